@@ -92,7 +92,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 // checkInput checks the arguments of a step, and returns the header to write.
 func (e *Engine) checkInput(state *State, snapshot *Snapshot) (settle.Header, error) {
 	if !e.made() {
-		return settle.Header{}, field.Required(field.NewPath("engine"), "make it with New")
+		return settle.Header{}, input.NotMade("New")
 	}
 	header, err := input.Claim(state.Header, snapshot.Owner, formatWithRules)
 	if err != nil {

@@ -7,10 +7,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/consistency/recovery"
+	"github.com/settle/settle/internal/input"
 	"github.com/settle/settle/rollout"
 )
 
@@ -95,7 +95,7 @@ func NewFleet(policy rollout.Policy, clock settle.Clock) (*Fleet, error) {
 // have finished healing and pruning too, and is Stuck while one in flight is.
 func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision, error) {
 	if f == nil || f.rollout == nil {
-		return FleetDecision{Decision: rollout.Decision{State: state}}, field.Required(field.NewPath("fleet"), "make it with NewFleet")
+		return FleetDecision{Decision: rollout.Decision{State: state}}, input.NotMade("NewFleet")
 	}
 	fleet := snapshot.Snapshot
 	fleet.Targets = slices.Clone(fleet.Targets)

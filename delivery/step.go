@@ -108,7 +108,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 // errNeedsReads ends a turn that has put something in Needs.
 var errNeedsReads = errors.New("the step needs reads")
 
-// turn is one step in progress. The state in its decision is a private copy.
+// turn holds what one call of Step has found so far. The state in its decision is a private copy.
 type turn struct {
 	*Engine
 	Decision
@@ -140,7 +140,7 @@ type turn struct {
 
 func (e *Engine) begin(state State, snapshot Snapshot) (*turn, error) {
 	if e == nil || e.clock == nil {
-		return nil, field.Required(field.NewPath("engine"), "make it with New")
+		return nil, input.NotMade("New")
 	}
 	header, err := input.Claim(state.header(), snapshot.Owner, formatVersion)
 	if err != nil {

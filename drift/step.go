@@ -90,6 +90,9 @@ type step struct {
 // Asking for a check changes nothing in the state: only the result does. So after
 // a crash at any point, the check is still due for the same cause.
 func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
+	if e == nil || e.clock == nil {
+		return Decision{State: state}, input.NotMade("New")
+	}
 	header, err := input.Claim(state.Header, snapshot.Owner, version)
 	if err == nil {
 		err = snapshot.validate()

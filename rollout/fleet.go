@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle/health"
+	"github.com/settle/settle/internal/input"
 	"github.com/settle/settle/rollout/internal/nameindex"
 	"github.com/settle/settle/rollout/internal/order"
 	"github.com/settle/settle/rollout/internal/selectors"
@@ -34,6 +35,9 @@ type fleet struct {
 
 // readFleet checks a snapshot, whose errors it reports under root.
 func (e *Engine) readFleet(root string, snapshot Snapshot, scratch *scratch) (*fleet, error) {
+	if e == nil || e.clock == nil {
+		return nil, input.NotMade("New")
+	}
 	targets := snapshot.Targets
 	if snapshot.Revision == "" || !storable(snapshot.Revision, maxRevisionBytes) {
 		return nil, validateRevision(field.NewPath(root, "revision"), snapshot.Revision)[0]

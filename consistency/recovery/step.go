@@ -78,6 +78,9 @@ func New(policy Policy, clock settle.Clock) (*Engine, error) {
 // reached fails, and moves on if those of the next stage have passed for the
 // hold time.
 func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
+	if e == nil || e.clock == nil {
+		return Decision{State: state, Permission: settle.PermitNothing}, input.NotMade("New")
+	}
 	header, err := input.Claim(state.Header, snapshot.Owner, formatVersion)
 	if err != nil {
 		return Decision{State: state, Permission: settle.PermitNothing}, err

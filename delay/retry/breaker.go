@@ -142,6 +142,9 @@ func NewBreaker(policy BreakerPolicy, clock settle.Clock) (*Breaker, error) {
 
 // Step counts the snapshot's result, if it is new, and decides on the next call.
 func (b *Breaker) Step(state BreakerState, snapshot BreakerSnapshot) (BreakerDecision, error) {
+	if b == nil || b.clock == nil {
+		return BreakerDecision{State: state}, input.NotMade("NewBreaker")
+	}
 	header, err := input.Claim(state.Header, snapshot.Owner, version)
 	if err != nil {
 		return BreakerDecision{State: state}, err

@@ -169,6 +169,9 @@ func NewRerun(policy RerunPolicy, clock settle.Clock) (*Rerun, error) {
 // Step records the snapshot's result, if it is new, and decides whether to run.
 // An unknown outcome is resolved before a new revision may run.
 func (r *Rerun) Step(state RerunState, snapshot RerunSnapshot) (RerunDecision, error) {
+	if r == nil || r.clock == nil {
+		return RerunDecision{State: state}, input.NotMade("NewRerun")
+	}
 	header, err := input.Claim(state.Header, snapshot.Owner, version)
 	if err == nil {
 		err = snapshot.validate()

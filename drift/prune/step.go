@@ -116,6 +116,9 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 
 // start checks the inputs, and records the objects that may be applied.
 func (e *Engine) start(state State, snapshot Snapshot) (*step, error) {
+	if e == nil || e.clock == nil {
+		return nil, input.NotMade("New")
+	}
 	header, err := input.Claim(state.Header, snapshot.Owner, formatWithReleased)
 	if err != nil {
 		return nil, err

@@ -32,6 +32,12 @@ func CheckAt[Policy policy](path *field.Path, policy Policy, clock settle.Clock)
 	return nil
 }
 
+// NotMade is the error of an engine that is nil or zero, as when the error of its
+// constructor was ignored.
+func NotMade(constructor string) error {
+	return field.Required(field.NewPath("engine"), "make it with "+constructor)
+}
+
 // Claim returns the header that a state has once owner has stepped it in the
 // given format. It refuses a newer format and another owner's state.
 func Claim(h settle.Header, owner types.UID, version int32) (settle.Header, error) {
