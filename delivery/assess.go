@@ -15,8 +15,8 @@ import (
 	"github.com/settle/settle/internal/times"
 )
 
-// assess has the change applied until it is seen to have landed, and then finds out
-// whether it worked. While the cluster does not answer, the assessment stands still.
+// assess asks for the change to be applied until it is seen to have landed, and then finds
+// out whether it worked. While the cluster does not answer, the assessment stands still.
 func (t *turn) assess() error {
 	if !t.reachable {
 		return nil

@@ -29,8 +29,8 @@ func stuckInFlight(snapshot FleetSnapshot, unwritten map[string]Assignment, inFl
 	return stuck
 }
 
-// unsettled merges the progress of the first few children that are not ready, but
-// for those whose failure the rollout has already judged.
+// unsettled merges the progress of the first few children that are not ready. It leaves
+// out those whose failure the rollout has already judged.
 func unsettled(snapshot FleetSnapshot, unwritten map[string]Assignment, failed sets.Set[string]) settle.Progress {
 	names := make([]string, len(snapshot.Targets))
 	for i, target := range snapshot.Targets {

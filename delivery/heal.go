@@ -15,7 +15,8 @@ type difference struct {
 	diff.Result
 }
 
-// heal has the differences from the target's own revision healed when a check is due.
+// heal steps the drift engine. When a check is due and the target differs from its own
+// revision, it asks for the writes that put it back.
 func (t *turn) heal() error {
 	policy := t.policy.Drift
 	if t.underRollout() && (t.given.Halted || !t.worked()) {
@@ -35,7 +36,7 @@ func (t *turn) heal() error {
 	inFlight := t.landing() || t.underRollout() && (t.given.InFlight || t.State.Assessment.Verdict == "")
 	snapshot := drift.Snapshot{
 		Owner: t.in.Owner, Key: t.in.Key, Kind: t.in.Kind.Kind, StartedAt: t.in.StartedAt,
-		Revision: t.change(), Rules: string(rules), Token: t.in.Trigger,
+		Revision: t.change(), Rules: string(rules), Token: t.in.DriftToken,
 		Paused: t.in.Paused, Permission: t.permission,
 		InFlight: inFlight && !t.given.Halted, // A halted target reports drift at once.
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/settle/settle/drift/prune"
 )
 
-// prune enters the desired objects in the inventory, without which none is written,
-// and has those deleted that an earlier revision left behind.
+// prune steps the prune engine. It records the desired objects in the inventory, which
+// must happen before any is written, and asks to delete what an earlier revision left behind.
 func (t *turn) prune() error {
 	engine, err := prune.New(t.policy.Prune, t)
 	if err != nil {

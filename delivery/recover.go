@@ -32,7 +32,7 @@ func (t *turn) recover() error {
 	if err != nil {
 		return err
 	}
-	// Checks run only during a recovery, or a later outage of the cluster would start it again.
+	// Checks run only during a recovery. Otherwise a later outage of the cluster would start it again.
 	if d.Stage != recovery.Normal {
 		// A confirmation names the latest restore, so that a restored one confirms nothing.
 		token := ""
@@ -48,8 +48,8 @@ func (t *turn) recover() error {
 			d.Progress.Message += fmt.Sprintf("; if the spec is right, annotate the %s with %s=%s", t.in.Kind.Kind, t.in.qualified(annotationConfirmRestore), token)
 		}
 	}
+	// If the checks have not ended the recovery, it explains why all else waits. So it gives the reason.
 	if d.Stage != recovery.Normal {
-		// The recovery explains why all else waits, so it gives the reason.
 		t.wake(d.Next)
 		t.progress = slices.Insert(t.progress, 0, d.Progress)
 	}

@@ -49,8 +49,8 @@ type Snapshot struct {
 	Labels map[string]string
 	// Paused holds all writes and drift checks.
 	Paused bool
-	// Trigger makes a drift check due with each new value.
-	Trigger string
+	// DriftToken is [drift.Snapshot.Token]: each new value makes a drift check due.
+	DriftToken string
 	// Approval lets deletes go ahead that a prune limit holds.
 	Approval string
 	// Confirmation passes [CheckRestoreConfirmed].
@@ -129,7 +129,7 @@ type Read struct {
 //	Labels        example.com/tenant=shop, example.com/tenant-namespace=teams
 //	Approval      the annotation example.com/approve-prune
 //	Confirmation  the annotation example.com/confirm-restore
-//	Trigger       the annotation [drift.AnnotationToken]
+//	DriftToken    the annotation [drift.AnnotationToken]
 //	Paused        the label [drift.LabelPaused]
 //
 // For nil the snapshot is empty, and Step refuses it.
@@ -140,7 +140,7 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 	}
 	s := Snapshot{
 		Owner: marks.Owner, Key: marks.Key, Kind: kind, CreatedAt: owner.GetCreationTimestamp().Time,
-		Paused: marks.Paused, Trigger: marks.Token,
+		Paused: marks.Paused, DriftToken: marks.Token,
 	}
 	s.Approval = owner.GetAnnotations()[s.qualified(annotationApprovePrune)]
 	s.Confirmation = owner.GetAnnotations()[s.qualified(annotationConfirmRestore)]
