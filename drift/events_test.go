@@ -158,3 +158,27 @@ func TestTheSnapshotOfNilIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func FuzzOnlyTheIDThatWasGivenOutCounts(f *testing.F) {
+	f.Add("web=7", "", "")
+	f.Add("web=7", "", "0")
+	f.Add("", "", "-\xff")
+	f.Add("", "-", "")
+	f.Fuzz(func(t *testing.T, watched, before, after string) {
+		w := newWorld(t)
+		w.snapshot.Watched = watched
+		given := w.step(drift.Result{}).ID
+		id := before + given + after
+		d := w.store(w.step(drift.Result{ID: id, Outcome: drift.Synced}))
+
+		// What follows the dash only says which events the check covered.
+		check, _, _ := strings.Cut(given, "-")
+		answered, _, _ := strings.Cut(id, "-")
+		if counted := d.State.Results > 0; counted && answered != check || !counted && id == given {
+			t.Errorf("the ID %q was given out, and %q counted: %t", given, id, counted)
+		}
+		if again := w.step(drift.Result{}); again.Changed {
+			t.Errorf("the state %+v changed after a trip through JSON, to %+v", d.State, again.State)
+		}
+	})
+}

@@ -154,3 +154,24 @@ func TestAPauseRestartsTheTimeOfAWave(t *testing.T) {
 	w.snapshot.Paused, w.now = false, w.now.Add(prune.DefaultStuckAfter)
 	w.expect(w.reconcile(), prune.ReasonPruning, 1)
 }
+
+func FuzzNoOtherSyncOptionUndoesAProtection(f *testing.F) {
+	f.Add("Replace=true", "Prune=true")
+	f.Add(",,", "PruneLast=true, Delete=confirm")
+	f.Add("Prune=falsehood", "\xff")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		read := func(options ...string) prune.Live {
+			obj := metaOf(claim)
+			obj.Annotations = map[string]string{"argocd.argoproj.io/sync-options": strings.Join(options, ",")}
+			return prune.LiveOf(claim, obj, ownerLabels)
+		}
+		want := read(before, after)
+		if want.Protected && !strings.Contains(before+after, "=") {
+			t.Errorf("%q and %q protect an object", before, after)
+		}
+		want.Protected = true
+		if diff := cmp.Diff(want, read(before, " prune=FALSE\t", after)); diff != "" {
+			t.Error(diff)
+		}
+	})
+}

@@ -19,6 +19,7 @@ func FuzzFlagsAndInput(f *testing.F) {
 		{"timeline --group VALUE -f -", "cert-manager.io", "effectivenessAssessment: {stabilizationWindow: 2h}"},
 		{"resync --kind VALUE -f -", "Bucket", "reconcile: {defaultResyncPeriod: 1e+06, resourceResyncPeriods: {Bucket: 0.5}}"},
 		{"plan --update-time VALUE -f -", "90s", "{rollout: {maxUpdate: 50%}, targets: [{name: a}, {name: b}]}"},
+		{"demo --then VALUE --targets 1", "v3=10m", ""},
 	}
 	for i, c := range cases {
 		f.Add(uint8(i), c.value, c.stdin, i%2 == 1)
