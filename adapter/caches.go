@@ -28,8 +28,8 @@ import (
 const (
 	// catchUpWait is how long one read waits for its cache before it gives up its worker.
 	catchUpWait = 2 * time.Second
-	// presumeFiltered is how long a cache with no version may lack an object before
-	// that is put down to a selector.
+	// presumeFiltered is how long to wait for an object that the server has and a cache with
+	// no version lacks. After that, we presume that the cache's selector leaves it out.
 	presumeFiltered = 2 * time.Minute
 )
 
@@ -78,8 +78,8 @@ func (f form) empty(scheme *runtime.Scheme) (client.Object, client.ObjectList, e
 	return obj, list, nil
 }
 
-// caches are those that a controller has read. A kind that it only writes needs no
-// informer, and so no right to list.
+// caches keeps track of the informers that a controller has read from. A kind that it
+// only writes needs no informer, and so no right to list.
 type caches struct {
 	mgr     manager.Manager
 	store   *consistency.Store

@@ -29,7 +29,7 @@ func (c *Controller) List(ctx context.Context, list client.ObjectList, opts ...c
 	return c.Client.List(ctx, list, opts...)
 }
 
-// awaitCache spares reads outside a reconcile, which may come before this replica leads.
+// awaitCache waits only in a guarded reconcile. Other reads may come before this replica leads.
 func (c *Controller) awaitCache(ctx context.Context, obj runtime.Object, namespace string) error {
 	if ctx.Value(ownerKey{c}) == nil {
 		return nil
@@ -121,7 +121,7 @@ func (s subResource) Apply(ctx context.Context, obj runtime.ApplyConfiguration, 
 	return s.c.applied(ctx, obj, o.DryRun, call)
 }
 
-// updated records a write whose answer is in body, or with none in obj.
+// updated records a write. The server's answer arrives in body, or in obj if body is nil.
 func (c *Controller) updated(ctx context.Context, obj, body client.Object, dryRun []string, call func() error) error {
 	if body == nil {
 		body = obj

@@ -43,7 +43,7 @@ type probe struct {
 	reachable bool
 }
 
-// NewCluster makes no request. The name is for logs.
+// NewCluster returns the cluster that config leads to. It makes no request. The name is for logs.
 func NewCluster(name string, config *rest.Config) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // The server's priority and fairness sets the pace.
@@ -97,7 +97,8 @@ func (c *Cluster) probe(ctx context.Context) bool {
 	return err == nil
 }
 
-// read stops asking once the cluster fails to answer, or each read would wait for its timeout.
+// read gets each object. Once the cluster fails to answer, the remaining reads get the same
+// error, so that they do not each wait for a timeout.
 func (c *Cluster) read(ctx context.Context, refs []prune.Ref) []delivery.Read {
 	reads := make([]delivery.Read, len(refs))
 	var silence error

@@ -2,6 +2,7 @@ package adapter_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/adapter"
@@ -201,5 +203,41 @@ func TestAnEventOnAnOwnedObjectMakesAResyncDue(t *testing.T) {
 	must(live.Delete(s.ctx, &corev1.ConfigMap{ObjectMeta: s.meta("w")}))
 	if got := s.color("w"); got != "red" || heals.Load() != 2 {
 		t.Errorf("it is %s after %d heals", got, heals.Load())
+	}
+}
+
+func TestAResyncWaitsAsItsErrorAsks(t *testing.T) {
+	s := newStage()
+	defer s.stop()
+	errs := map[string]error{
+		"CheckFailed": errors.New("no answer"),
+		"Terminal":    reconcile.TerminalError(errors.New("no such color")),
+		"Throttled":   fmt.Errorf("paint: %w", apierrors.NewTooManyRequests("slow down", 1200)),
+	}
+	r := &resyncer{paint: func(_ context.Context, w *Widget) error { return errs[w.Spec.Color] }}
+	r.compare = func(_ context.Context, w *Widget) ([]string, error) {
+		if strings.HasPrefix(w.Name, "heal") {
+			return []string{"/color"}, nil
+		}
+		return nil, errs[w.Spec.Color]
+	}
+	must(r.setup(s))
+	s.start()
+	for _, want := range []struct {
+		reason      string
+		ready       metav1.ConditionStatus
+		least, most time.Duration
+	}{
+		{"CheckFailed", metav1.ConditionFalse, time.Second, 5 * time.Minute},
+		{"Terminal", metav1.ConditionFalse, 50 * time.Minute, 61 * time.Minute},
+		{"Throttled", metav1.ConditionUnknown, 20 * time.Minute, 25 * time.Minute},
+	} {
+		for _, failing := range []string{"check", "heal"} {
+			w := s.create(failing+"-"+strings.ToLower(want.reason), want.reason)
+			ready, state := s.await(w, want.reason), w.Status.Delivery.Drift
+			if wait := state.NextCheckAt.Sub(state.CheckedAt.Time); ready.Status != want.ready || wait < want.least || wait > want.most {
+				t.Errorf("%s: Ready is %s, and the next check comes after %s", w.Name, ready.Status, wait)
+			}
+		}
 	}
 }

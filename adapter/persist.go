@@ -76,9 +76,9 @@ type statusWrite struct {
 	obj        client.Object
 	conditions *[]metav1.Condition
 	progress   []settle.Progress
-	// always writes even what has not changed, to prove that obj is not stale.
+	// always writes the status even if it has not changed. A stale obj then meets a conflict.
 	always bool
-	// quiet records no Event for success, which a parent tells of once for all children.
+	// quiet records no Event for success. A parent records one for all its children.
 	quiet bool
 }
 
@@ -89,7 +89,7 @@ func (c *Controller) persist(ctx context.Context, w statusWrite) error {
 	stored := c.stored(ctx, w.obj)
 	err := c.writeStatus(ctx, w, stored)
 	if apierrors.IsNotFound(err) && c.exists(ctx, w.obj) {
-		// The cause is left out, or a caller that ignores NotFound would hide this.
+		// The error does not wrap the NotFound, since many callers ignore those.
 		return fmt.Errorf("the CRD of %s has no status subresource; mark the type with +kubebuilder:subresource:status, and generate the CRD again", c.kindOf(w.obj).Kind)
 	}
 	if !lacksField(err) {

@@ -37,25 +37,33 @@ func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assess
 	if err != nil {
 		return assessment.Unreadable(err)
 	}
-	var answer struct {
-		Status string
-		Data   *struct {
-			Alerts []struct {
-				Labels map[string]string
-				State  string
-			}
-		}
-	}
-	if json.Unmarshal(body, &answer) != nil || answer.Status != "success" || answer.Data == nil {
+	active, ok := parseAlerts(body)
+	if !ok {
 		return assessment.Unreadable(errors.New("the answer is not Prometheus's list of alerts"))
 	}
-	alerts := assessment.Alerts{Match: match}
-	for _, alert := range answer.Data.Alerts {
+	return assessment.ScoreAlerts(assessment.Alerts{Match: match, Items: active})
+}
+
+// parseAlerts returns the alerts that are not inactive. A list that is null is empty, but
+// an answer without one must not pass for good news.
+func parseAlerts(body []byte) (active []assessment.Alert, ok bool) {
+	var answer struct {
+		Status string
+		Data   struct{ Alerts json.RawMessage }
+	}
+	var alerts []struct {
+		Labels map[string]string
+		State  string
+	}
+	if json.Unmarshal(body, &answer) != nil || answer.Status != "success" || json.Unmarshal(answer.Data.Alerts, &alerts) != nil {
+		return nil, false
+	}
+	for _, alert := range alerts {
 		if alert.State != "inactive" {
-			alerts.Items = append(alerts.Items, assessment.Alert{Labels: alert.Labels})
+			active = append(active, assessment.Alert{Labels: alert.Labels})
 		}
 	}
-	return assessment.ScoreAlerts(alerts)
+	return active, true
 }
 
 // Metrics answers the queries of metric rules. In an expression, $name stands for that
@@ -92,7 +100,8 @@ func expand(expression string, values map[string]string) string {
 	})
 }
 
-// get's errors reach a status that others can read, so they leave out the URL.
+// get returns the body of a successful answer. Its errors reach a status that others can
+// read, so they leave out the URL.
 func (p *Prometheus) get(ctx context.Context, endpoint string, query url.Values) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(p.URL, "/")+"/api/v1/"+endpoint+"?"+query.Encode(), nil)
 	if err != nil {

@@ -43,6 +43,7 @@ func TestPrometheusThatFailsGivesNoAnswerAndShowsNoPassword(t *testing.T) {
 		},
 		"a login page": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
 		"other JSON":   func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"status":"success"}`) },
+		"no list":      func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"status":"success","data":{}}`) },
 		"no answer":    func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		server := httptest.NewServer(handler)

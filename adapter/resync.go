@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -36,6 +38,10 @@ type Resync struct {
 
 // Resync checks when a check is due, stores the result, and heals. A check is due at
 // the policy's period, and when the spec changes. Ready is False while checks fail.
+//
+// An error from Check or Heal is retried with the policy's failureBackoff. Wrap one that
+// no retry cures in [reconcile.TerminalError]. If the service asks you to slow down, return
+// [apierrors.NewTooManyRequests], and nothing is checked until the wait has passed.
 func (c *Controller) Resync(ctx context.Context, obj client.Object, r Resync) (reconcile.Result, error) {
 	if r.State == nil || r.Check == nil {
 		return reconcile.Result{}, errors.New("resync: set State and Check")
@@ -52,7 +58,7 @@ func (c *Controller) Resync(ctx context.Context, obj client.Object, r Resync) (r
 	}
 	snapshot := drift.SnapshotOf(obj)
 	snapshot.Kind, snapshot.StartedAt, snapshot.Revision = c.kindOf(obj).Kind, c.startedAt(), strconv.FormatInt(obj.GetGeneration(), 10)
-	snapshot.Requested = false // Of the two manual triggers, serve the one that needs no removing.
+	snapshot.Requested = false // That label would have to be removed afterwards. The annotation still works.
 	if snapshot.Watched, err = c.versionsOfOwned(ctx, obj, r.Owns); err != nil {
 		return reconcile.Result{}, err
 	}
@@ -62,7 +68,7 @@ func (c *Controller) Resync(ctx context.Context, obj client.Object, r Resync) (r
 	d, err := engine.Step(state, snapshot)
 	if err == nil && d.Check {
 		paths, checkErr := r.Check(ctx)
-		snapshot.Result = drift.Compared(d.ID, paths, checkErr)
+		snapshot.Result = resultOf(d.ID, paths, checkErr)
 		d, err = engine.Step(state, snapshot)
 	}
 	if err != nil {
@@ -77,11 +83,25 @@ func (c *Controller) Resync(ctx context.Context, obj client.Object, r Resync) (r
 	if healErr == nil {
 		return result, nil
 	}
-	snapshot.Result = drift.Compared(d.ID, nil, healErr)
+	snapshot.Result = resultOf(d.ID, nil, healErr)
 	if d, err = engine.Step(d.State, snapshot); err != nil {
 		return reconcile.Result{}, err
 	}
 	return c.persistDrift(ctx, obj, r, d)
+}
+
+// resultOf is [drift.Compared], but knows the errors by which Kubernetes programs say
+// that a retry is useless, or must wait.
+func resultOf(id string, paths []string, err error) drift.Result {
+	result := drift.Compared(id, paths, err)
+	seconds, _ := apierrors.SuggestsClientDelay(err)
+	switch {
+	case errors.Is(err, reconcile.TerminalError(nil)):
+		result.Outcome = drift.Terminal
+	case apierrors.IsTooManyRequests(err):
+		result.Outcome, result.RetryAfter = drift.Throttled, time.Duration(max(seconds, 0))*time.Second
+	}
+	return result
 }
 
 func (c *Controller) persistDrift(ctx context.Context, obj client.Object, r Resync, d drift.Decision) (reconcile.Result, error) {

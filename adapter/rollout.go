@@ -104,7 +104,7 @@ func RollOut[C client.Object, Content any](ctx context.Context, c *Controller, p
 	if len(write) > 0 && d.Progress.Activity == settle.Done {
 		d.Progress = settle.Progress{Activity: settle.Working, Reason: delivery.ReasonDelivering}
 	}
-	// No event tells of a target that is back.
+	// No event says that an unreachable target is back, so look again soon.
 	if slices.ContainsFunc(job.Targets, func(t rollout.Target) bool { return t.Unreachable }) {
 		d.Next = settle.Earliest(d.Next, c.after(probeInterval))
 	}
@@ -218,8 +218,8 @@ func (r *rolloutRun[C, Content]) changes(assign map[string]delivery.Assignment, 
 	return write, remove, nil
 }
 
-// announce leaves out what happens to every target, which would be two more writes for
-// each, and the end of a run, which the Ready condition has told of.
+// announce records the run's Events. It leaves out each target's start and finish, which
+// would cost two more writes for each, and the end of the run, which Ready already reports.
 func (r *rolloutRun[C, Content]) announce(events []rollout.Event) {
 	for _, event := range events {
 		eventType := corev1.EventTypeWarning
@@ -234,7 +234,8 @@ func (r *rolloutRun[C, Content]) announce(events []rollout.Event) {
 	}
 }
 
-// act fails for a child that is no longer as the step saw it. The next step asks again.
+// act writes and deletes children. A write fails if the child has changed since the step
+// saw it, and the next step then asks again.
 func (r *rolloutRun[C, Content]) act(ctx context.Context, write, remove []C) error {
 	var errs []error
 	for _, child := range write {

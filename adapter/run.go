@@ -61,7 +61,11 @@ func Run(ctx context.Context, config *rest.Config, options manager.Options, prob
 			return nil
 		}
 		log.Log.Error(stopped, "Starting again with new caches")
-		time.Sleep(probeInterval)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(probeInterval):
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package adapter
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +48,28 @@ func FuzzPrometheusReadsAVariableAsOneString(f *testing.F) {
 		}
 		if got := promQLParts(expand(query, map[string]string{"target": value})); !slices.Equal(got, want) {
 			t.Errorf("%q became %q, want %q", query, got, want)
+		}
+	})
+}
+
+func FuzzPrometheusAnswerWithoutAListOfAlertsIsRefused(f *testing.F) {
+	f.Add(`{"status":"success","data":{"alerts":[{"labels":{"a":"b"},"state":"firing"},{"state":"inactive"},null]}}`)
+	f.Add(`{"status":"success","data":{"alerts":null}}`)
+	f.Add(`{"status":"success","data":{"result":[]}}`)
+	f.Add(`{"status":"error","data":{"alerts":[]}}`)
+	f.Fuzz(func(t *testing.T, body string) {
+		active, ok := parseAlerts([]byte(body))
+		if !ok {
+			return
+		}
+		var answer struct {
+			Status string
+			Data   map[string]json.RawMessage
+		}
+		err := json.Unmarshal([]byte(body), &answer)
+		listed := slices.ContainsFunc(slices.Collect(maps.Keys(answer.Data)), func(key string) bool { return strings.EqualFold(key, "alerts") })
+		if err != nil || answer.Status != "success" || !listed {
+			t.Errorf("this passed for a list of %d alerts: %s", len(active), body)
 		}
 	})
 }
