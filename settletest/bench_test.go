@@ -54,11 +54,11 @@ func histories(t *testing.T, test Test) func() {
 	if err != nil {
 		t.Fatal(err)
 	}
-	calm := e.play(&plan{})
-	e.want = calm.end
+	faultless := e.play(&plan{})
+	e.want = faultless.end
 	random := rand.New(rand.NewPCG(0, 0))
 	return func() {
-		if h := e.play(randomPlan(random, calm.plan, 0)); h.failure != nil {
+		if h := e.play(randomPlan(random, faultless.plan, 0)); h.failure != nil {
 			t.Fatal(h.report(""))
 		}
 	}

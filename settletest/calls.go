@@ -168,14 +168,14 @@ func (h *history) ask(s *site, r *apiserver.Request) ([]byte, error) {
 }
 
 // carryOut hands a request to a server, tells of a write, and checks what it changed.
-// A twist is a fault to tell with it.
-func (h *history) carryOut(who string, s *site, r *apiserver.Request, twist string) ([]byte, error) {
+// FaultText, if set, describes a fault that happens to this call.
+func (h *history) carryOut(who string, s *site, r *apiserver.Request, faultText string) ([]byte, error) {
 	before := len(s.server.Log())
 	body, err := h.ask(s, r)
 	changes := s.server.Log()[before:]
 	switch w := (write{who, r, s.where(), changes, err}); {
-	case twist != "":
-		h.tellFault("%v, but %s", w, twist)
+	case faultText != "":
+		h.tellFault("%v, but %s", w, faultText)
 	case len(changes) > 0 || r.Writes() && err != nil:
 		h.tellStep("%v", w)
 	}

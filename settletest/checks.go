@@ -121,10 +121,10 @@ func (h *history) judge() {
 			h.unused = append(h.unused, q.String())
 		}
 	}
-	switch calm := h.want == nil; {
-	case calm && h.reconciles == 0:
+	switch faultless := h.want == nil; {
+	case faultless && h.reconciles == 0:
 		h.fail(misuse, "nothing was tested: the scenario caused no reconcile. Does it create what the controllers watch?")
-	case calm && h.writes == 0 && h.Finally == nil:
+	case faultless && h.writes == 0 && h.Finally == nil:
 		h.fail(misuse, "nothing was tested: the operator wrote nothing. If it works outside the cluster, check that in Test.Finally.")
 	}
 	h.check("Test.Finally", brokeFinally, h.Finally)

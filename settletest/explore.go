@@ -60,24 +60,24 @@ func explore(t *testing.T, test Test) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	calm := e.play(&plan{})
-	if calm.failure != nil {
-		return "", calm.report("This happens without any fault.")
+	faultless := e.play(&plan{})
+	if faultless.failure != nil {
+		return "", faultless.report("This happens without any fault.")
 	}
 	if again := e.play(&plan{}); again.failure != nil {
 		return "", again.report("This happens without any fault, but only when the scenario is played a second time. Does something outlive a history?")
-	} else if differences := again.end.Differences(calm.end); len(differences) > 0 {
+	} else if differences := again.end.Differences(faultless.end); len(differences) > 0 {
 		again.failure = &failure{misuse, "two histories without faults end differently." + bullets(differences)}
 		return "", again.report("If these values are random, list them in Test.Ignore.")
 	}
-	e.want = calm.end
+	e.want = faultless.end
 
 	// The first failure does not always shrink to the shortest story, so try a few.
 	const failuresToTry = 3
 	var failed []*history
 	var faults, reconciles int
 	for n := 0; n < e.Histories && len(failed) < failuresToTry; n++ {
-		h := e.play(randomPlan(rand.New(rand.NewPCG(e.Seed, uint64(n))), calm.plan, e.Without))
+		h := e.play(randomPlan(rand.New(rand.NewPCG(e.Seed, uint64(n))), faultless.plan, e.Without))
 		if h.failure != nil && h.failure.kind == stalled {
 			return "", h.report("")
 		}
@@ -92,7 +92,7 @@ func explore(t *testing.T, test Test) (string, error) {
 	if faults == 0 {
 		return "", errors.New("no history had a fault. Leave less out in Test.Without, or raise Test.Histories")
 	}
-	return fmt.Sprintf("%d histories passed, with %d faults and %d reconciles.%s", e.Histories, faults, reconciles, calm.gaps()), nil
+	return fmt.Sprintf("%d histories passed, with %d faults and %d reconciles.%s", e.Histories, faults, reconciles, faultless.gaps()), nil
 }
 
 // gaps says what a pass does not show: which controllers had no work, and what

@@ -79,9 +79,9 @@ type plan struct {
 }
 
 // randomPlan draws a few kinds of fault, so that the others do not hide their effects, and
-// aims at one to four of each. Calm is the plan of the history without faults, which
+// aims at one to four of each. Faultless is the plan of the history without faults, which
 // shows how often each chance is offered.
-func randomPlan(random *rand.Rand, calm *plan, without Faults) *plan {
+func randomPlan(random *rand.Rand, faultless *plan, without Faults) *plan {
 	p := &plan{random: random}
 	for c, about := range chances {
 		switch {
@@ -89,7 +89,7 @@ func randomPlan(random *rand.Rand, calm *plan, without Faults) *plan {
 		case about.follows:
 			p.odds[c] = 0.5
 		case random.IntN(3) == 0:
-			p.odds[c] = min(0.5, float64(int(1)<<random.IntN(3))/float64(calm.offered[c]+1))
+			p.odds[c] = min(0.5, float64(int(1)<<random.IntN(3))/float64(faultless.offered[c]+1))
 		}
 	}
 	return p

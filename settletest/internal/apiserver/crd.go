@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/kube-openapi/pkg/schemamutation"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
@@ -81,6 +83,9 @@ func readCRDFile(name string) ([]*Kind, error) {
 		if err := json.Unmarshal(document.Spec, &crd); err != nil {
 			return nil, err
 		}
+		if crd.Group == "" || crd.Names.Kind == "" || crd.Names.Plural == "" {
+			return nil, errors.New("a CustomResourceDefinition needs spec.group, spec.names.kind and spec.names.plural")
+		}
 		for _, version := range crd.Versions {
 			if !version.Served {
 				continue
@@ -97,6 +102,9 @@ func readCRDFile(name string) ([]*Kind, error) {
 			if k.schema == nil {
 				return nil, fmt.Errorf("version %s of %s has no schema.openAPIV3Schema", k.Version, k.Kind)
 			}
+			if ref := referenceIn(k.schema); ref != "" {
+				return nil, fmt.Errorf("version %s of %s has the $ref %q, which no CRD may have; write that schema out in its place", k.Version, k.Kind, ref)
+			}
 			for _, selectable := range version.SelectableFields {
 				k.selectable = append(k.selectable, strings.TrimPrefix(selectable.JSONPath, "."))
 			}
@@ -104,6 +112,16 @@ func readCRDFile(name string) ([]*Kind, error) {
 			kinds = append(kinds, k)
 		}
 	}
+}
+
+// referenceIn returns some $ref in a schema, or "" if it has none.
+func referenceIn(s *spec.Schema) (found string) {
+	walker := schemamutation.Walker{SchemaCallback: schemamutation.SchemaCallBackNoop, RefCallback: func(ref *spec.Ref) *spec.Ref {
+		found = cmp.Or(found, ref.String())
+		return ref
+	}}
+	walker.WalkSchema(s)
+	return found
 }
 
 // metadataSchema says how server-side apply merges metadata, which a CRD leaves out.
