@@ -14,6 +14,7 @@ import (
 
 func TestConcurrentUseLosesNoWriteAndRaisesNoAlarm(t *testing.T) {
 	var revision, cached atomic.Int64
+	cached.Store(revision.Add(1)) // A cache at version 0 has not synced.
 	text := func(n int64) string { return strconv.FormatInt(n, 10) }
 	store := fixedStore(t, consistency.SourceFunc(func() string { return text(cached.Load()) }))
 	events := new(consistency.EventSource)
