@@ -1,5 +1,5 @@
 # Tools are pinned here, outside go.mod, and installed into bin/ on first use.
-GOLANGCI_LINT  := $(CURDIR)/bin/v2.15.0/golangci-lint
+GOLANGCI_LINT  := $(CURDIR)/bin/v2.12.2/golangci-lint
 CONTROLLER_GEN := $(CURDIR)/bin/v0.23.0/controller-gen
 APIDIFF        := $(CURDIR)/bin/v0.0.0-20261121134650-e1094eeca1b5/apidiff
 
@@ -107,7 +107,10 @@ bench:
 		(cd $$module && go test -tags e2e -p 1 -run '^$$' -bench . -benchtime 1x ./... || echo FAIL); done | \
 	grep -v '^?' | go run ./internal/testing/benchreport
 
+# Compiling it takes minutes, so conda-forge's build of the same version comes first.
 $(GOLANGCI_LINT):
+	micromamba create --yes --quiet --prefix $(@D)/env --override-channels --channel conda-forge \
+		golangci-lint=$(patsubst v%,%,$(notdir $(@D))) && cp $(@D)/env/bin/golangci-lint $@ || \
 	$(call install,github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
 
 $(CONTROLLER_GEN):

@@ -35,7 +35,8 @@ export GOWORK=off GONOSUMDB=$module
 
 # A module cache of our own, filled from the user's where it can be.
 proxies="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)"
-export GOMODCACHE="$work/modules" GOFLAGS=-modcacherw
+GOFLAGS="$(go env GOFLAGS) -modcacherw"
+export GOMODCACHE="$work/modules" GOFLAGS
 
 try() {
 	mkdir "$work/$1"
