@@ -108,8 +108,11 @@ func (e *Engine) start(run State, records []record, f *fleet, view *survey, t tu
 		if run.ongoing() && !run.touched(target, old) && run.LastGood.Touched < math.MaxInt32 {
 			run.LastGood.Touched++
 		}
-		s := status{state: view.at(i).state, attempt: run.Attempt, alreadyBroken: run.alreadyBroken(target, old)}
-		after = append(after, record{name: target.Name, uid: target.uidHash(), target: i, status: s.after(started, now)})
+		after = append(after, record{})
+		r := &after[len(after)-1]
+		r.name, r.uid, r.target = target.Name, target.uidHash(), i
+		r.state, r.attempt, r.alreadyBroken = view.at(i).state, run.Attempt, run.alreadyBroken(target, old)
+		r.undergo(started, now)
 	}
 	if e.spacing > 0 {
 		if view.onTheirWay() == 0 {

@@ -105,7 +105,7 @@ func catchUp(run State, records []record, f *fleet, now moment) (State, []record
 		}
 		latest := t.Attempt == run.Attempt && t.Revision == run.goal()
 		if t.Attempt > known || latest && !r.state.is(failed|wavering) && !run.onItsWay(r) {
-			r.status = r.after(replaced, now)
+			r.undergo(replaced, now)
 			r.attempt = t.Attempt
 		}
 	})
@@ -138,9 +138,9 @@ func (e *Engine) beginAttempt(run State, records []record, f *fleet, event runEv
 	records = mapRecords(records, func(r *record) {
 		switch {
 		case r.state.is(failed | wavering):
-			r.status = r.after(overtaken, now)
+			r.undergo(overtaken, now)
 		case r.state == requeued && r.target < 0 && event != turnedBack && run.ShrunkSince == nil:
-			r.status = r.after(left, now) // It has been missing for a whole attempt and a deadline.
+			r.undergo(left, now) // It has been missing for a whole attempt and a deadline.
 		}
 	})
 	return withFallback(run, f), mergeAttempts(&run, records)

@@ -17,7 +17,7 @@ func (e *Engine) judge(run *State, records []record, f *fleet, now moment) (judg
 		r.failedNow = r.failedNow && r.unstored
 		switch t := f.targetOf(r); {
 		case t == nil && f.fresh:
-			r.status = r.after(left, now)
+			r.undergo(left, now)
 		case r.state.is(inFlight):
 			onItsWay := run.onItsWay(r)
 			if *r = e.judgeFlight(run, *r, f, now); r.state == finished && onItsWay {
@@ -51,7 +51,7 @@ func (e *Engine) judgeWavering(r *record, t *Target, now moment) status {
 
 func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record {
 	t, onItsWay := f.targetOf(&r), run.onItsWay(&r)
-	happens := func(event targetEvent) { r.status = r.after(event, now) }
+	happens := func(event targetEvent) { r.undergo(event, now) }
 	if t != nil && t.replaces(r.uid) {
 		happens(replaced)
 		r.uid, r.alreadyBroken = t.uidHash(), false
@@ -189,11 +189,11 @@ func (e *Engine) lapsed(run *State, records []record, f *fleet, view *survey, no
 				r.state, r.degradedSince = status{state: finished}.after(blip, now).state, now.second
 			}
 		} else {
-			r.status = r.after(overtaken, now)
+			r.undergo(overtaken, now)
 		}
 		r.unstored = room.used+sizeOf(r.name, r.uid != "") > nameRoom
 		if r.unstored && r.state == wavering {
-			r.status = r.after(unhealthy, now) // A grace that cannot be stored would never end.
+			r.undergo(unhealthy, now) // A grace that cannot be stored would never end.
 		}
 		room.add(&r, 1)
 		lapsed = append(lapsed, r)

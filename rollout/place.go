@@ -96,13 +96,13 @@ func (e *Engine) needOf(run *State, t *Target, stage uint8) need {
 	return queued
 }
 
-func (e *Engine) placeListed(run *State, r *record, f *fleet) place {
+// placeListed fills in the place of a target that the State lists.
+func (e *Engine) placeListed(p *place, run *State, r *record, f *fleet) {
 	group := &f.alike[f.groupOf[r.target]]
-	p := place{state: r.state, stage: group.stage, windows: group.windows, excused: r.alreadyBroken, count: 1, record: r}
+	p.state, p.stage, p.windows, p.excused, p.count, p.record = r.state, group.stage, group.windows, r.alreadyBroken, 1, r
 	if !run.onItsWay(r) && !r.state.is(failed|wavering) {
 		p.need = e.needOf(run, f.targetOf(r), p.stage)
 	}
-	return p
 }
 
 // placeUnlisted reads the state of targets that the State does not list from their

@@ -87,15 +87,15 @@ func (e *Engine) conclude(run *State, f *fleet, view *survey, over overrun, now 
 	}
 	changes := func(event runEvent) bool { return run.Phase.after(event) != run.Phase }
 	switch {
-	case changes(stopped) && (e.policy.AbortRevision == run.Revision || over.stopsRun):
+	case (e.policy.AbortRevision == run.Revision || over.stopsRun) && changes(stopped):
 		return stopped, true
 	case passes:
 		return passed, true
-	case changes(settled) && view.settled():
+	case view.settled() && changes(settled):
 		return settled, true
-	case changes(unsettled) && !view.settled():
+	case !view.settled() && changes(unsettled):
 		return unsettled, true
-	case changes(turnedBack) && e.mayRollBack(run, over) && run.canRollBack() && (f.wanted == run.Revision || f.wanted == run.NextRevision):
+	case e.mayRollBack(run, over) && changes(turnedBack) && run.canRollBack() && (f.wanted == run.Revision || f.wanted == run.NextRevision):
 		return turnedBack, true
 	}
 	return newRevision, f.wanted != run.Revision && (!e.finishesFirst(run, f) || !e.goesOn(run, view, over, now))

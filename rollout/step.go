@@ -107,22 +107,25 @@ func (e *Engine) nextWake(run *State, records []record, f *fleet, blockers []Blo
 			next = settle.Earliest(next, settle.At(at))
 		}
 	}
+	wakeAfter := func(since second, wait time.Duration) {
+		if since != 0 {
+			wake(since.plus(wait))
+		}
+	}
 	for _, b := range blockers {
 		wake(b.Until)
 	}
-	wake(secondOf(run.UnconfirmedSince).plus(e.deadline))
-	wake(secondOf(run.ShrunkSince).plus(e.deadline))
+	wakeAfter(secondOf(run.UnconfirmedSince), e.deadline)
+	wakeAfter(secondOf(run.ShrunkSince), e.deadline)
 	for i := range records {
 		r := &records[i]
 		if i > 0 && r.status == records[i-1].status && !r.state.is(soaking|relapsed) {
 			continue // It has the same timer as the one before.
 		}
-		if since, limit := e.timer(run, r, f); since != 0 {
-			wake(since.plus(limit))
-		}
-		wake(r.degradedSince.plus(e.grace))
+		wakeAfter(e.timer(run, r, f))
+		wakeAfter(r.degradedSince, e.grace)
 		if r.state == unapplied && e.repeatsApply(run, r, now) {
-			wake(r.since.plus(min(max(now.time.Sub(r.since.plus(0)), 0).Truncate(applyInterval)+applyInterval, e.deadline)))
+			wakeAfter(r.since, min(max(now.time.Sub(r.since.plus(0)), 0).Truncate(applyInterval)+applyInterval, e.deadline))
 		}
 	}
 	return next

@@ -7,15 +7,15 @@ type tally struct {
 	queued, slots, onTheirWay int
 }
 
-// add counts n more targets in a place.
-func (t *tally) add(p *place, n int) {
-	t.of[p.category()] += int32(n)
+// add counts the targets in a place.
+func (t *tally) add(p *place, c category) {
+	t.of[c] += int32(p.count)
 	if p.need == queued {
-		t.queued += n
+		t.queued += p.count
 	}
 	if p.state.is(holdsSlot) {
-		if t.slots += n; p.need == served {
-			t.onTheirWay += n
+		if t.slots += p.count; p.need == served {
+			t.onTheirWay += p.count
 		}
 	}
 }
@@ -100,7 +100,8 @@ func (e *Engine) survey(run *State, records []record, f *fleet) survey {
 		switch r := &records[i]; {
 		case r.target >= 0:
 			v.at(r.target).count--
-			v.placeOf[r.target], v.places = int32(len(v.places)), append(v.places, e.placeListed(run, r, f))
+			v.placeOf[r.target], v.places = int32(len(v.places)), append(v.places, place{})
+			e.placeListed(v.at(r.target), run, r, f)
 			if r.doubted() {
 				v.doubted++
 			}
@@ -133,7 +134,8 @@ func (v *survey) count(stages int) {
 	v.byStage, v.total = v.scratch.tallies.Make(stages), tally{}
 	for i := range v.places {
 		p := &v.places[i]
-		v.byStage[p.stage].add(p, p.count)
-		v.total.add(p, p.count)
+		category := p.category()
+		v.byStage[p.stage].add(p, category)
+		v.total.add(p, category)
 	}
 }

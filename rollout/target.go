@@ -138,6 +138,12 @@ func (r *record) doubted() bool { return r.target >= 0 && r.state.is(failed) && 
 
 // after returns the status that an event leads to.
 func (s status) after(event targetEvent, now moment) status {
+	s.undergo(event, now)
+	return s
+}
+
+// undergo changes the status as targetMachine says.
+func (s *status) undergo(event targetEvent, now moment) {
 	for _, row := range transitionsOn[event] {
 		if !s.state.is(row.from) {
 			continue
@@ -152,9 +158,8 @@ func (s status) after(event targetEvent, now moment) status {
 		case held, degraded, timedOut, regressed:
 			s.since, s.degradedSince = 0, 0
 		case requeued:
-			s = status{state: requeued, alreadyBroken: s.alreadyBroken}
+			*s = status{state: requeued, alreadyBroken: s.alreadyBroken}
 		}
-		break
+		return
 	}
-	return s
 }

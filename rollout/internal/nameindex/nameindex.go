@@ -75,13 +75,13 @@ func hashOf(name string) (hash uint64, ascii bool) {
 			hash, between = mix(hash, next), between|next
 		}
 	}
-	return mix(mix(hash, first), last), (first|between|last)&0x8080808080808080 == 0
+	return mix(hash^first, last), (first|between|last)&0x8080808080808080 == 0
 }
 
 // word returns the first eight bytes of s, which the compiler loads at once.
 func word(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
 
-func mix(hash, word uint64) uint64 {
-	high, low := bits.Mul64(hash^word, 0x9e3779b97f4a7c15)
+func mix(a, b uint64) uint64 {
+	high, low := bits.Mul64(a^0x9e3779b97f4a7c15, b^0xc2b2ae3d27d4eb4f)
 	return high ^ low
 }

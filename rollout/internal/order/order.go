@@ -171,24 +171,24 @@ func (d describer) sharedPrefix(targets []int32) int {
 // abbreviate returns a key for the start of a name: its first bytes, and the value
 // of the first number among them. Keys that differ are in the order of Compare.
 func abbreviate(name string) (key uint64) {
-	for i, shift := 0, uint(56); i < len(name); i, shift = i+1, shift-8 {
-		if isDigit(name[i]) {
+	// A byte counts for unit, which shrinks by a byte each time.
+	for unit := uint64(1) << 56; name != "" && unit != 0; name, unit = name[1:], unit>>8 {
+		if isDigit(name[0]) {
 			// Against any other byte, all digits compare alike.
-			return key | '0'<<(shift&63) | numberAt(name, i, 1<<(shift&63)-1)
+			return key + '0'*unit + leadingNumber(name, unit-1)
 		}
-		if key |= uint64(name[i]) << (shift & 63); shift == 0 {
-			break
-		}
+		key += uint64(name[0]) * unit
 	}
 	return key
 }
 
-// numberAt returns the number that starts at an index, or most if that is less.
-func numberAt(name string, start int, most uint64) (number uint64) {
-	for i := uint(start); i < uint(len(name)) && isDigit(name[i]); i++ {
-		if number = number*10 + uint64(name[i]-'0'); number >= most {
-			return most
+// leadingNumber returns the number that a name starts with, or most if that is less.
+func leadingNumber(name string, most uint64) (number uint64) {
+	for _, c := range []byte(name) {
+		if !isDigit(c) || number >= most {
+			break
 		}
+		number = number*10 + uint64(c-'0')
 	}
-	return number
+	return min(number, most)
 }
