@@ -39,23 +39,25 @@ func AtMost(b *testing.B, atMost, measured float64) {
 	b.ReportMetric(atMost, UnitAtMost)
 }
 
-// ratio times the two in alternating rounds, so that a busy machine slows both
-// alike, and divides their medians. It does its own looping: run benchmarks
-// that use it with -benchtime=1x.
+// ratio times the two in turn, so that a busy machine slows both alike, and
+// returns the median of the rounds' ratios. It does its own looping: run
+// benchmarks that use it with -benchtime=1x.
 func ratio(b *testing.B, subject, baseline func()) float64 {
 	const rounds = 11
 	subjectCalls, baselineCalls := callsPerRound(subject), callsPerRound(baseline)
-	var subjects, baselines [rounds]float64
+	var subjects, baselines, ratios [rounds]float64
 	for i := range rounds {
 		subjects[i] = nanoseconds(subject, subjectCalls)
 		baselines[i] = nanoseconds(baseline, baselineCalls)
+		ratios[i] = subjects[i] / baselines[i]
 	}
+	slices.Sort(ratios[:])
 	slices.Sort(subjects[:])
 	slices.Sort(baselines[:])
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(subjects[rounds/2], "subject-ns")
 	b.ReportMetric(baselines[rounds/2], "baseline-ns")
-	return subjects[rounds/2] / baselines[rounds/2]
+	return ratios[rounds/2]
 }
 
 // callsPerRound finds how many calls of f fill a round, which is long enough to
