@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"fmt"
-	"math/bits"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/settle/settle/internal/input"
 	"github.com/settle/settle/rollout/internal/nameindex"
 	"github.com/settle/settle/rollout/internal/order"
-	"github.com/settle/settle/rollout/internal/selectors"
 )
 
 // fleet is a checked snapshot, divided into stages.
@@ -86,58 +84,6 @@ func (f *fleet) indexNames() (bad int) {
 	return -1
 }
 
-// selection is the stage and the windows that a target's labels choose.
-type selection struct {
-	windows selectors.Set
-	stage   uint8
-}
-
-// selectTargets fills in the selections, and the fleet's domains. It returns the first
-// target that the policy rejects and why, or -1.
-func (e *Engine) selectTargets(f *fleet, selections []selection) (bad int, problem string) {
-	if len(e.stages) == 1 && len(e.policy.Windows) == 0 && e.policy.Topology == nil {
-		return -1, ""
-	}
-	var domains map[string]int32
-	if e.policy.Topology != nil {
-		domains, f.domainOf = map[string]int32{}, f.scratch.numbers.Make(len(f.targets))
-	}
-	for i := range selections {
-		labels, s := f.targets[i].Labels, &selections[i]
-		if len(e.stages) > 1 {
-			matches := e.stageSelectors.Match(labels)
-			stage, only := matches.Only()
-			if !only {
-				if stage, problem = e.stageAmong(matches); problem != "" {
-					return i, problem
-				}
-			}
-			s.stage = uint8(stage)
-		}
-		if s.windows = e.stages[s.stage].windows; s.windows != 0 {
-			s.windows &= e.windowSelectors.Match(labels)
-		}
-		if domains != nil {
-			f.domainOf[i] = domainOf(labels, e.policy.Topology.Key, domains)
-		}
-	}
-	f.domains += len(domains)
-	return -1, ""
-}
-
-// domainOf numbers the values of a label from 1, as it meets them. No value is 0.
-func domainOf(labels map[string]string, key string, numbers map[string]int32) int32 {
-	value, present := labels[key]
-	number := numbers[value]
-	if !present {
-		return 0
-	} else if number == 0 {
-		number = int32(len(numbers) + 1)
-		numbers[value] = number
-	}
-	return number
-}
-
 func targetError(path *field.Path, t *Target) error {
 	switch {
 	case t.Name == "":
@@ -151,24 +97,6 @@ func targetError(path *field.Path, t *Target) error {
 }
 
 func (f *fleet) stageOf(target int32) uint8 { return f.alike[f.groupOf[target]].stage }
-
-// stageAmong returns the stage of a target that matches no stage or several, or why the
-// policy rejects it.
-func (e *Engine) stageAmong(matches selectors.Set) (stage int, problem string) {
-	first := bits.TrailingZeros32(uint32(matches))
-	switch {
-	case matches == 0 && e.policy.OnUnmatched == UnmatchedReject:
-		return 0, "is in no stage; change its labels, the selectors or onUnmatched"
-	case matches == 0:
-		return e.unmatched(), ""
-	case e.policy.OnOverlap == OverlapReject:
-		second := bits.TrailingZeros32(uint32(matches) &^ (1 << first))
-		return 0, fmt.Sprintf("is in the stages %s and %s; change its labels, the selectors or onOverlap", e.stages[first].name, e.stages[second].name)
-	case e.policy.OnOverlap == OverlapUseLast:
-		return bits.Len32(uint32(matches)) - 1, ""
-	}
-	return first, ""
-}
 
 // targetOf returns the target of a record, or nil if the snapshot lacks it.
 func (f *fleet) targetOf(r *record) *Target {

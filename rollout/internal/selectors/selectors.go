@@ -104,15 +104,29 @@ func (l *label) require(bit Set, operator metav1.LabelSelectorOperator, values [
 	}
 }
 
-// Match returns the selectors that select the labels.
-func (l *List) Match(labels map[string]string) Set {
-	matches := l.all
+// Batch is the most sets of labels that [List.Match] takes at once.
+const Batch = 64
+
+// Match returns the selectors that select each set of labels. A large fleet's labels are
+// scattered in memory, and a processor waits for several at once only in a loop that does
+// nothing else. So all the look-ups of a label come first.
+func (l *List) Match(batch []map[string]string) (matches [Batch]Set) {
+	for i := range batch {
+		matches[i] = l.all
+	}
 	for i := range l.labels {
 		label := &l.labels[i]
-		if text, present := labels[label.key]; present {
-			matches &^= label.rejecting(text)
-		} else {
-			matches &^= label.missing
+		var texts [Batch]string
+		var present [Batch]bool
+		for j, labels := range batch {
+			texts[j], present[j] = labels[label.key]
+		}
+		for j := range batch {
+			if present[j] {
+				matches[j] &^= label.rejecting(texts[j])
+			} else {
+				matches[j] &^= label.missing
+			}
 		}
 	}
 	return matches

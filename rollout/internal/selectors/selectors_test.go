@@ -21,18 +21,22 @@ func TestSelectorsMatchAsKubernetesDoes(t *testing.T) {
 	})
 	laws.Property(t, func(t *rapid.T) {
 		var list List
-		var want Set
-		has := set.Draw(t, "labels")
+		var want [Batch]Set
+		batch := rapid.SliceOfN(set, 0, Batch).Draw(t, "labels")
 		for i := range rapid.IntRange(0, Max).Draw(t, "selectors") {
 			selector := &metav1.LabelSelector{MatchLabels: set.Draw(t, "matchLabels"), MatchExpressions: rapid.SliceOfN(expression, 0, 2).Draw(t, "matchExpressions")}
 			list.Add(selector)
-			if theirs, err := metav1.LabelSelectorAsSelector(selector); err != nil {
+			theirs, err := metav1.LabelSelectorAsSelector(selector)
+			if err != nil {
 				t.Fatal(err)
-			} else if theirs.Matches(labels.Set(has)) {
-				want |= 1 << i
+			}
+			for j, has := range batch {
+				if theirs.Matches(labels.Set(has)) {
+					want[j] |= 1 << i
+				}
 			}
 		}
-		if got := list.Match(has); got != want {
+		if got := list.Match(batch); got != want {
 			t.Fatalf("got %b, want %b", got, want)
 		}
 	})
