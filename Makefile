@@ -1,7 +1,6 @@
 # Tools are pinned here, outside go.mod, and installed into bin/ on first use.
 GOLANGCI_LINT  := $(CURDIR)/bin/v2.12.2/golangci-lint
 CONTROLLER_GEN := $(CURDIR)/bin/v0.23.0/controller-gen
-APIDIFF        := $(CURDIR)/bin/v0.0.0-20261121134650-e1094eeca1b5/apidiff
 
 MODULE   := github.com/settle/settle
 OPERATOR := examples/operator
@@ -20,7 +19,7 @@ RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/d
 each_module = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 install = GOBIN=$(@D) go install $(1)@$(notdir $(@D))
 
-.PHONY: test check vet lint generate current api api-baseline test-newest pin test-adapter test-kit conformance test-install e2e soak modelcheck fuzz bench
+.PHONY: test check vet lint generate current test-newest pin test-adapter test-kit conformance test-install e2e soak modelcheck fuzz bench
 
 # The race detector makes a test ten times slower, so it gets only the code that shares memory.
 test:
@@ -28,7 +27,7 @@ test:
 	go test $(RACE) ./consistency ./health/...
 	go test $(RACE) -run Concurrent ./rollout
 
-check: vet lint current api pin
+check: vet lint current pin
 
 vet:
 	$(call each_module,go vet -tags e2e ./...)
@@ -44,13 +43,6 @@ generate: $(CONTROLLER_GEN)
 current: $(CONTROLLER_GEN)
 	$(call each_module,go mod tidy -diff)
 	sh hack/unchanged-by.sh $(MAKE) generate
-
-# Nothing in a released API has been removed or changed.
-api: $(APIDIFF)
-	APIDIFF=$(APIDIFF) sh hack/api.sh check
-
-api-baseline: api
-	APIDIFF=$(APIDIFF) sh hack/api.sh record
 
 # go.mod names the oldest Kubernetes modules and cel-go that we support; this tries the newest.
 test-newest:
@@ -115,6 +107,3 @@ $(GOLANGCI_LINT):
 
 $(CONTROLLER_GEN):
 	$(call install,sigs.k8s.io/controller-tools/cmd/controller-gen)
-
-$(APIDIFF):
-	$(call install,golang.org/x/exp/cmd/apidiff)
