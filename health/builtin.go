@@ -23,7 +23,7 @@ func (s *subject) builtIn(gvk schema.GroupVersionKind, in Input) Result {
 func (s *subject) byKind(gvk schema.GroupVersionKind, in Input) Result {
 	if gvk.Version == "" {
 		// The group is not known, and a custom type may well be named Service.
-		return s.general()
+		return s.general(in.Reporting)
 	}
 	gk := gvk.GroupKind()
 	type kind = schema.GroupKind
@@ -66,7 +66,7 @@ func (s *subject) byKind(gvk schema.GroupVersionKind, in Input) Result {
 	if isPassive(gk) {
 		return s.passive()
 	}
-	return s.general()
+	return s.general(in.Reporting)
 }
 
 // isPassive reports whether a built-in kind has no controller to wait for, as a
@@ -91,54 +91,6 @@ func isPassive(gk schema.GroupKind) bool {
 }
 
 func (s *subject) passive() Result { return Result{Status: Healthy, Message: "exists"} }
-
-// general is the rule for custom resources. Only a Ready condition is evidence
-// of health: a controller that has said nothing may never have run.
-func (s *subject) general() Result {
-	// A restore from a backup can leave observedGeneration ahead of the generation.
-	// That status is not about this spec either, so any difference counts.
-	observed, ok := s.status.Get("observedGeneration").Int()
-	if generation, known := s.metadata.Get("generation").Int(); ok && known && observed != generation {
-		return result(Progressing, awaitGeneration(generation, observed))
-	}
-	if stalled := s.condition("Stalled"); stalled.isTrue() {
-		return s.fromCondition(stalled, Degraded)
-	}
-	if reconciling := s.condition("Reconciling"); reconciling.isTrue() {
-		return s.fromCondition(reconciling, Progressing)
-	}
-	if r, decided := s.crossplaneSync(); decided {
-		return r
-	}
-	switch ready := s.condition("Ready"); {
-	case ready.isTrue():
-		return s.fromCondition(ready, Healthy)
-	case ready.Exists():
-		return s.fromCondition(ready, Progressing)
-	case s.status.Exists():
-		return result(Unknown, "the status has no Ready condition, and the kind has no rule")
-	default:
-		return result(Unknown, "there is no status, and the kind has no rule")
-	}
-}
-
-// crossplaneSync judges by the conditions in which Crossplane reports on the latest
-// change. They come before Ready, which stays true when a change to a working
-// resource is refused.
-func (s *subject) crossplaneSync() (_ Result, decided bool) {
-	switch synced, async := s.condition("Synced"), s.condition("LastAsyncOperation"); {
-	case synced.isFalse() && synced.reason() == "ReconcilePaused":
-		return s.fromCondition(synced, Suspended), true
-	case synced.isFalse():
-		return s.fromCondition(synced, Degraded), true
-	case s.staleMessage(synced.Value) != "":
-		return s.fromCondition(synced, Progressing), true
-	case async.isFalse():
-		return s.fromCondition(async, Degraded), true
-	default:
-		return Result{}, false
-	}
-}
 
 // phase judges by status.phase. A phase that is not in meanings gives Unknown.
 func (s *subject) phase(meanings map[string]Status) Result {

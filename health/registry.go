@@ -24,7 +24,7 @@ import (
 //  2. The most specific registered rule: see [Registry.Register].
 //  3. The built-in rule for the kind.
 //  4. The general rule, which reads observedGeneration and conditions such as
-//     Stalled, Synced and Ready, and is Unknown without evidence.
+//     Stalled, Synced, Ready and Available. Without evidence it goes by [Input.Reporting].
 //
 // Register every rule first; Evaluate is then safe for concurrent use.
 type Registry struct {

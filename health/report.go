@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/settle/settle/internal/object"
 	"github.com/settle/settle/internal/text"
@@ -26,6 +27,9 @@ type Snapshot struct {
 	// An object that is not found, or a kind that the cluster does not serve,
 	// is an answer and no error: leave Err nil and pass no objects.
 	Err error
+	// Reporting says which custom kinds can report on their health; see [ReportingOf].
+	// Without an entry, an object that has reported nothing is Unknown.
+	Reporting map[schema.GroupKind]Reporting
 	// Now is the only time that rules see.
 	Now time.Time
 }
@@ -88,7 +92,9 @@ func Evaluate(ctx context.Context, rule Rule, snapshot Snapshot) Report {
 	in := snapshot.input(nil)
 	in.Related = storageClasses(snapshot.Objects)
 	for i, obj := range snapshot.Objects {
-		in.Object = obj
+		if in.Object = obj; len(snapshot.Reporting) > 0 {
+			in.Reporting = snapshot.Reporting[object.GVK(obj).GroupKind()]
+		}
 		results[i] = resultFor(obj, run(ctx, rule, in))
 	}
 	return summarize(results)

@@ -42,6 +42,8 @@ type Input struct {
 	// built-in rules look here for a claim's StorageClass, and [Evaluate] fills
 	// it with the StorageClasses of its snapshot.
 	Related []runtime.Object
+	// Reporting says whether the kind of Object can report, if that is known.
+	Reporting Reporting
 }
 
 // Result is a status and the reason for it.

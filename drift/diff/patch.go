@@ -53,16 +53,38 @@ const (
 // starts with a test of its resourceVersion, so the server refuses all of it if
 // the object has changed since. Then read the object again and make a new patch.
 func (d *Differ) Patch(objects Objects) (Patch, error) {
-	in, err := d.read(objects)
+	in, err := d.readBoth(objects)
 	if err != nil {
 		return Patch{}, err
 	}
-	if in.live == nil {
-		return Patch{}, errors.New("live: is required; create an object that does not exist")
+	return d.patch(in, nil)
+}
+
+func (d *Differ) readBoth(objects Objects) (copies, error) {
+	in, err := d.read(objects)
+	if err == nil && in.live == nil {
+		err = errors.New("live: is required; create an object that does not exist")
 	}
-	version := asString(dig(in.live, "metadata", "resourceVersion"))
-	quoted, _ := json.Marshal(version) // Every string has a JSON form.
-	operations := []operation{{Op: "test", Path: "/metadata/resourceVersion", Value: quoted}}
+	return in, err
+}
+
+func versionOf(live map[string]any) string { return asString(dig(live, "metadata", "resourceVersion")) }
+
+func testVersion(live map[string]any) operation {
+	quoted, _ := json.Marshal(versionOf(live)) // Every string has a JSON form.
+	return operation{Op: "test", Path: "/metadata/resourceVersion", Value: quoted}
+}
+
+// patch makes the edits that it is given, and then those that end every difference.
+func (d *Differ) patch(in copies, first []edit) (Patch, error) {
+	version, operations := versionOf(in.live), []operation{testVersion(in.live)}
+	if len(first) > 0 {
+		cleared, more, err := edited(in.live, inSafeOrder(first))
+		if err != nil {
+			return Patch{}, err
+		}
+		in.live, operations = cleared, append(operations, more...)
+	}
 
 	// One edit can call for another: a variable that is appended may have to
 	// move before one that uses it. So edit a copy until nothing differs.
@@ -99,6 +121,10 @@ func finish(operations []operation, healed copies) (Patch, error) {
 			}
 		}
 	}
+	return patchOf(operations...)
+}
+
+func patchOf(operations ...operation) (Patch, error) {
 	data, err := json.Marshal(operations)
 	if err != nil {
 		return Patch{}, err

@@ -1,6 +1,10 @@
 package diff
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/settle/settle/internal/marks"
+)
 
 // shape is what the API server does with one field of a built-in kind. Nil means
 // that nothing is known. Fingerprint does not read shapes, so they can improve
@@ -50,6 +54,8 @@ const (
 	sequenced
 	// variables: a list of environment variables.
 	variables
+	// replacedWhole: a shared list that an apply does not merge, and in which keys may repeat.
+	replacedWhole
 )
 
 func (s *shape) is(t trait) bool { return s != nil && s.traits&t != 0 }
@@ -93,6 +99,12 @@ var (
 			kubectlLastApplied:                         skipped,
 			"deployment.kubernetes.io/revision":        skipped,
 			"deprecated.daemonset.template.generation": skipped,
+			marks.Owner:   skipped,
+			marks.Digest:  skipped,
+			marks.Attempt: skipped,
+			marks.Adopted: skipped,
+			marks.Run:     skipped,
+			marks.Entries: skipped,
 		}},
 		"finalizers":                 {traits: unordered | shared},
 		"ownerReferences":            {traits: unordered | shared, keys: []string{"kind", "name"}, each: &shape{fields: map[string]*shape{"uid": defaultedScalar}}},

@@ -84,6 +84,10 @@ var listTraits = map[string]string{
 	"initContainers":                        "sequenced",
 	"MutatingWebhookConfiguration.webhooks": "sequenced",
 	"env":                                   "variables",
+	"tolerations":                           "replacedWhole",
+	"NodeSpec.taints":                       "replacedWhole",
+	"readinessGates":                        "replacedWhole",
+	"ServiceAccount.imagePullSecrets":       "replacedWhole",
 }
 
 // meaningfulWhenEmpty are the types for which {} is not the same as absent. The

@@ -3,7 +3,6 @@ package prune_test
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -30,8 +29,6 @@ var (
 // thing is an object as it really is.
 type thing struct {
 	foreign, protected bool
-	// applied is false for an object that someone else created.
-	applied bool
 }
 
 // cluster is an API server and a controller. It shares no code with the engine.
@@ -157,7 +154,7 @@ func (c *cluster) reconcile() {
 		case c.fails("an apply is late"):
 			c.late[ref] = c.now
 		default:
-			c.create(ref, thing{applied: true})
+			c.create(ref, thing{})
 		}
 	}
 	for _, deletion := range d.Delete {
@@ -172,8 +169,6 @@ func (c *cluster) delete(target prune.Ref) {
 	for _, ref := range append([]prune.Ref{target}, holds[target]...) {
 		switch victim := c.objects[ref]; {
 		case victim == nil:
-		case !victim.applied && ref != target && !c.policy.ListContents:
-			// Only a listing can show an object that was never ours.
 		case victim.foreign, victim.protected, slices.Contains(c.desired, ref):
 			c.t.Fatalf("deleting %v deleted %v, which is %+v; the source is %v", target, ref, *victim, c.desired)
 		}
@@ -186,7 +181,7 @@ func (c *cluster) pass(d time.Duration) {
 	c.now = c.now.Add(d)
 	for _, ref := range everything {
 		if sent, ok := c.late[ref]; ok && (c.now.Sub(sent) >= prune.DefaultApplyTimeout || c.fails("it lands early")) {
-			c.create(ref, thing{applied: true})
+			c.create(ref, thing{})
 			delete(c.late, ref)
 		}
 	}
@@ -212,34 +207,30 @@ func (c *cluster) disturb() {
 
 func TestNoHistoryDeletesWhatMustStayOrOrphansWhatMayGo(t *testing.T) {
 	deletes := map[string]int{}
-	for _, listContents := range []bool{false, true} {
-		t.Run("listContents="+strconv.FormatBool(listContents), func(t *testing.T) {
-			laws.Property(t, func(t *rapid.T) {
-				c := &cluster{t: t, now: laws.Start, objects: map[prune.Ref]*thing{}, late: map[prune.Ref]time.Time{}, desired: everything, deletes: deletes}
-				c.policy = prune.Policy{ListContents: listContents, MaxPercent: oneOf(t, "maxPercent", ptr[int32](100), nil)}
-				c.reconcile()
-				for range rapid.IntRange(20, 60).Draw(t, "rounds") {
-					c.faults = true
-					c.disturb()
-					c.reconcile()
-					c.pass(oneOf(t, "wait", time.Second, 40*time.Second, time.Hour))
-				}
+	laws.Property(t, func(t *rapid.T) {
+		c := &cluster{t: t, now: laws.Start, objects: map[prune.Ref]*thing{}, late: map[prune.Ref]time.Time{}, desired: everything, deletes: deletes}
+		c.policy = prune.Policy{MaxPercent: oneOf(t, "maxPercent", ptr[int32](100), nil)}
+		c.reconcile()
+		for range rapid.IntRange(20, 60).Draw(t, "rounds") {
+			c.faults = true
+			c.disturb()
+			c.reconcile()
+			c.pass(oneOf(t, "wait", time.Second, 40*time.Second, time.Hour))
+		}
 
-				c.faults, c.desired = false, nil
-				for range 20 {
-					c.reconcile()
-					c.pass(time.Minute)
-				}
-				for _, ref := range everything {
-					left := c.objects[ref]
-					inUse := slices.ContainsFunc(holds[ref], func(r prune.Ref) bool { return c.objects[r] != nil })
-					if left != nil && !left.foreign && !left.protected && !inUse {
-						t.Fatalf("%v was never pruned; the state is %+v", ref, c.state)
-					}
-				}
-			})
-		})
-	}
+		c.faults, c.desired = false, nil
+		for range 20 {
+			c.reconcile()
+			c.pass(time.Minute)
+		}
+		for _, ref := range everything {
+			left := c.objects[ref]
+			inUse := slices.ContainsFunc(holds[ref], func(r prune.Ref) bool { return c.objects[r] != nil })
+			if left != nil && !left.foreign && !left.protected && !inUse {
+				t.Fatalf("%v was never pruned; the state is %+v", ref, c.state)
+			}
+		}
+	})
 	if len(deletes) != len(everything) {
 		t.Errorf("the histories deleted only %v", deletes)
 	}

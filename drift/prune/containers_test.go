@@ -1,7 +1,6 @@
 package prune_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +11,7 @@ import (
 func seen(ref prune.Ref, live prune.Live, parent ...prune.Ref) prune.Live {
 	live.Ref = ref
 	if len(parent) > 0 {
-		live.Parent = parent[0]
+		live.Parent, live.MoreParents = parent[0], append(live.MoreParents, parent[1:]...)
 	}
 	return live
 }
@@ -86,17 +85,6 @@ func TestAReleasedObjectOutlastsASchemaWithoutItsFlag(t *testing.T) {
 	w.holds(w.want(), shop, prune.ReasonInUse)
 }
 
-func TestTheStateHasANewFormatOnlyWhileItListsAReleasedObject(t *testing.T) {
-	w := unlimited(t, shop, claim)
-	formats := []int32{w.state.Version}
-	w.set(foreign, "data")
-	formats = append(formats, w.want().State.Version)
-	w.set(absent, "data")
-	if formats = append(formats, w.want().State.Version); !slices.Equal(formats, []int32{1, 2, 1}) {
-		t.Errorf("got the formats %v", formats)
-	}
-}
-
 func TestAReleasedObjectIsForgottenWithItsContainer(t *testing.T) {
 	w := unlimited(t, shop, claim)
 	w.set(foreign, "data", "shop")
@@ -154,7 +142,7 @@ func TestAListingDecidesWhetherANamespaceIsInUse(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := unlimited(t, shop, operator)
-			w.policy.ListContents, w.listing = true, prune.Listing{Complete: true, Objects: tc.objects}
+			w.listing = prune.Listing{Complete: true, Objects: tc.objects}
 			w.holds(w.want(), shop, map[bool]string{true: prune.ReasonInUse, false: prune.ReasonLaterWave}[tc.inUse])
 			w.set(absent, "operator")
 			w.says(w.want(), map[bool]string{true: "hold shop (InUse)", false: "delete shop"}[tc.inUse])
@@ -165,7 +153,7 @@ func TestAListingDecidesWhetherANamespaceIsInUse(t *testing.T) {
 func TestAContainerWaitsForACompleteListing(t *testing.T) {
 	forEachContainer(t, func(t *testing.T, container prune.Ref) {
 		w := unlimited(t, container)
-		w.policy.ListContents = true
+		w.listing.Complete = false
 		w.says(w.want(), "hold "+container.Name+" (Unread)")
 
 		unanswered := w.snapshot
@@ -180,7 +168,7 @@ func TestAContainerWaitsForACompleteListing(t *testing.T) {
 
 func TestAListedObjectHoldsTheContainerThatItWasListedIn(t *testing.T) {
 	w := unlimited(t, kettles)
-	w.policy.ListContents, w.listing = true, prune.Listing{Complete: true, Objects: []prune.Live{{}}}
+	w.listing = prune.Listing{Complete: true, Objects: []prune.Live{{}}}
 	w.says(w.want(), "hold kettles.example.com (InUse)")
 }
 
@@ -192,7 +180,6 @@ func TestAChildCountsIfItsParentMayStay(t *testing.T) {
 	// The parent was pruned, and only a listing shows that it is back as another's.
 	parent := ref("example.com/v1", "Kettle", "", "big")
 	w = unlimited(t, shop, parent)
-	w.policy.ListContents = true
 	w.set(absent, "big")
 	w.listing = prune.Listing{Complete: true, Objects: []prune.Live{seen(claim, foreign, parent)}}
 	w.says(w.want(), "delete shop")

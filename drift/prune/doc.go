@@ -17,7 +17,7 @@
 //		for _, ref := range d.Inspect {
 //			snapshot.Live = append(snapshot.Live, read(ctx, ref)) // See LiveOf.
 //		}
-//		for _, container := range d.List { // Only with Policy.ListContents.
+//		for _, container := range d.List {
 //			snapshot.Listings = append(snapshot.Listings, list(ctx, container))
 //		}
 //		d, err = engine.Step(obj.Status.Prune, snapshot)
@@ -33,6 +33,7 @@
 //	}
 //	if d.MayApply { /* 2. Act: apply the source's objects, if they need it. */ }
 //	for _, deletion := range d.Delete { /* Delete it, with its preconditions. */ }
+//	for _, ref := range d.Release { /* Remove your owner labels from it. */ }
 //	return ctrl.Result{RequeueAfter: d.Next.After(clock.Now())}, nil // 3. Sleep.
 //
 // The write before a delete is needed even if nothing changed: it fails if the

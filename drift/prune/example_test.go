@@ -44,7 +44,7 @@ func Example() {
 }
 
 func ExampleEngine_Step() {
-	engine, err := prune.New(prune.Policy{ListContents: true}, clock.NewMock())
+	engine, err := prune.New(prune.Policy{}, clock.NewMock())
 	if err != nil {
 		log.Fatal(err)
 	}

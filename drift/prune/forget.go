@@ -30,6 +30,8 @@ func (s *step) forget() {
 		case live.exists() && !live.Owned && !entry.Released:
 			s.Released = append(s.Released, entry.Ref)
 			entry = Entry{Ref: entry.Ref, Released: true}
+		case live.Adopted && !entry.Released:
+			entry.Adopted = true
 		}
 		kept = append(kept, entry)
 	}
@@ -41,6 +43,20 @@ func (s *step) forget() {
 
 	s.expireGone()
 	slices.SortFunc(s.Inspect, compareRefs)
+}
+
+// noteAdoptions remembers which desired objects were there before us. One that has since been
+// deleted will be made by us.
+func (s *step) noteAdoptions() {
+	if len(s.live) == 0 {
+		return
+	}
+	for i := range s.State.Inventory {
+		if entry := &s.State.Inventory[i]; s.desired.exact[entry.identity()] {
+			live := s.live[entry.identity()]
+			entry.Adopted = live.Adopted || entry.Adopted && (live.Presence != Absent || !s.MayApply)
+		}
+	}
 }
 
 // lookForLateApplies puts an object that was gone back into the inventory if it
@@ -59,7 +75,7 @@ func (s *step) lookForLateApplies() {
 		switch live, read := s.live[id]; {
 		case known[id], s.desired.mayInclude(id):
 		case live.exists():
-			s.State.Inventory = append(s.State.Inventory, Entry{Ref: gone.Ref, Released: !live.Owned})
+			s.State.Inventory = append(s.State.Inventory, Entry{Ref: gone.Ref, Released: !live.Owned, Adopted: live.Owned && live.Adopted})
 		case !read:
 			s.Inspect = append(s.Inspect, gone.Ref)
 			fallthrough

@@ -1,11 +1,8 @@
 package prune
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/text"
@@ -77,33 +74,4 @@ func (s *step) limitHold(toDelete []*Entry) *settle.Progress {
 		return nil
 	}
 	return &h
-}
-
-// approve uses the snapshot's approval if it is for exactly these objects, and
-// otherwise asks for one. The entries remember it, so it still covers those that
-// are left when only some deletes work.
-func (s *step) approve(toDelete []*Entry) bool {
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q %d", s.snapshot.Key, s.snapshot.Revision, s.State.Approvals)
-	for _, entry := range toDelete {
-		id := entry.identity()
-		fmt.Fprintf(hash, " %q %q %q %q", id.group, id.kind, id.namespace, id.name)
-	}
-	// The prefix keeps YAML from reading the token as a number.
-	if token := "prune-" + hex.EncodeToString(hash.Sum(nil)[:12]); strings.TrimSpace(s.snapshot.Approval) != token {
-		s.Approval = token
-		return false
-	}
-	s.State.Approvals++
-	for _, entry := range toDelete {
-		entry.Approved, entry.New = true, false
-	}
-	return true
-}
-
-// unconfirmed reports whether the object is marked to need an approval, and has
-// none.
-func (s *step) unconfirmed(entry *Entry) bool {
-	live := s.live[entry.identity()]
-	return live.Confirm && live.Presence == Present && !entry.Approved
 }

@@ -1,6 +1,9 @@
 package prune
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // dependents maps each unwanted object that is in use to an object that must stay,
 // and that its deletion would delete too. If there are several, it has the first
@@ -27,24 +30,27 @@ func before(a, b Live) bool {
 // must stay.
 func (s *step) findDependents() dependents {
 	inUse, pruned := dependents{}, map[identity]bool{}
-	var staying []Live
+	var staying, released []Live
 	for _, entry := range s.State.Inventory {
 		switch id := entry.identity(); {
 		case entry.Released:
-		case s.desired.mayInclude(id), s.live[id].Protected:
+			if s.live[id].Presence == Present {
+				released = append(released, s.live[id])
+			}
+		case s.desired.mayInclude(id), s.live[id].Protected, entry.Adopted:
 			staying = append(staying, Live{Ref: entry.Ref, Presence: Present})
 		default:
 			pruned[id] = true
 		}
 	}
 
-	// The garbage collector deletes an object with its parent, so the parent stays too.
-	for i := 0; i < len(staying); i++ {
-		for _, parent := range parentOf(s.live[staying[i].Ref.identity()]) {
-			if pruned[parent] {
-				delete(pruned, parent)
-				inUse.add(staying[i], parent)
-				staying = append(staying, Live{Ref: s.live[parent].Ref, Presence: Present})
+	// The garbage collector deletes an object with its parents, so they stay too.
+	for _, live := range slices.Concat(staying, released) {
+		for _, ancestor := range s.ancestorsOf(live.Ref.identity()) {
+			if pruned[ancestor] {
+				delete(pruned, ancestor)
+				inUse.add(live, ancestor)
+				staying = append(staying, Live{Ref: s.live[ancestor].Ref, Presence: Present})
 			}
 		}
 	}
@@ -76,13 +82,34 @@ func (s *step) findDependents() dependents {
 	return inUse
 }
 
-// parentOf returns the identities that an object's parent may have: an owner
+// parentsOf returns the identities that an object's parents may have: an owner
 // reference does not say whether the owner has a namespace.
-func parentOf(live Live) []identity {
+func parentsOf(live Live) (ids []identity) {
 	if live.Parent == (Ref{}) {
 		return nil
 	}
-	return []identity{live.Parent.identity(), live.Parent.identity().unscoped()}
+	for _, parent := range append([]Ref{live.Parent}, live.MoreParents...) {
+		ids = append(ids, parent.identity(), parent.identity().unscoped())
+	}
+	return ids
+}
+
+// ancestorsOf returns the objects whose deletion may delete one, as far as the snapshot shows
+// them. It stops at an object that has a desired parent, since that parent keeps it alive.
+func (s *step) ancestorsOf(id identity) []identity {
+	line := []identity{id}
+	for i := 0; i < len(line); i++ {
+		parents := parentsOf(s.live[line[i]])
+		if slices.ContainsFunc(parents, func(parent identity) bool { return s.desired.exact[parent] && s.live[parent].Presence == Present }) {
+			continue
+		}
+		for _, parent := range parents {
+			if !slices.Contains(line, parent) {
+				line = append(line, parent)
+			}
+		}
+	}
+	return line[1:]
 }
 
 // ownership follows the owner references among the objects that the snapshot
@@ -100,7 +127,7 @@ func (s *step) newOwnership(pruned map[identity]bool) ownership {
 	for _, listing := range s.snapshot.Listings {
 		for _, live := range listing.Objects {
 			id := live.Ref.identity()
-			if other, twice := o.shown[id]; twice && other.Parent != live.Parent {
+			if other, twice := o.shown[id]; twice && !slices.Equal(parentsOf(other), parentsOf(live)) {
 				live.Parent = Ref{} // It changed between two reads, so trust neither.
 			}
 			o.shown[id] = live
@@ -128,8 +155,11 @@ func (o ownership) stays(live Live) bool {
 func (o ownership) goesWithParent(live Live) bool {
 	const mostGenerations = 16 // References can form a loop.
 	for range mostGenerations {
+		if len(live.MoreParents) > 0 {
+			return false
+		}
 		var next Live
-		for _, parent := range parentOf(live) {
+		for _, parent := range parentsOf(live) {
 			// A parent that is a container may yet turn out to be in use, and stay. So
 			// it counts only if it is the object's own Namespace.
 			leaves := !parent.isContainer() || (parent.isNamespace() && parent.name == live.Ref.Namespace)

@@ -32,7 +32,7 @@ func checkSafety(t *rapid.T, before prune.State, s prune.Snapshot, d prune.Decis
 	for _, deletion := range d.Delete {
 		l := live(deletion.Ref)
 		desired := slices.ContainsFunc(s.Source.Objects, func(r prune.Ref) bool { return r.Name == deletion.Ref.Name })
-		if !allowed || desired || !l.Owned || l.Protected || (l.Confirm && s.Approval == "") || l.Presence != prune.Present {
+		if !allowed || desired || !l.Owned || l.Protected || l.Adopted || l.StillUsed || (l.Confirm && s.Approval == "") || l.Presence != prune.Present {
 			t.Fatalf("deleted %v", deletion.Ref)
 		}
 	}
@@ -52,7 +52,7 @@ func TestPruneObeysTheLaws(t *testing.T) {
 	objects := append(numbered(0, 2), shop, kettles, kettle, operator)
 	sources := append(slices.Clone(objects), prune.Ref{APIVersion: "v2", Kind: "ConfigMap", Namespace: "shop", Name: "0"})
 	laws.Check(t, func(t *rapid.T) laws.Subject[prune.State, prune.Snapshot, prune.Decision] {
-		policy := prune.Policy{MaxCount: oneOf(t, "maxCount", nil, ptr[int32](1)), AllowEmpty: rapid.Bool().Draw(t, "allowEmpty"), ListContents: rapid.Bool().Draw(t, "listContents")}
+		policy := prune.Policy{MaxCount: oneOf(t, "maxCount", nil, ptr[int32](1)), AllowEmpty: rapid.Bool().Draw(t, "allowEmpty")}
 		return laws.Subject[prune.State, prune.Snapshot, prune.Decision]{
 			Step: func(clock settle.Clock, state prune.State, snapshot prune.Snapshot) (prune.Decision, error) {
 				engine, err := prune.New(policy, clock)
@@ -86,6 +86,8 @@ func TestPruneObeysTheLaws(t *testing.T) {
 							Owned:     oneOf(t, "owned", true, true, true, false),
 							Protected: oneOf(t, "protected", false, false, false, true),
 							Confirm:   oneOf(t, "confirm", false, false, false, true),
+							Adopted:   oneOf(t, "adopted", false, false, false, false, true),
+							StillUsed: oneOf(t, "used", false, false, false, false, true),
 							Parent:    oneOf(t, "parent", prune.Ref{}, prune.Ref{}, kettle, operator),
 						})
 					}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/settle/settle/internal/marks"
 	"github.com/settle/settle/internal/object"
 )
 
@@ -33,18 +34,25 @@ type Live struct {
 	ResourceVersion string
 	// Owned says that the object is marked as ours.
 	Owned bool
+	// Adopted says that the object was there before us, so it is released and never
+	// deleted. Show it so before you first write to it, and the inventory remembers.
+	Adopted bool
+	// StillUsed holds the delete of this one object, as [Snapshot.InFlight] holds all.
+	StillUsed bool
 	// Protected says that the object is marked as not to be deleted.
 	Protected bool
-	// Confirm says that the object is marked to be deleted only after an approval.
+	// Confirm says that the object is deleted only after an approval, as it is marked so
+	// or holds data.
 	Confirm bool
 	// Last says that the object is marked to be deleted after the others, just
 	// before Namespaces and CustomResourceDefinitions.
 	Last bool
 	// ClusterScoped says that the object has no namespace, whatever Ref says.
 	ClusterScoped bool
-	// Parent is the object's only owner reference, in the object's own namespace.
-	// Kubernetes deletes the object when its parent goes.
-	Parent Ref
+	// Parent is the object's first owner reference, and MoreParents are the rest, all in
+	// the object's own namespace. Kubernetes deletes the object when the last of them goes.
+	Parent      Ref
+	MoreParents []Ref
 	// Defines is the kind that a CustomResourceDefinition defines, if known.
 	Defines string
 }
@@ -62,7 +70,8 @@ type Live struct {
 //	argocd.argoproj.io/sync-options: Prune=confirm or Delete=confirm  Confirm
 //	argocd.argoproj.io/sync-options: PruneLast=true                   Last
 //
-// Flux's marks may be labels or annotations, and the others are annotations.
+// Flux's marks may be labels or annotations, and the others are annotations. Confirm is
+// also set for a bound PersistentVolumeClaim, and for a StatefulSet that deletes its claims.
 //
 // The result is unknown if obj is nil, if ownerLabels is empty, or if ref names
 // another object. A namespace in the ref of a cluster-scoped object is ignored.
@@ -86,16 +95,34 @@ func LiveOf(ref Ref, obj metav1.Object, ownerLabels map[string]string) Live {
 	if obj.GetDeletionTimestamp() != nil {
 		live.Presence = Terminating
 	}
-	if owners := obj.GetOwnerReferences(); len(owners) == 1 {
-		live.Parent = Ref{APIVersion: owners[0].APIVersion, Kind: owners[0].Kind, Namespace: obj.GetNamespace(), Name: owners[0].Name}
-	} else if len(owners) == 0 && id.kind == "Endpoints" && id.isBuiltIn() {
+	for i, owner := range obj.GetOwnerReferences() {
+		if parent := (Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: obj.GetNamespace(), Name: owner.Name}); i == 0 {
+			live.Parent = parent
+		} else {
+			live.MoreParents = append(live.MoreParents, parent)
+		}
+	}
+	if live.Parent == (Ref{}) && id.kind == "Endpoints" && id.isBuiltIn() {
 		// They go with the Service of their name, though they have no reference to it.
 		live.Parent = Ref{APIVersion: "v1", Kind: "Service", Namespace: ref.Namespace, Name: ref.Name}
 	}
-	if whole, ok := obj.(runtime.Object); ok && id.isDefinition() {
+	whole, _ := obj.(runtime.Object)
+	if id.isDefinition() {
 		live.Defines = object.Of(whole).Get("spec", "names", "kind").Str()
 	}
+	live.Confirm = live.Confirm || id.isBuiltIn() && holdsData(id.kind, object.Of(whole), obj.GetAnnotations())
 	return live
+}
+
+// holdsData reports whether the delete of a built-in object would take a volume with it.
+func holdsData(kind string, obj object.Value, annotations map[string]string) bool {
+	switch spec := obj.Get("spec"); kind {
+	case "PersistentVolumeClaim":
+		return obj.Get("status", "phase").Str() == "Bound" || spec.Get("volumeName").Str() != "" || annotations["pv.kubernetes.io/bind-completed"] != ""
+	case "StatefulSet":
+		return spec.Get("persistentVolumeClaimRetentionPolicy", "whenDeleted").Str() == "Delete" && spec.Get("volumeClaimTemplates").Len() > 0
+	}
+	return false
 }
 
 func (l *Live) readMarks(labels, annotations map[string]string) {
@@ -112,6 +139,7 @@ func (l *Live) readMarks(labels, annotations map[string]string) {
 		argo("Prune=false") || argo("Delete=false") || has(annotations["helm.sh/resource-policy"], "keep")
 	l.Confirm = argo("Prune=confirm") || argo("Delete=confirm")
 	l.Last = argo("PruneLast=true")
+	l.Adopted = annotations[marks.Adopted] == "true"
 }
 
 func (l Live) exists() bool { return l.Presence == Present || l.Presence == Terminating }

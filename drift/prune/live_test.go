@@ -68,7 +68,7 @@ func TestLiveOfDescribesOnlyTheNamedObject(t *testing.T) {
 		"another's":         {edited(claim, func(m *metav1.ObjectMeta) { m.Labels["owner"] = "other" }), seen(claim, foreign)},
 		"terminating":       {edited(claim, func(m *metav1.ObjectMeta) { m.DeletionTimestamp = &metav1.Time{Time: laws.Start} }), seen(claim, terminating)},
 		"one owner":         {edited(claim, func(m *metav1.ObjectMeta) { m.OwnerReferences = []metav1.OwnerReference{owner} }), seen(claim, ours, operator)},
-		"two owners":        {edited(claim, func(m *metav1.ObjectMeta) { m.OwnerReferences = []metav1.OwnerReference{owner, {}} }), seen(claim, ours)},
+		"two owners":        {edited(claim, func(m *metav1.ObjectMeta) { m.OwnerReferences = []metav1.OwnerReference{owner, owner} }), seen(claim, ours, operator, operator)},
 		"endpoints":         {metaOf(endpoints), seen(endpoints, ours, ref("v1", "Service", "shop", "web"))},
 		"a definition":      {definition, prune.Live{Ref: kettles, Presence: prune.Present, ClusterScoped: true, Defines: "Kettle"}},
 	} {

@@ -40,9 +40,8 @@ type Policy struct {
 	// +optional
 	AllowEmpty bool `json:"allowEmpty,omitempty"`
 
-	// ListContents holds the delete of a Namespace or a CustomResourceDefinition
-	// until the controller has listed what it holds, and found nothing that must
-	// stay. The default is false: only objects that are already known count.
+	// ListContents has no effect: a Namespace or a CustomResourceDefinition is always
+	// listed before it is deleted. The field is here so that stored policies open.
 	// +optional
 	ListContents bool `json:"listContents,omitempty"`
 

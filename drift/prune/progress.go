@@ -27,8 +27,11 @@ const (
 	ReasonSourceEmpty = "SourceEmpty"
 	// ReasonTooMany is Stuck until approved: the deletes pass maxCount or maxPercent.
 	ReasonTooMany = "TooMany"
-	// ReasonUnconfirmed is Stuck until approved: an object is marked to need that.
+	// ReasonUnconfirmed is Stuck until approved: an object holds data, or is marked to need that.
 	ReasonUnconfirmed = "Unconfirmed"
+	// ReasonUnlisted is Stuck until a listing works or is waived: what a Namespace or a
+	// CustomResourceDefinition holds is not known.
+	ReasonUnlisted = "Unlisted"
 	// ReasonInventoryFull is Stuck: the source cannot be applied until old objects go.
 	ReasonInventoryFull = "InventoryFull"
 	// ReasonNotGone is Stuck: a wave of deletes has lasted for stuckAfter.
@@ -54,7 +57,21 @@ func (s *step) askApproval(why settle.Progress, entries []*Entry) settle.Progres
 }
 
 func needsConfirmation(count int) settle.Progress {
-	return settle.Progress{Activity: settle.Stuck, Reason: ReasonUnconfirmed, Message: "a mark asks to confirm the deletion of " + text.Count(count, "object"), Awaits: "an approval"}
+	return settle.Progress{Activity: settle.Stuck, Reason: ReasonUnconfirmed, Awaits: "an approval",
+		Message: "an approval is needed to delete " + text.Count(count, "object") + " with a volume's data or a mark that asks for one"}
+}
+
+func cannotList(count int) settle.Progress {
+	return settle.Progress{Activity: settle.Stuck, Reason: ReasonUnlisted, Awaits: "the right to list, or an approval",
+		Message: "cannot list what would be lost with " + text.Count(count, "object")}
+}
+
+func stillUsed(entries []*Entry) settle.Progress {
+	return *waiting(ReasonInFlight, "keeping what may still be in use: "+list(entries), "a healthy target")
+}
+
+func releasing(refs []Ref) settle.Progress {
+	return settle.Progress{Activity: settle.Working, Reason: ReasonPruning, Message: "releasing " + text.List([]string{refs[0].String()}, len(refs))}
 }
 
 func pruning(awaited []*Entry) settle.Progress {

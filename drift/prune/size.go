@@ -26,8 +26,27 @@ func jsonSize(ref Ref) int {
 func sizeOf(inventory []Entry) (size int) {
 	for _, entry := range inventory {
 		size += jsonSize(entry.Ref) + len(`,"approved":true`)
+		if entry.Adopted || entry.identity().isContainer() {
+			size += len(`,"unlisted":true`)
+		}
 	}
 	return size
+}
+
+// CheckSize returns the error with which [Engine.Step] would refuse so many objects, or nil.
+func CheckSize(objects []Ref) error {
+	if len(objects) > MaxInventory {
+		return field.Invalid(field.NewPath("snapshot", "source", "objects"), len(objects), "must be at most 10000 objects; split the source")
+	}
+	// This bound is quick, and holds even if JSON escapes every byte.
+	most := 0
+	for _, ref := range objects {
+		most += 128 + len(`\u0000`)*(len(ref.APIVersion)+len(ref.Kind)+len(ref.Namespace)+len(ref.Name))
+	}
+	if most <= maxBytes {
+		return nil
+	}
+	return checkSourceSize(objects)
 }
 
 // checkSourceSize refuses a source that would not fit even in an empty inventory.

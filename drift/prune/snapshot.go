@@ -20,7 +20,8 @@ type Snapshot struct {
 	// Source is the desired set.
 	Source Source
 	// Live holds what is known of the objects in [Decision.Inspect], in any order.
-	// Any other object shown here keeps its container from being deleted.
+	// Any other object shown here keeps its container from being deleted. Show the
+	// desired objects too, so that none is deleted with an object that owns it.
 	Live []Live
 	// Listings holds what is known of the containers in [Decision.List], in any order.
 	Listings []Listing
@@ -65,7 +66,7 @@ func (s Snapshot) index() (map[identity]Live, error) {
 	}
 	objects := path.Child("source", "objects")
 	if len(s.Source.Objects) > MaxInventory {
-		return nil, field.Invalid(objects, len(s.Source.Objects), "must be at most 10000 objects; split the source")
+		return nil, CheckSize(s.Source.Objects)
 	}
 	for i, ref := range s.Source.Objects {
 		if err := ref.validate(objects, i); err != nil {

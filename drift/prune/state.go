@@ -10,13 +10,7 @@ import (
 	"github.com/settle/settle"
 )
 
-// A state has formatWithReleased only while it lists a released object, since a release
-// that reads only formatPlain would delete that object's Namespace. A CRD that drops the
-// flag does no harm: a read shows again which objects were released.
-const (
-	formatPlain        = 1
-	formatWithReleased = 2
-)
+const format = 3
 
 // State is the inventory of what may have been applied.
 //
@@ -49,7 +43,7 @@ type State struct {
 	WaveStartedAt *metav1.Time `json:"waveStartedAt,omitempty"`
 }
 
-// Entry is an object in the inventory. The engine sets at most one of its flags.
+// Entry is an object in the inventory.
 //
 // +kubebuilder:object:generate=true
 type Entry struct {
@@ -69,6 +63,16 @@ type Entry struct {
 	// CustomResourceDefinition is, to keep that from being deleted.
 	// +optional
 	Released bool `json:"released,omitempty"`
+
+	// Adopted is set on an object that was there before us. When it is no longer
+	// desired, it is released and not deleted.
+	// +optional
+	Adopted bool `json:"adopted,omitempty"`
+
+	// Unlisted is set on a Namespace or a CustomResourceDefinition once its deletion
+	// has been approved although its contents could not be listed.
+	// +optional
+	Unlisted bool `json:"unlisted,omitempty"`
 }
 
 // Gone is an object that has left the inventory, and is still looked for.
@@ -80,14 +84,6 @@ type Gone struct {
 	// Until is when no apply can bring the object back any more.
 	// +required
 	Until metav1.Time `json:"until"`
-}
-
-// format returns the oldest format that holds the state.
-func (s State) format() int32 {
-	if slices.ContainsFunc(s.Inventory, func(e Entry) bool { return e.Released }) {
-		return formatWithReleased
-	}
-	return formatPlain
 }
 
 func (s State) validate() error {
@@ -116,13 +112,14 @@ func (s State) equal(other State) bool {
 // once. A desired object takes its new API version, and is neither approved for
 // deletion nor released.
 func mergeInventory(inventory []Entry, desired []Ref) []Entry {
-	established := make(map[identity]bool, len(inventory))
+	stored := make(map[identity]Entry, len(inventory))
 	for _, entry := range inventory {
-		established[entry.identity()] = entry == Entry{Ref: entry.Ref}
+		stored[entry.identity()] = entry
 	}
 	all := make([]Entry, len(desired), len(desired)+len(inventory))
 	for i, ref := range desired {
-		all[i] = Entry{Ref: ref, New: !established[ref.identity()]}
+		old, listed := stored[ref.identity()]
+		all[i] = Entry{Ref: ref, New: !listed || old.New || old.Approved || old.Released, Adopted: old.Adopted}
 	}
 	slices.SortFunc(all, func(a, b Entry) int { return cmp.Compare(a.APIVersion, b.APIVersion) })
 	all = append(all, inventory...)

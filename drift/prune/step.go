@@ -25,19 +25,23 @@ type Decision struct {
 	// them, add them to [Snapshot.Live], and step again.
 	Inspect []Ref
 	// List names the Namespaces and CustomResourceDefinitions whose contents the
-	// snapshot lacks, if [Policy.ListContents] is set. List what each holds, add that
-	// to [Snapshot.Listings], and step again.
+	// snapshot lacks. List what each holds, add that to [Snapshot.Listings], and step again.
 	List []Ref
 	// Delete lists the current wave of deletes. Carry on past errors: an object stays
 	// in the inventory, and in this list, until a snapshot shows it gone. Store State
 	// first even if it has not Changed, so that a stale one meets a conflict.
 	Delete []Deletion
+	// Release lists the adopted objects that are no longer desired. Remove your owner
+	// labels from each, and leave it in place.
+	Release []Ref
+	// Starts lists all that a prune will delete, in the step that asks for its first deletes.
+	Starts []Ref
 	// Held lists the unwanted objects that must stay for now, each with its reason.
 	Held []Held
 	// Released lists the unwanted objects that this step found to be someone
 	// else's. They are never deleted.
 	Released []Ref
-	// Approval is set when a limit or a mark holds deletes. Given back in
+	// Approval is set when deletes wait for one. Given back in
 	// [Snapshot.Approval], it lifts that hold once, for exactly those objects.
 	Approval string
 
@@ -102,6 +106,9 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 		s.lookAgain()
 	} else {
 		s.decide(state)
+		if len(s.Release) > 0 && s.Progress.Activity == settle.Done {
+			s.Progress = releasing(s.Release)
+		}
 		if s.full() {
 			s.Progress = withoutRoom(s.Progress)
 		}
@@ -109,7 +116,6 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 		s.wakeForGone()
 	}
 	slices.SortFunc(s.Held, func(a, b Held) int { return compareRefs(a.Ref, b.Ref) })
-	s.State.Version = s.State.format()
 	s.Changed = !s.State.equal(state)
 	return s.Decision, nil
 }
@@ -119,7 +125,7 @@ func (e *Engine) start(state State, snapshot Snapshot) (*step, error) {
 	if e == nil || e.clock == nil {
 		return nil, input.NotMade("New")
 	}
-	header, err := input.Claim(state.Header, snapshot.Owner, formatWithReleased)
+	header, err := input.Claim(state.Header, snapshot.Owner, format)
 	if err != nil {
 		return nil, err
 	}
@@ -141,6 +147,7 @@ func (e *Engine) start(state State, snapshot Snapshot) (*step, error) {
 	}
 	s.State = *state.DeepCopy()
 	s.State.Header, s.State.Inventory = header, mergeInventory(state.Inventory, recorded)
+	s.noteAdoptions()
 	s.grows = !slices.Equal(s.State.Inventory, state.Inventory) && sizeOf(s.State.Inventory) > sizeOf(state.Inventory)
 	if s.full() {
 		return s, checkSourceSize(recorded)
@@ -172,23 +179,34 @@ func (s *step) decide(stored State) {
 		s.finish(unwanted, dependents)
 		return
 	}
+	used, due := split(toDelete, func(entry *Entry) bool { return s.live[entry.identity()].StillUsed && !s.full() })
+	if len(due) == 0 {
+		s.holdAll(used, stillUsed(used))
+		return
+	}
+	s.confirmAncestors(toDelete)
 	if why := s.limitHold(toDelete); why != nil && !s.approve(toDelete) {
 		s.holdAll(toDelete, s.askApproval(*why, toDelete))
 		return
 	}
-	unconfirmed, _ := split(toDelete, s.unconfirmed)
-	confirmed := len(unconfirmed) == 0 || s.approve(unconfirmed)
+	if len(used) > 0 {
+		s.holdAll(used, stillUsed(used))
+	}
+	approval := s.approveSingle(due)
 
-	if current, awaited := s.deleteWave(toDelete); len(awaited) > 0 {
+	if current, awaited := s.deleteWave(due); len(awaited) > 0 {
 		s.lookAgain()
+		if stored.Wave == 0 {
+			s.Starts = s.approved(due)
+		}
 		if stuckAt := s.trackWave(stored, current); s.now.Before(stuckAt) {
 			s.Progress, s.Next = pruning(awaited), settle.Earliest(s.Next, settle.At(stuckAt))
 		} else {
 			s.Progress = notGone(awaited)
 		}
 	}
-	if !confirmed {
-		s.Progress = s.askApproval(needsConfirmation(len(unconfirmed)), unconfirmed)
+	if approval != nil {
+		s.Progress = *approval
 	}
 }
 
@@ -203,9 +221,9 @@ func (s *step) unwanted() []*Entry {
 	return entries
 }
 
-// holdKept holds the objects that are protected or in use, and returns the rest,
-// which are to be deleted. It asks for a listing of each container among them that
-// needs one.
+// holdKept holds the objects that are protected or in use, releases those that were
+// adopted, and returns the rest, which are to be deleted. It asks for a listing of
+// each container among them.
 func (s *step) holdKept(unwanted []*Entry, all dependents) (toDelete []*Entry) {
 	for _, entry := range unwanted {
 		id := entry.identity()
@@ -214,6 +232,8 @@ func (s *step) holdKept(unwanted []*Entry, all dependents) (toDelete []*Entry) {
 			s.lookAgain() // A read failed, or the dependent may soon be gone.
 		}
 		switch _, answered := s.listed[id]; {
+		case entry.Adopted:
+			s.release(entry.Ref)
 		case s.live[id].Protected:
 			s.hold(entry.Ref, ReasonProtected)
 		case inUse:
@@ -226,6 +246,15 @@ func (s *step) holdKept(unwanted []*Entry, all dependents) (toDelete []*Entry) {
 		}
 	}
 	return toDelete
+}
+
+func (s *step) release(ref Ref) {
+	s.lookAgain()
+	if s.live[ref.identity()].exists() {
+		s.Release = append(s.Release, ref)
+	} else {
+		s.hold(ref, ReasonUnread)
+	}
 }
 
 // finish ends a prune. The objects that arrived during it stop being New, so they

@@ -30,7 +30,7 @@ func (s *step) deleteWave(toDelete []*Entry) (current wave, awaited []*Entry) {
 			s.hold(entry.Ref, ReasonUnconfirmed)
 			continue
 		case live.Presence == Terminating:
-		case live.Presence == "", holdsUnread[id], s.mustList(id) && !s.listed[id]:
+		case live.Presence == "", holdsUnread[id], s.mustList(id) && !s.listed[id] && !s.waived(entry):
 			s.hold(entry.Ref, ReasonUnread)
 		case !due:
 			s.hold(entry.Ref, ReasonLaterWave)
@@ -46,7 +46,7 @@ func (s *step) deleteWave(toDelete []*Entry) (current wave, awaited []*Entry) {
 
 // mustList reports whether the object may go only once its contents are listed.
 func (s *step) mustList(id identity) bool {
-	return s.policy.ListContents && id.isContainer() && s.live[id].Presence == Present
+	return id.isContainer() && s.live[id].Presence == Present && (!s.live[id].StillUsed || s.full())
 }
 
 // trackWave notes which wave is being deleted, and returns when it counts as stuck.

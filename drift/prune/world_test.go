@@ -66,7 +66,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, applied []prune.Ref) *world {
-	w := &world{t: t, now: laws.Start, live: map[string]prune.Live{}}
+	w := &world{t: t, now: laws.Start, live: map[string]prune.Live{}, listing: prune.Listing{Complete: true}}
 	w.snapshot = prune.Snapshot{Owner: "uid", Key: "shop/app", Permission: settle.PermitPrune, Source: prune.Source{Complete: true}}
 	w.want(applied...)
 	return w
@@ -147,6 +147,9 @@ func summary(d prune.Decision) string {
 	}
 	for _, held := range d.Held {
 		parts = append(parts, "hold "+held.Ref.Name+" ("+held.Reason+")")
+	}
+	for _, ref := range d.Release {
+		parts = append(parts, "unmark "+ref.Name)
 	}
 	for _, ref := range d.Released {
 		parts = append(parts, "release "+ref.Name)

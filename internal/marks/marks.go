@@ -1,0 +1,22 @@
+// Package marks names the annotations that settle keeps on a delivered object. They are
+// the same for every operator, so that each can tell the objects of the others.
+package marks
+
+// Prefix starts each of the names.
+const Prefix = "settle/"
+
+const (
+	// Owner names the owner, and after a colon the labels that mark its objects.
+	Owner = Prefix + "owner"
+	// Digest is a hash of the content that was last applied.
+	Digest = Prefix + "digest"
+	// Attempt is the number of the change that last wrote the object.
+	Attempt = Prefix + "attempt"
+	// Adopted is "true" on an object that its owner found, and so will never delete.
+	Adopted = Prefix + "adopted"
+	// Run tells one run of a Job from the next.
+	Run = Prefix + "run"
+	// Entries has a hash of each of our entries in the lists that others add to, and that
+	// an apply replaces whole.
+	Entries = Prefix + "entries"
+)
