@@ -45,6 +45,7 @@ type Controller struct {
 	options Options
 	events  events.EventRecorder
 	caches  *caches
+	owners  owners
 	// hub is nil unless Run made the manager.
 	hub *hub
 	// startedAt is the time of the first reconcile, when this replica began to lead.

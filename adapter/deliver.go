@@ -3,8 +3,9 @@ package adapter
 import (
 	"context"
 	"errors"
-	"time"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -13,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/settle/settle"
+	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/health"
+	"github.com/settle/settle/internal/object"
 )
-
-// retryWrites is how soon a write to a cluster is tried again.
-const retryWrites = 10 * time.Second
 
 // Delivery describes the objects that an owner keeps in a cluster.
 type Delivery struct {
@@ -66,43 +67,34 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 	if err != nil {
 		return c.Refuse(ctx, owner, job.Conditions, under(job.PolicyPath, job.Policy, err))
 	}
-	run := deliveryRun{Controller: c, job: job, owner: owner, engine: engine, snapshot: c.snapshotOf(owner, job)}
+	snapshot := c.snapshotOf(owner, job)
+	c.remember(ctx, owner, job.Cluster)
+	cluster := job.Cluster.visit(client.ObjectKeyFromObject(owner), c.options.Manager, snapshot.Labels)
+	defer job.Cluster.watches.leave(cluster)
 
-	d, err := run.decide(ctx)
-	if err != nil {
-		return c.Refuse(ctx, owner, job.Conditions, err)
-	}
-	if err := run.store(ctx, d, len(d.Delete) > 0); err != nil {
-		return reconcile.Result{}, err
-	}
-	if len(d.Apply)+len(d.Patch)+len(d.Delete) == 0 {
-		return c.result(d.Next), nil
-	}
+	run := deliveryRun{c, job, owner}
+	next, err := loop.Deliver(ctx, loop.Target{
+		Engine: engine, Clock: c.options.Clock, State: *job.State, Snapshot: snapshot, Owner: run, Cluster: cluster, Monitoring: run,
+	})
+	return c.outcome(ctx, owner, job.Conditions, next, err)
+}
 
-	// A restore may be only a moment old, and the cluster would not refuse a write from a lost history.
-	if err := c.hub.probe(ctx); err != nil {
+// outcome turns the end of a loop into that of a reconcile.
+func (c *Controller) outcome(ctx context.Context, obj client.Object, conditions *[]metav1.Condition, next settle.Next, err error) (reconcile.Result, error) {
+	switch {
+	case errors.As(err, new(loop.InvalidError)):
+		return c.Refuse(ctx, obj, conditions, err)
+	case err != nil:
 		return reconcile.Result{}, err
 	}
-	run.snapshot.WriteErr = job.Cluster.write(ctx, d, c.options.Manager)
-	if run.snapshot.WriteErr == nil {
-		return c.result(settle.Earliest(d.Next, c.after(probeInterval))), nil
-	}
-	// An error would replace the wake, so the failure goes into the log and the state.
-	log.FromContext(ctx).Error(run.snapshot.WriteErr, "A write failed", "cluster", job.Cluster.name)
-	if d, err = run.decide(ctx); err == nil {
-		err = run.store(ctx, d, false)
-	}
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	return c.result(settle.Earliest(d.Next, c.after(retryWrites))), nil
+	return c.result(next), nil
 }
 
 func (c *Controller) snapshotOf(owner client.Object, job Delivery) delivery.Snapshot {
 	s := delivery.SnapshotOf(owner, c.kindOf(owner))
 	s.StartedAt, s.Health, s.HasAlerts = c.startedAt(), job.Health, job.Prometheus != nil && len(job.Match) > 0
 	s.RestoreToken, s.Rewind = c.options.RestoreToken, c.hub.lastRewind()
-	s.Watched = len(job.Objects) == 0
+	s.Manager, s.Objects = c.options.Manager, make([]runtime.Object, 0, len(job.Objects))
 	if job.Labels != nil {
 		s.Labels = job.Labels
 	}
@@ -112,55 +104,49 @@ func (c *Controller) snapshotOf(owner client.Object, job Delivery) delivery.Snap
 		s.Assignment.Orphaned = s.Assignment.Orphaned || metav1.GetControllerOf(owner) == nil
 	}
 	for _, obj := range job.Objects {
-		if kind, err := c.GroupVersionKindFor(obj); err == nil && obj.GetObjectKind().GroupVersionKind().Empty() {
-			obj = obj.DeepCopyObject()
-			obj.GetObjectKind().SetGroupVersionKind(kind)
+		// The engine knows Kubernetes's own types.
+		if !object.IsNil(obj) && object.GVK(obj).Version == "" {
+			if kind, err := c.GroupVersionKindFor(obj); err == nil {
+				obj = obj.DeepCopyObject()
+				obj.GetObjectKind().SetGroupVersionKind(kind)
+			}
 		}
 		s.Objects = append(s.Objects, obj)
 	}
 	return s
 }
 
-// deliveryRun is one call of Deliver.
+// deliveryRun is the owner and the monitoring of one call of Deliver.
 type deliveryRun struct {
-	*Controller
-	job      Delivery
-	owner    client.Object
-	engine   *delivery.Engine
-	snapshot delivery.Snapshot
+	c     *Controller
+	job   Delivery
+	owner client.Object
 }
 
-// decide steps the stored state until the engine needs no more reads.
-func (r *deliveryRun) decide(ctx context.Context) (delivery.Decision, error) {
-	state, reads, cluster := *r.job.State, &r.snapshot.Reads, r.job.Cluster
-	state.Adopt(r.owner.GetUID())
-	for {
-		d, err := r.engine.Step(state, r.snapshot)
-		if err != nil || !d.Needs.Any() {
-			return d, err
-		}
-		// The watch begins before the read, so that no change falls between them.
-		watched := cluster.watches.add(ctx, client.ObjectKeyFromObject(r.owner), d.Needs.Objects, r.snapshot.Labels)
-		if len(reads.Objects) == 0 {
-			r.snapshot.Watched = watched // The first objects that are needed are the desired ones.
-		}
-		reads.Objects = append(reads.Objects, cluster.read(ctx, d.Needs.Objects)...)
-		for _, container := range d.Needs.Contents {
-			reads.Contents = append(reads.Contents, cluster.contents(ctx, container, r.snapshot.Labels))
-		}
-		if d.Needs.Alerts {
-			reads.Alerts = r.job.Prometheus.Alerts(ctx, r.job.Match)
-		}
-		if len(d.Needs.Metrics) > 0 {
-			reads.Metrics = r.job.Prometheus.Metrics(ctx, d.Needs.Metrics, r.job.Match)
+func (r deliveryRun) Store(ctx context.Context, d delivery.Decision, always bool) error {
+	for _, failure := range d.State.Failures {
+		if !slices.ContainsFunc(r.job.State.Failures, func(old delivery.Failure) bool { return old.Ref == failure.Ref && old.Tries == failure.Tries }) {
+			log.FromContext(ctx).Error(errors.New(failure.Message), "A write failed", "cluster", r.job.Cluster.name)
 		}
 	}
-}
-
-func (r *deliveryRun) store(ctx context.Context, d delivery.Decision, always bool) error {
 	*r.job.State = d.State
-	return r.persist(ctx, statusWrite{
+	return r.c.persist(ctx, statusWrite{
 		obj: r.owner, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress},
 		always: always, quiet: r.job.Assignment != nil,
 	})
+}
+
+// Confirm looks for a restore that is only a moment old. The cluster would not refuse a write from a lost history.
+func (r deliveryRun) Confirm(ctx context.Context) error { return r.c.hub.probe(ctx) }
+
+func (r deliveryRun) Announce(reason, message string) {
+	r.c.event(r.owner, corev1.EventTypeNormal, reason, "Deliver", message)
+}
+
+func (r deliveryRun) Alerts(ctx context.Context) assessment.Reading {
+	return r.job.Prometheus.Alerts(ctx, r.job.Match)
+}
+
+func (r deliveryRun) Metrics(ctx context.Context, queries []assessment.Query) []assessment.Answer {
+	return r.job.Prometheus.Metrics(ctx, queries, r.job.Match)
 }

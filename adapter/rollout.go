@@ -19,6 +19,7 @@ import (
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/rollout"
 )
 
@@ -79,52 +80,12 @@ func RollOut[C client.Object, Content any](ctx context.Context, c *Controller, p
 	if err != nil {
 		return c.Refuse(ctx, parent, job.Conditions, under(job.PolicyPath, job.Policy, err))
 	}
-	run := rolloutRun[C, Content]{Controller: c, job: job, parent: parent}
-
-	state := *job.State
-	state.Adopt(parent.GetUID())
-	var d delivery.FleetDecision
-	for _, fresh := range []bool{false, true} {
-		snapshot, err := run.observe(ctx, fresh)
-		if err != nil {
-			return reconcile.Result{}, err
-		}
-		if d, err = engine.Step(state, snapshot); err != nil {
-			return c.Refuse(ctx, parent, job.Conditions, err)
-		}
-		if !d.NeedsFresh {
-			break
-		}
-	}
-	contents := delivery.Keep(*job.Contents, d.Keep, job.Revision, job.Content)
-	write, remove, err := run.changes(d.Assign, contents)
-	if err != nil {
-		return c.Refuse(ctx, parent, job.Conditions, err)
-	}
-	if len(write) > 0 && d.Progress.Activity == settle.Done {
-		d.Progress = settle.Progress{Activity: settle.Working, Reason: delivery.ReasonDelivering}
-	}
-	// No event says that an unreachable target is back, so look again soon.
-	if slices.ContainsFunc(job.Targets, func(t rollout.Target) bool { return t.Unreachable }) {
-		d.Next = settle.Earliest(d.Next, c.after(probeInterval))
-	}
-
-	*job.State, *job.Contents = d.State, contents
-	if job.Decided != nil {
-		job.Decided(d.Decision)
-	}
-	status := statusWrite{obj: parent, conditions: job.Conditions, progress: []settle.Progress{d.Progress}, always: len(write)+len(remove) > 0}
-	if err := c.persist(ctx, status); err != nil {
-		return reconcile.Result{}, err
-	}
-	run.announce(d.Events)
-	if err := run.act(ctx, write, remove); err != nil {
-		return reconcile.Result{}, err
-	}
-	return c.result(d.Next), nil
+	run := &rolloutRun[C, Content]{Controller: c, job: job, parent: parent}
+	next, err := loop.RollOut(ctx, loop.Fleet{Engine: engine, Clock: c.options.Clock, State: *job.State, Parent: run})
+	return c.outcome(ctx, parent, job.Conditions, next, err)
 }
 
-// rolloutRun is one call of RollOut.
+// rolloutRun is the parent and the children of one call of RollOut.
 type rolloutRun[C client.Object, Content any] struct {
 	*Controller
 	job    Rollout[C, Content]
@@ -144,7 +105,7 @@ func (r *rolloutRun[C, Content]) label() labels.Set {
 	return labels.Set{key: delivery.SnapshotOf(r.parent, kind).Labels[key]}
 }
 
-func (r *rolloutRun[C, Content]) observe(ctx context.Context, fresh bool) (s delivery.FleetSnapshot, err error) {
+func (r *rolloutRun[C, Content]) Observe(ctx context.Context, fresh bool) (s delivery.FleetSnapshot, err error) {
 	f, err := formOf(r.newChild(), r.Client)
 	if err != nil {
 		return s, err
@@ -160,7 +121,7 @@ func (r *rolloutRun[C, Content]) observe(ctx context.Context, fresh bool) (s del
 	if err := reader.List(ctx, list, client.InNamespace(r.parent.GetNamespace()), client.MatchingLabels(r.label())); err != nil {
 		return s, err
 	}
-	s.Snapshot = rollout.Snapshot{Owner: r.parent.GetUID(), Revision: r.job.Revision, Targets: r.job.Targets, Fallback: r.job.Fallback, Fresh: fresh}
+	s.Snapshot = rollout.Snapshot{Owner: r.parent.GetUID(), Revision: r.job.Revision, Targets: r.job.Targets, Fallback: r.job.Fallback}
 	s.Children, r.children = map[string]delivery.Child{}, map[string]C{}
 	for _, item := range itemsOf(list) {
 		child := r.job.Read(item.(C))
@@ -170,6 +131,30 @@ func (r *rolloutRun[C, Content]) observe(ctx context.Context, fresh bool) (s del
 		}
 	}
 	return s, nil
+}
+
+func (r *rolloutRun[C, Content]) contents(d delivery.FleetDecision) map[string]Content {
+	return delivery.Keep(*r.job.Contents, d.Keep, r.job.Revision, r.job.Content)
+}
+
+func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context.Context) error, error) {
+	write, remove, err := r.changes(d.Assign, r.contents(d))
+	if err != nil || len(write)+len(remove) == 0 {
+		return nil, err
+	}
+	return func(ctx context.Context) error { return r.act(ctx, write, remove) }, nil
+}
+
+func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDecision, always bool) error {
+	*r.job.State, *r.job.Contents = d.State, r.contents(d)
+	if r.job.Decided != nil {
+		r.job.Decided(d.Decision)
+	}
+	if err := r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress}, always: always}); err != nil {
+		return err
+	}
+	r.announce(d.Events)
+	return nil
 }
 
 // changes returns the children that differ from what they should be, and those whose

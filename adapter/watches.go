@@ -2,134 +2,150 @@ package adapter
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/metadata/metadatainformer"
-	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/settle/settle/drift/prune"
 )
 
-// watches reconcile an owner when an object that it has read changes. Each kind gets
-// one watch, of the metadata of the objects that carry owner labels.
+// watches are the feeds of one cluster. A feed runs for as long as an owner has an interest in
+// one of its entries.
 type watches struct {
 	cluster string
-	client  metadata.Interface
-	mapper  meta.RESTMapper
+	client  dynamic.Interface
 
 	mu sync.Mutex
 	// ctx and queue are those of the controller, or nil if none has started us.
-	ctx   context.Context
-	queue workqueue.TypedInterface[reconcile.Request]
-	kinds map[watchKey]*watch
+	ctx       context.Context
+	queue     workqueue.TypedInterface[reconcile.Request]
+	feeds     map[feedKey]*feed
+	interests map[client.ObjectKey]map[objectID]*interest
+	visits    int
 }
 
-type watchKey struct {
-	resource schema.GroupVersionResource
-	selector string
+// objectID is the same for all the versions of an object.
+type objectID struct {
+	resource schema.GroupResource
+	name     client.ObjectKey
 }
 
-type watch struct {
-	informer toolscache.SharedIndexInformer
-	// syncBy is how long a reconcile waits for the first list.
-	syncBy time.Time
-	// owners are by the key of an object. An event uses them up, and each owner's next
-	// read puts it back, so those that have lost interest do not pile up.
-	owners map[string]sets.Set[client.ObjectKey]
+// interest is that of one owner in one object.
+type interest struct {
+	// feeds has that of the whole cluster, and after it that of a namespace if the first is forbidden.
+	feeds []*feed
+	// visit is the number of the last one that read the object.
+	visit int
 }
 
 // start forgets the watches of an earlier manager, which ended with its context.
 func (w *watches) start(ctx context.Context, queue workqueue.TypedInterface[reconcile.Request]) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.ctx, w.queue, w.kinds = ctx, queue, map[watchKey]*watch{}
+	w.ctx, w.queue, w.feeds, w.interests = ctx, queue, map[feedKey]*feed{}, map[client.ObjectKey]map[objectID]*interest{}
 }
 
-// add watches objects for an owner, and reports whether a change to any of them will
-// be heard of. It is not if the controller may not list and watch the kind.
-func (w *watches) add(ctx context.Context, owner client.ObjectKey, refs []prune.Ref, ownerLabels map[string]string) bool {
-	selector := strings.Join(slices.Sorted(maps.Keys(ownerLabels)), ",")
-	all := true
-	for _, ref := range refs {
-		kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
-		mapping, err := w.mapper.RESTMapping(kind.GroupKind(), kind.Version)
-		if meta.IsNoMatchError(err) {
-			all = false
-			continue
-		} else if err != nil {
-			return false
-		}
-		watch := w.register(watchKey{mapping.Resource, selector}, toolscache.NewObjectName(ref.Namespace, ref.Name).String(), owner)
-		all = watch != nil && watch.synced(ctx) && all
-	}
-	return all
+func (w *watches) nextVisit() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.visits++
+	return w.visits
 }
 
-func (w *watches) register(key watchKey, object string, owner client.ObjectKey) *watch {
+// follow notes an owner's interest in an object, and returns the feed to read it from. That is
+// nil if no controller has started us.
+func (w *watches) follow(v *visit, resource schema.GroupVersionResource, name client.ObjectKey) *feed {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.queue == nil {
 		return nil
 	}
-	if w.kinds[key] == nil {
-		w.kinds[key] = w.begin(key)
+	feeds := append(make([]*feed, 0, 2), w.feed(feedKey{resource, "", v.selector}))
+	if feeds[0].state == feedForbidden && name.Namespace != "" {
+		feeds = append(feeds, w.feed(feedKey{resource, name.Namespace, v.selector}))
 	}
-	watch := w.kinds[key]
-	if watch.owners[object] == nil {
-		watch.owners[object] = sets.New[client.ObjectKey]()
+
+	if w.interests[v.owner] == nil {
+		w.interests[v.owner] = map[objectID]*interest{}
 	}
-	watch.owners[object].Insert(owner)
-	return watch
+	id := objectID{resource.GroupResource(), name}
+	old := w.interests[v.owner][id]
+	if old != nil && slices.Equal(old.feeds, feeds) {
+		old.visit = v.number
+		return feeds[len(feeds)-1]
+	}
+	for _, f := range feeds {
+		f.entry(name).owners = append(f.entry(name).owners, v.owner)
+		f.interests++
+	}
+	w.withdraw(v.owner, id)
+	w.interests[v.owner][id] = &interest{slices.Clone(feeds), v.number}
+	return feeds[len(feeds)-1]
 }
 
-func (w *watches) begin(key watchKey) *watch {
-	filter := func(options *metav1.ListOptions) { options.LabelSelector = key.selector }
-	informer := metadatainformer.NewFilteredMetadataInformer(w.client, key.resource, metav1.NamespaceAll, 0, nil, filter).Informer()
-	watch, queue := &watch{informer: informer, syncBy: time.Now().Add(probeInterval), owners: map[string]sets.Set[client.ObjectKey]{}}, w.queue
-
-	changed := func(obj any) {
-		object, _ := toolscache.DeletionHandlingMetaNamespaceKeyFunc(obj)
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		for owner := range watch.owners[object] {
-			queue.Add(reconcile.Request{NamespacedName: owner})
+func (w *watches) feed(key feedKey) *feed {
+	if w.feeds[key] == nil {
+		ctx, stop := context.WithCancel(w.ctx)
+		matches, err := labels.Parse(key.selector)
+		if err != nil {
+			matches = labels.Nothing() // The server refuses such labels too, and says why.
 		}
-		delete(watch.owners, object)
+		f := &feed{
+			feedKey: key, watches: w, matches: matches, stop: stop, entries: map[client.ObjectKey]*entry{},
+			settled: make(chan struct{}), patience: time.Now().Add(firstListWait),
+		}
+		w.feeds[key] = f
+		go f.run(ctx, w.client.Resource(key.resource).Namespace(key.namespace))
 	}
-	// None of these fails before the informer runs.
-	_, _ = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, obj any) { changed(obj) }})
-	_ = informer.SetTransform(func(obj any) (any, error) {
-		if header, ok := obj.(*metav1.PartialObjectMetadata); ok {
-			header.ManagedFields, header.Annotations = nil, nil
-		}
-		return obj, nil
-	})
-	var once sync.Once
-	_ = informer.SetWatchErrorHandler(func(_ *toolscache.Reflector, err error) {
-		once.Do(func() {
-			log.Log.Error(err, "A watch failed, and is being retried", "cluster", w.cluster, "resource", key.resource.GroupResource().String())
-		})
-	})
-	go informer.RunWithContext(w.ctx)
-	return watch
+	return w.feeds[key]
 }
 
-func (w *watch) synced(ctx context.Context) bool {
-	ctx, cancel := context.WithDeadline(ctx, w.syncBy)
-	defer cancel()
-	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) { return w.informer.HasSynced(), nil }) == nil
+// withdraw ends one interest, and each feed that is then of no use.
+func (w *watches) withdraw(owner client.ObjectKey, id objectID) {
+	old := w.interests[owner][id]
+	if delete(w.interests[owner], id); old == nil {
+		return
+	}
+	for _, f := range old.feeds {
+		e := f.entries[id.name]
+		i := slices.Index(e.owners, owner)
+		if e.owners = slices.Delete(e.owners, i, i+1); e.object == nil && len(e.owners) == 0 {
+			delete(f.entries, id.name)
+		}
+		if f.interests--; f.interests == 0 {
+			f.stop()
+			delete(w.feeds, f.feedKey)
+		}
+	}
+}
+
+// leave ends an owner's interest in the objects that a visit did not read, unless they are still
+// there. Those await their prune, or belong to another delivery of the same owner.
+func (w *watches) leave(v *visit) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for id, i := range w.interests[v.owner] {
+		if i.visit != v.number && i.feeds[len(i.feeds)-1].entries[id.name].object == nil {
+			w.withdraw(v.owner, id)
+		}
+	}
+}
+
+// forget ends all the interests of an owner that was deleted. A new one of its name may have
+// been reconciled already, so that name gets a wake.
+func (w *watches) forget(owner client.ObjectKey) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.interests[owner]) > 0 {
+		w.queue.Add(reconcile.Request{NamespacedName: owner})
+	}
+	for id := range w.interests[owner] {
+		w.withdraw(owner, id)
+	}
+	delete(w.interests, owner)
 }

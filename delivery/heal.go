@@ -5,99 +5,98 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/settle/settle/drift"
-	"github.com/settle/settle/drift/diff"
+	"github.com/settle/settle/drift/prune"
 )
 
-// difference is how one object differs from what is desired.
-type difference struct {
-	index int
-	diff.Result
+const (
+	// contestedAfter is the number of heals in a row from which their backoff is worth escaping.
+	contestedAfter = 3
+	mostContested  = 100
+)
+
+// healing is the drift engine's ruling.
+type healing struct {
+	state     drift.State
+	contested []string
+	note      note
+	// atRest says that no rollout is changing the target, and allowed that its drift is to be healed.
+	atRest, allowed bool
+	// due has the objects to heal now.
+	due sets.Set[prune.Ref]
+	// again says that the last heal did not end the drift.
+	again bool
 }
 
 // heal steps the drift engine. When a check is due and the target differs from its own
-// revision, it asks for the writes that put it back.
-func (t *turn) heal() error {
-	policy := t.policy.Drift
-	if t.underRollout() && (t.given.Halted || !t.worked()) {
+// revision, it names the objects to put back.
+func (f *facts) heal(v standing, recovering recovering) (healing, error) {
+	policy := f.policy.Drift
+	if !f.lone() && (f.change.Halted || !v.worked) {
 		// Whoever changes a target that runs a failed revision is undoing the damage.
 		policy.Mode = drift.ModeObserve
 	}
-	engine, err := drift.New(policy, t)
+	engine, err := drift.New(policy, f)
 	if err != nil {
-		return err
+		return healing{}, err
 	}
 	// A check from before new rules, or from before a restore, no longer holds.
-	rules, err := json.Marshal([]any{t.policy.Diff, t.State.Recovery.Tokens})
+	rules, err := json.Marshal([]any{f.policy.Diff, recovering.state.Tokens})
 	if err != nil {
-		return err
+		return healing{}, err
 	}
-	before := t.State.Drift
-	inFlight := t.landing() || t.underRollout() && (t.given.InFlight || t.State.Assessment.Verdict == "")
-	snapshot := drift.Snapshot{
-		Owner: t.in.Owner, Key: t.in.Key, Kind: t.in.Kind.Kind, StartedAt: t.in.StartedAt,
-		Revision: t.change(), Rules: string(rules), Token: t.in.DriftToken,
-		Paused: t.in.Paused, Permission: t.permission,
-		InFlight: inFlight && !t.given.Halted, // A halted target reports drift at once.
-	}
-	if t.in.Watched && t.compareErr == nil {
-		// An event that changes no difference, such as a new status, is worth no write.
-		snapshot.Watched = fmt.Sprintf("%q", t.paths)
-	}
+	// A halted target reports drift at once.
+	h := healing{atRest: f.lone() || f.change.Halted || v.judged && !f.change.InFlight}
+	h.allowed = h.atRest && policy.Mode != drift.ModeObserve
 
+	// An object that the change will write, or whose write has failed, is not for a heal. It must
+	// not hold up the others, nor use up their backoff.
+	elsewhere := func(it *item) bool {
+		_, failed := f.failures.of(it.ref)
+		return it.obstacle != nil || it.pending && v.landing && !f.change.Halted || it.drifted() && (it.awaits != nil || failed && h.allowed)
+	}
+	paths := f.driftedPaths(func(it *item) bool { return !elsewhere(it) })
+	before := f.stored.Drift
+	snapshot := drift.Snapshot{
+		Owner: f.Owner, Key: f.Key, Kind: f.Kind.Kind, StartedAt: f.StartedAt,
+		Revision: nameOf(f.change), Rules: string(rules), Token: f.DriftToken,
+		Paused: f.Paused, Permission: recovering.permission,
+		// With such an object, finding no drift in the others does not show that there is none.
+		InFlight: !h.atRest || len(paths) == 0 && f.any(elsewhere),
+		// Every step compares, so any new difference makes a check due, and nothing else does.
+		Watched: fmt.Sprintf("%q", paths),
+	}
 	d, err := engine.Step(before, snapshot)
 	if err == nil && d.Check {
-		snapshot.Result = drift.Compared(d.ID, t.paths, t.compareErr)
+		snapshot.Result = drift.Compared(d.ID, paths, nil)
 		d, err = engine.Step(before, snapshot)
 	}
 	if err != nil {
-		return err
+		return healing{}, err
 	}
-	t.State.Drift = d.State
-	if t.worked() || d.Progress.Reason != drift.ReasonInFlight {
-		t.note(d.Next, d.Progress)
-	}
-	if d.Heal {
-		t.mend(before.Outcome == drift.Drifted && before.Heals > 0 && before.Revision == snapshot.Revision)
-	}
-	return nil
-}
+	h.state, h.note = d.State, quietly(d.Next, d.Progress, d.Progress.Reason == drift.ReasonInFlight && (h.atRest || !v.worked))
+	h.again = d.Heal && before.Outcome == drift.Drifted && before.Heals > 0 && before.Revision == snapshot.Revision
 
-func (t *turn) compare() (differences []difference, paths []string, err error) {
-	for i, desired := range t.desired {
-		result, err := t.differ.Compare(t.pair(i))
-		if err != nil {
-			return nil, nil, err
-		}
-		if len(result.Changes) > 0 {
-			differences = append(differences, difference{i, result})
-		}
-		for _, path := range result.Paths() {
-			paths = append(paths, desired.GetKind()+"/"+desired.GetName()+path)
-		}
+	// While another writer fights over some objects, the backoff is theirs. The others do not wait for it.
+	backedOff := d.State.Heals >= contestedAfter
+	if h.due = sets.New[prune.Ref](); backedOff {
+		h.contested = slices.Clone(f.stored.Contested)
 	}
-	return differences, paths, nil
-}
-
-func (t *turn) pair(i int) diff.Objects {
-	if t.live[i] == nil {
-		return diff.Objects{Desired: t.desired[i]}
+	if !d.Heal && (!backedOff || !h.allowed || f.Paused || !recovering.permission.MayApply()) {
+		return h, nil
 	}
-	return diff.Objects{Desired: t.desired[i], Live: t.live[i]}
-}
-
-// mend prefers an apply, which takes the fields back from whoever changed them. It
-// patches what another writer has added, and what has outlasted the last heal.
-func (t *turn) mend(healedBefore bool) {
-	for _, d := range t.differences {
-		added := slices.ContainsFunc(d.Changes, func(c diff.Change) bool { return c.Op == diff.Remove })
-		if t.live[d.index] != nil && (added || healedBefore) {
-			// Some changes to a Secret have no patch that is safe to send.
-			if patch, err := t.differ.Patch(t.pair(d.index)); err == nil {
-				t.Patch = append(t.Patch, Patch{Ref: refOf(t.desired[d.index]), Patch: patch})
-				continue
+	for i := range f.items {
+		if it := &f.items[i]; it.drifted() && !elsewhere(it) {
+			isNew := backedOff && len(h.contested) < mostContested && !slices.Contains(h.contested, shortIDOf(it.ref))
+			if isNew {
+				h.contested = append(h.contested, shortIDOf(it.ref))
+			}
+			if isNew || d.Heal {
+				h.due.Insert(it.ref)
 			}
 		}
-		t.Apply = append(t.Apply, t.desired[d.index])
 	}
+	return h, nil
 }

@@ -1,153 +1,222 @@
 package delivery
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/settle/settle"
-	"github.com/settle/settle/delay/retry"
+	"github.com/settle/settle/delay"
+	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
-	"github.com/settle/settle/internal/text"
+	"github.com/settle/settle/internal/marks"
 )
 
-// observe reads the desired objects, unless the breaker spares the cluster. It judges
-// their health, and compares them with what is desired.
-func (t *turn) observe() error {
-	breaker, err := retry.NewBreaker(t.policy.Breaker, t)
+// facts are what a step finds to be so. Nothing changes them once observe has returned.
+type facts struct {
+	*inputs
+	reach
+	// change is the snapshot's assignment, or one made from the objects.
+	change Assignment
+	// items has one for each desired object, or none if the cluster does not answer.
+	items []item
+	// failures has the writes that have failed, with those of this reconcile.
+	failures failures
+	health   health.Report
+}
+
+// item is all that is known of one desired object.
+type item struct {
+	desired
+	// live is nil if the object is absent, or could not be read.
+	live *unstructured.Unstructured
+	holding
+	// obstacle says why the object cannot be written, if it cannot.
+	obstacle *problem
+	// awaits is the CRD that must be established first, if any.
+	awaits *item
+	job    jobFacts
+
+	// current says that the live object was written from the desired content.
+	current bool
+	// changes are how it differs from that content now.
+	changes []diff.Change
+	// pending says that it must be written for the change to land.
+	pending bool
+	// clearing removes the leftovers for which its apply has just been refused.
+	clearing diff.Patch
+}
+
+// drifted reports whether the object is seen not to be as desired.
+func (it *item) drifted() bool { return it.obstacle == nil && (!it.current || len(it.changes) > 0) }
+
+// paths says where a drifted object differs.
+func (it *item) paths() []string {
+	name := it.ref.Kind + "/" + it.ref.Name
+	if len(it.changes) == 0 {
+		return []string{name}
+	}
+	paths := diff.Result{Changes: it.changes}.Paths()
+	for i, path := range paths {
+		paths[i] = name + path
+	}
+	return paths
+}
+
+func (it *item) pair() diff.Objects {
+	if it.live == nil {
+		return diff.Objects{Desired: it.object}
+	}
+	return diff.Objects{Desired: it.object, Live: it.live}
+}
+
+// observe gathers the facts.
+func observe(in *inputs) (*facts, error) {
+	reach, err := reachOf(in)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	before, snapshot := t.State.Breaker, retry.BreakerSnapshot{Owner: t.in.Owner, Key: t.in.Key}
-	d, err := breaker.Step(before, snapshot)
-	if err != nil {
-		return err
+	all, errs := prepare(in.sources, in.Labels)
+	if len(errs) > 0 {
+		return nil, errs.ToAggregate()
 	}
-	if d.Allow {
-		if err := t.need(t.desiredRefs()); err != nil {
-			return err
-		}
-		failure := t.takeReads()
-		t.reachable = failure == nil
-		// Reads that fail before the retry is due are the same failure.
-		if !t.reachable && (before.RetryAt.IsZero() || !t.now.Before(before.RetryAt.Time)) {
-			snapshot.Result = retry.BreakerResult{Attempt: d.Attempt, Outcome: retry.Failed}
-			if d, err = breaker.Step(before, snapshot); err != nil {
-				return err
-			}
-			t.State.Breaker, t.State.ReadError = d.State, text.Message(failure.Error())
+	f := &facts{inputs: in, reach: reach, change: in.changeOf(all, reach.reachable)}
+	if !f.reachable {
+		f.health = health.Report{Status: health.Unknown, Message: "the cluster does not answer"}
+		return f, nil
+	}
+
+	f.items = make([]item, len(all))
+	var needs Needs
+	for i, d := range all {
+		// Each item is made from the earlier ones, among which are its Namespace and its CRD.
+		if f.items[i] = f.itemOf(d, f.items[:i]); f.items[i].dryRun != nil {
+			needs.DryRuns = append(needs.DryRuns, f.items[i].dryRun)
 		}
 	}
-
-	if !t.reachable {
-		t.health = health.Report{Status: health.Unknown, Message: "the cluster does not answer"}
-		t.note(d.Next, settle.Progress{Activity: settle.Working, Reason: ReasonUnreachable, Message: t.State.ReadError})
-		return nil
+	if err := needs.orNil(); err != nil {
+		return nil, err
 	}
-	t.State.Breaker, t.State.ReadError = retry.BreakerState{}, ""
-	if t.refusal != "" {
-		t.health = health.Report{Status: health.Unknown, Message: t.refusal}
-		t.note(t.nextPoll(), settle.Progress{Activity: settle.Stuck, Reason: ReasonRefused, Message: t.refusal})
-		return nil
-	}
-	t.health = t.judgeHealth()
-	t.differences, t.paths, t.compareErr = t.compare()
-	return nil
+	f.failures = f.failuresOf()
+	f.health, err = f.judgeHealth()
+	return f, err
 }
 
-func (t *turn) desiredRefs() []prune.Ref {
-	refs := make([]prune.Ref, len(t.desired))
-	for i, obj := range t.desired {
-		refs[i] = refOf(obj)
+// changeOf numbers the changes of a lone target. Each has a higher attempt than the last.
+func (in *inputs) changeOf(all []desired, reachable bool) Assignment {
+	if !in.lone() {
+		return *in.Assignment
 	}
-	return refs
+	was := in.stored.Assessment
+	change := Assignment{Revision: revisionOf(all), Attempt: was.Attempt}
+	// The revision does not show a Secret's values, but the digest on the Secret does.
+	newSecret := func(d desired) bool {
+		if !is(d.ref, "Secret") || was.Evidence != delay.Landed {
+			return false
+		}
+		live := in.reads[d.ref].Object
+		return in.hasLabels(live) && annotationOf(live, marks.Digest) != "" && annotationOf(live, marks.Digest) != d.digest
+	}
+	if change.Revision != was.Revision || reachable && (slices.ContainsFunc(all, newSecret) || slices.ContainsFunc(in.stored.Jobs, in.retries)) {
+		change.Attempt = oneMore(change.Attempt)
+	}
+	return change
 }
 
-// need asks for those of the objects that have not been read.
-func (t *turn) need(refs []prune.Ref) error {
-	for _, ref := range refs {
-		if _, answered := t.reads[ref]; !answered {
-			t.Needs.Objects = append(t.Needs.Objects, ref)
+func (f *facts) itemOf(d desired, earlier []item) item {
+	read := f.reads[d.ref]
+	it := item{desired: d, live: read.Object}
+	if read.Err != nil {
+		if it.live = nil; !apierrors.IsNotFound(read.Err) {
+			it.obstacle = problemOf("read", d.ref, read.Err, d.object)
 		}
 	}
-	if t.Needs.Any() {
-		return errNeedsReads
+	if it.live != nil {
+		it.holding = f.holdingOf(d, it.live)
+		it.obstacle = it.refusal
 	}
-	return nil
-}
-
-// takeReads fills in live and refusal. It returns the error of a read that the
-// cluster did not answer.
-func (t *turn) takeReads() error {
-	for _, ref := range t.desiredRefs() {
-		read := t.reads[ref]
-		switch {
-		case apierrors.IsNotFound(read.Err):
-			read.Object = nil
-		case isRefusal(read.Err):
-			read.Object, t.refusal = nil, cmp.Or(t.refusal, text.Message(read.Err.Error()))
-		case read.Err != nil:
-			return read.Err
-		case read.Object != nil && t.refusal == "":
-			t.refusal = t.otherOwner(read.Object)
+	if it.obstacle == nil {
+		it.awaits, it.obstacle = awaited(&it, earlier)
+	}
+	sameVersion := it.obstacle == nil && it.live != nil && it.live.GetAPIVersion() == d.ref.APIVersion
+	if sameVersion {
+		it.changes, it.obstacle = f.changesOf(&it)
+		digest := annotationOf(it.live, marks.Digest)
+		it.current = it.taking == diff.Keeping && (digest == d.digest || digest == "" && f.hasOldMark(it.live, f.change))
+	}
+	if is(d.ref, "Job") {
+		it.job = f.jobFactsOf(&it, earlier)
+		if it.job.gone {
+			it.current, it.changes = true, nil
 		}
-		t.live = append(t.live, read.Object)
+		it.current = it.current && !it.job.outdated
 	}
-	return nil
+	if sameVersion && it.obstacle == nil && it.taking == diff.Adopting {
+		it.dryRun, it.obstacle = f.tryAdoption(&it)
+	}
+
+	it.pending = !it.current || it.obstacle != nil || f.mustWriteAgain(&it)
+	if sameVersion && it.obstacle == nil {
+		it.clearing = f.clearingOf(&it)
+	}
+	return it
 }
 
-// otherOwner describes an object that has our labels with other values. Two owners
-// would fight over it. One that lacks them is taken over.
-func (t *turn) otherOwner(obj *unstructured.Unstructured) string {
-	has, theirs := obj.GetLabels(), labels.Set{}
-	for key := range t.in.Labels {
-		if theirs[key] = has[key]; has[key] == "" {
-			return ""
-		}
-	}
-	if maps.Equal(theirs, t.in.Labels) {
-		return ""
-	}
-	return text.Message(fmt.Sprintf("%s belongs to another owner (%s); remove those labels to hand it over", refOf(obj), theirs))
-}
-
-// isRefusal reports whether an API server said no, for a reason that waiting is not
-// likely to cure.
-func isRefusal(err error) bool {
-	var status apierrors.APIStatus
-	if !errors.As(err, &status) {
+// mustWriteAgain reports whether a change writes an object that already has its content. A child's
+// new attempt undoes what was edited. And where writes go through a GitOps tool, an earlier
+// change may still be on its way, so only this attempt's mark shows that it has been overtaken.
+func (f *facts) mustWriteAgain(it *item) bool {
+	if f.hasLanded() || it.job.gone || !f.Propagation.GitOps && (f.lone() || len(it.changes) == 0) {
 		return false
 	}
-	passing := []int32{401, 408, 409, 429} // Unauthorized, Timeout, Conflict, TooManyRequests.
-	code := status.Status().Code
-	return code/100 == 4 && !slices.Contains(passing, code)
+	return annotationOf(it.live, marks.Attempt) != strconv.Itoa(int(f.change.Attempt)) && !f.hasOldMark(it.live, f.change)
 }
 
-func (t *turn) judgeHealth() health.Report {
-	var reports []health.Report
-	var present []runtime.Object
-	for i, obj := range t.live {
-		if obj == nil {
-			reports = append(reports, health.Report{Status: health.Missing, Message: refOf(t.desired[i]).String() + " is missing"})
-		} else {
-			present = append(present, obj)
+func (f *facts) changesOf(it *item) ([]diff.Change, *problem) {
+	objects := it.pair()
+	if is(it.ref, "Job") {
+		objects.Desired = withoutTTL(it.object)
+	}
+	result, err := f.differ.Compare(objects)
+	if err != nil {
+		return nil, &problem{refused: true, message: "compare " + it.ref.String() + ": " + err.Error()}
+	}
+	return result.Changes, nil
+}
+
+// assessing reports whether the stored assessment is about the change that the target was given.
+func (f *facts) assessing() bool {
+	return f.stored.Assessment.Revision == f.change.Revision && f.stored.Assessment.Attempt == f.change.Attempt
+}
+
+// hasLanded reports whether an earlier step saw the change on every object.
+func (f *facts) hasLanded() bool {
+	return f.assessing() && f.stored.Assessment.Evidence == delay.Landed
+}
+
+// driftedPaths returns where the objects differ that pass a test.
+func (f *facts) driftedPaths(counts func(*item) bool) (paths []string) {
+	for i := range f.items {
+		if it := &f.items[i]; it.drifted() && counts(it) {
+			paths = append(paths, it.paths()...)
 		}
 	}
-	switch snapshot := (health.Snapshot{Objects: present, Now: t.now}); {
-	case len(present) == 0:
-	case t.in.Health == nil:
-		reports = append(reports, health.Evaluate(context.Background(), nil, snapshot))
-	default:
-		reports = append(reports, t.in.Health(context.Background(), snapshot))
+	return paths
+}
+
+// any reports whether some item passes a test.
+func (f *facts) any(test func(*item) bool) bool {
+	for i := range f.items {
+		if test(&f.items[i]) {
+			return true
+		}
 	}
-	return health.Merge(reports...)
+	return false
+}
+
+// wasAdopted reports whether the inventory remembers an object as adopted.
+func (in *inputs) wasAdopted(ref prune.Ref) bool {
+	return len(in.adopted) > 0 && in.adopted.Has(identityOf(ref))
 }

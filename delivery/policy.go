@@ -21,6 +21,20 @@ const (
 	CheckRestoreConfirmed = "RestoreConfirmed"
 )
 
+// Adoption says what to do with an object that is there already, and is not ours.
+//
+// +kubebuilder:validation:Enum=IfUnchanged;Always
+type Adoption string
+
+const (
+	// AdoptIfUnchanged adopts an object that nobody claims, if that changes none of its values.
+	// It is never deleted: when it is dropped, it is released. Any other object is refused.
+	AdoptIfUnchanged Adoption = "IfUnchanged"
+	// AdoptAlways takes an object over, from a controller or another tool too, and it is ours
+	// from then on. One of another owner that uses settle is still refused.
+	AdoptAlways Adoption = "Always"
+)
+
 // Policy says how one target is judged and kept in place.
 //
 // +kubebuilder:object:generate=true
@@ -41,6 +55,10 @@ type Policy struct {
 	// Prune limits what may be deleted without an approval.
 	// +optional
 	Prune prune.Policy `json:"prune,omitempty,omitzero"`
+
+	// Adoption is IfUnchanged, the default, or Always.
+	// +optional
+	Adoption Adoption `json:"adoption,omitempty"`
 
 	// Recovery says how to resume after a restore. The checks that it may name are
 	// MemberReachable and RestoreConfirmed. By default the first gates ObserveOnly
@@ -63,6 +81,9 @@ func (p Policy) Validate(path *field.Path) field.ErrorList {
 		p.Recovery.Validate(path.Child("recovery")),
 		p.Breaker.Validate(path.Child("breaker")),
 	)
+	if known := []Adoption{AdoptIfUnchanged, AdoptAlways}; p.Adoption != "" && !slices.Contains(known, p.Adoption) {
+		errs = append(errs, field.NotSupported(path.Child("adoption"), p.Adoption, known))
+	}
 	// A check that nothing runs would bar the way for good.
 	known := []string{CheckMemberReachable, CheckRestoreConfirmed}
 	for i, check := range p.Recovery.Checks {

@@ -2,72 +2,179 @@ package delivery
 
 import (
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/settle/settle"
 	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/health"
+	"github.com/settle/settle/internal/object"
 )
 
 // prune steps the prune engine. It records the desired objects in the inventory, which
 // must happen before any is written, and asks to delete what an earlier revision left behind.
-func (t *turn) prune() error {
-	engine, err := prune.New(t.policy.Prune, t)
+func (f *facts) prune(v standing, regression Regression, permission settle.Permission) (prune.Decision, note, error) {
+	engine, err := prune.New(f.policy.Prune, f)
 	if err != nil {
-		return err
+		return prune.Decision{}, note{}, err
 	}
 	snapshot := prune.Snapshot{
-		Owner: t.in.Owner, Key: t.in.Key, Revision: t.given.Revision,
-		Source:   prune.Source{Revision: t.given.Revision, Complete: true, Objects: t.desiredRefs()},
-		Approval: t.in.Approval, Paused: t.in.Paused, Permission: t.permission,
-		InFlight: t.keepsOldObjects(),
+		Owner: f.Owner, Key: f.Key, Revision: f.change.Revision,
+		Source:   prune.Source{Revision: f.change.Revision, Complete: true, Objects: refsOf(f.sources)},
+		Approval: f.Approval, Paused: f.Paused, Permission: permission,
+		InFlight: f.keepsOldObjects(v, regression),
+		Live:     f.shown(func(it *item) bool { return it.adopted || it.live == nil && f.wasAdopted(it.ref) }),
 	}
-	d, err := engine.Step(t.State.Prune, snapshot)
+	d, err := engine.Step(f.stored.Prune, snapshot)
+	if err == nil && len(d.Inspect) > 0 {
+		snapshot.Live = f.shown(func(it *item) bool { return it.live != nil || f.wasAdopted(it.ref) })
+	}
 	for err == nil && len(d.Inspect)+len(d.List) > 0 {
-		for _, container := range d.List {
-			if i := slices.IndexFunc(t.in.Reads.Contents, func(l prune.Listing) bool { return l.Container == container }); i >= 0 {
-				snapshot.Listings = append(snapshot.Listings, t.in.Reads.Contents[i])
-			} else {
-				t.Needs.Contents = append(t.Needs.Contents, container)
-			}
+		if snapshot, err = f.answer(d, snapshot, v); err == nil {
+			d, err = engine.Step(f.stored.Prune, snapshot)
 		}
-		if err := t.need(d.Inspect); err != nil {
-			return err
+	}
+	if err == nil && len(d.Delete) > 0 {
+		// The delete of a distant owner takes a desired object with it too.
+		var between []prune.Live
+		if between, err = f.ownersOutsideTheSet(); err == nil && len(between) > 0 {
+			snapshot.Live = append(snapshot.Live, between...)
+			d, err = engine.Step(f.stored.Prune, snapshot)
 		}
-		for _, ref := range d.Inspect {
-			snapshot.Live = append(snapshot.Live, t.inspect(ref))
-		}
-		d, err = engine.Step(t.State.Prune, snapshot)
 	}
-	if err != nil {
-		return err
-	}
-	t.State.Prune, t.Delete = d.State, d.Delete
-	if !d.MayApply {
-		t.Apply, t.Patch = nil, nil
-	}
-	if t.worked() || d.Progress.Reason != prune.ReasonInFlight {
-		t.note(d.Next, d.Progress)
-	}
-	return nil
+	return d, quietly(d.Next, d.Progress, d.Progress.Reason == prune.ReasonInFlight && !v.worked), err
 }
 
-// keepsOldObjects reports whether it is too early to prune. Under a rollout, the old
-// objects outlive a change that may yet be undone. With none, they go once the new
-// ones are there: an old quota, say, may be what keeps those from turning healthy.
-func (t *turn) keepsOldObjects() bool {
-	if !t.underRollout() {
-		return t.State.Assessment.LandedAt.IsZero()
+// shown describes the desired objects that pass a test.
+func (f *facts) shown(test func(*item) bool) (all []prune.Live) {
+	for i := range f.items {
+		switch it := &f.items[i]; {
+		case !test(it):
+		case it.live != nil:
+			live := prune.LiveOf(it.ref, it.live, f.Labels)
+			live.Adopted = it.adopted && it.obstacle == nil
+			all = append(all, live)
+		case it.obstacle == nil:
+			all = append(all, prune.Live{Ref: it.ref, Presence: prune.Absent})
+		}
 	}
-	return t.given.InFlight || t.given.Halted || !t.worked() || t.State.Regression.Health != ""
+	return all
 }
 
-func (t *turn) inspect(ref prune.Ref) prune.Live {
-	switch read := t.reads[ref]; {
+// answer adds to a snapshot the reads and listings that a decision asks for.
+func (f *facts) answer(d prune.Decision, snapshot prune.Snapshot, v standing) (prune.Snapshot, error) {
+	if err := f.need(d.Inspect); err != nil {
+		return snapshot, err
+	}
+	var needs Needs
+	for _, container := range d.List {
+		if i := slices.IndexFunc(f.Reads.Contents, func(l prune.Listing) bool { return l.Container == container }); i >= 0 {
+			snapshot.Listings = append(snapshot.Listings, f.Reads.Contents[i])
+		} else {
+			needs.Contents = append(needs.Contents, container)
+		}
+	}
+	// A lone target's old pods serve until the new ones are healthy.
+	oldPodsServe := f.lone() && (v.landing || f.health.Status != health.Healthy)
+	for _, ref := range d.Inspect {
+		live := f.inspect(ref)
+		live.StillUsed = oldPodsServe && !f.mayBlock(ref, f.reads[ref].Object)
+		snapshot.Live = append(snapshot.Live, live)
+	}
+	return snapshot, needs.orNil()
+}
+
+func (f *facts) inspect(ref prune.Ref) prune.Live {
+	switch read := f.reads[ref]; {
 	case read.Err != nil && !apierrors.IsNotFound(read.Err):
 		return prune.Live{Ref: ref} // Unknown, so it is held and read again.
 	case read.Err != nil || read.Object == nil:
 		return prune.Live{Ref: ref, Presence: prune.Absent}
 	default:
-		return prune.LiveOf(ref, read.Object, t.in.Labels)
+		return prune.LiveOf(ref, read.Object, f.Labels)
 	}
+}
+
+// keepsOldObjects reports whether it is too early to prune anything. Under a rollout, the old
+// objects outlive a change that may yet be undone. With none, every write has been tried
+// first, and a rule that takes the place of an old one is there.
+func (f *facts) keepsOldObjects(v standing, regression Regression) bool {
+	if f.lone() {
+		return v.landing && f.any(func(it *item) bool { return it.pending && (f.problemWith(it) == nil || isRule(it.ref)) })
+	}
+	unread := f.any(func(it *item) bool { return it.obstacle != nil && it.live == nil })
+	return f.change.InFlight || f.change.Halted || !v.worked || regression.Health != "" || unread
+}
+
+// isRule reports whether an object exists to say no to others.
+func isRule(ref prune.Ref) bool {
+	switch ref.Kind {
+	case "ResourceQuota", "LimitRange", "NetworkPolicy", "APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
+		"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding":
+		return isBuiltIn(ref)
+	}
+	return false
+}
+
+// mayBlock reports whether a dropped object may be what keeps the new ones from turning healthy.
+// That is a rule, a workload that holds the ports of its nodes, or an object whose port or host
+// the server has just refused to give to a new one.
+func (f *facts) mayBlock(ref prune.Ref, live *unstructured.Unstructured) bool {
+	pod := object.Of(live).Get("spec", "template", "spec")
+	holdsPorts := pod.Get("hostNetwork").Bool()
+	for container := range pod.Get("containers").Items() {
+		for port := range container.Get("ports").Items() {
+			holdsPorts = holdsPorts || port.Get("hostPort").Exists()
+		}
+	}
+	return isRule(ref) || holdsPorts && isBuiltIn(ref) || (is(ref, "Service") || is(ref, "Ingress")) && f.any(func(it *item) bool {
+		failure, _ := f.failures.of(it.ref)
+		return it.ref.Kind == ref.Kind && failure.Refused && strings.Contains(failure.Message, " already ")
+	})
+}
+
+// ownersOutsideTheSet follows the owner references of the desired objects, and describes the
+// owners that the inventory does not list.
+func (f *facts) ownersOutsideTheSet() (found []prune.Live, err error) {
+	const mostGenerations = 8
+	known := sets.New[string]()
+	for _, entry := range f.stored.Prune.Inventory {
+		known.Insert(identityOf(entry.Ref))
+	}
+	for _, gone := range f.stored.Prune.Gone {
+		known.Insert(identityOf(gone.Ref))
+	}
+	var children []*unstructured.Unstructured
+	for i := range f.items {
+		if known.Insert(identityOf(f.items[i].ref)); f.items[i].live != nil {
+			children = append(children, f.items[i].live)
+		}
+	}
+	for generation := 0; generation < mostGenerations && len(children) > 0; generation++ {
+		var refs []prune.Ref
+		for _, child := range children {
+			for _, owner := range child.GetOwnerReferences() {
+				// A reference does not say whether the owner has a namespace.
+				for _, namespace := range []string{child.GetNamespace(), ""} {
+					if ref := (prune.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: namespace, Name: owner.Name}); owner.UID != f.Owner && !known.Has(identityOf(ref)) {
+						known.Insert(identityOf(ref))
+						refs = append(refs, ref)
+					}
+				}
+			}
+		}
+		if err := f.need(refs); err != nil {
+			return nil, err
+		}
+		children = nil
+		for _, ref := range refs {
+			if read := f.reads[ref]; read.Err == nil && read.Object != nil && read.Object.GetNamespace() == ref.Namespace {
+				found, children = append(found, f.inspect(ref)), append(children, read.Object)
+			}
+		}
+	}
+	return found, nil
 }

@@ -2,35 +2,42 @@ package delivery
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/settle/settle"
 	"github.com/settle/settle/consistency/recovery"
 )
 
 // sameRewind is how far apart two replicas may notice one rewind.
 const sameRewind = 4 * time.Second
 
+// recovering is the recovery's ruling.
+type recovering struct {
+	state      recovery.State
+	permission settle.Permission
+	note       note
+}
+
 // recover finds out how much may be done. After a restore that is nothing at first,
 // since a restored spec may be older than what the cluster runs.
-func (t *turn) recover() error {
-	policy := t.policy.Recovery
+func (f *facts) recover() (r recovering, err error) {
+	policy := f.policy.Recovery
 	if len(policy.Checks) == 0 {
 		policy.Checks = []recovery.Check{
 			{Name: CheckMemberReachable, Stage: recovery.ObserveOnly},
 			{Name: CheckRestoreConfirmed, Stage: recovery.ApplyWithoutPrune},
 		}
 	}
-	engine, err := recovery.New(policy, t)
+	engine, err := recovery.New(policy, f)
 	if err != nil {
-		return err
+		return r, err
 	}
-	snapshot := recovery.Snapshot{Owner: t.in.Owner, Key: t.in.Key, Tokens: t.restores()}
-	d, err := engine.Step(t.State.Recovery, snapshot)
+	snapshot := recovery.Snapshot{Owner: f.Owner, Key: f.Key, Tokens: f.restores()}
+	d, err := engine.Step(f.stored.Recovery, snapshot)
 	if err != nil {
-		return err
+		return r, err
 	}
 	// Checks run only during a recovery. Otherwise a later outage of the cluster would start it again.
 	if d.Stage != recovery.Normal {
@@ -39,37 +46,36 @@ func (t *turn) recover() error {
 		if tokens := d.State.Tokens; len(tokens) > 0 {
 			token = tokens[len(tokens)-1]
 		}
-		confirmed := t.in.Confirmation == token
-		snapshot.Results = []recovery.Result{result(CheckMemberReachable, t.reachable), result(CheckRestoreConfirmed, confirmed)}
-		if d, err = engine.Step(t.State.Recovery, snapshot); err != nil {
-			return err
+		confirmed := f.Confirmation == token
+		snapshot.Results = []recovery.Result{result(CheckMemberReachable, f.reachable), result(CheckRestoreConfirmed, confirmed)}
+		if d, err = engine.Step(f.stored.Recovery, snapshot); err != nil {
+			return r, err
 		}
 		if !confirmed && len(d.Blocking) > 0 {
-			d.Progress.Message += fmt.Sprintf("; if the spec is right, annotate the %s with %s=%s", t.in.Kind.Kind, t.in.qualified(annotationConfirmRestore), token)
+			d.Progress.Message += fmt.Sprintf("; if the spec is right, annotate the %s with %s=%s", f.Kind.Kind, f.qualified(annotationConfirmRestore), token)
 		}
 	}
 	// If the checks have not ended the recovery, it explains why all else waits. So it gives the reason.
 	if d.Stage != recovery.Normal {
-		t.wake(d.Next)
-		t.progress = slices.Insert(t.progress, 0, d.Progress)
+		r.note = noteOf(d.Next, d.Progress)
 	}
-	t.State.Recovery, t.State.Adopted, t.permission = d.State, false, d.Permission
-	return nil
+	r.state, r.permission = d.State, d.Permission
+	return r, nil
 }
 
 // restores returns a token for each sign of a restore.
-func (t *turn) restores() []string {
-	state, rewind := &t.State, t.in.Rewind
-	tokens := []string{t.in.RestoreToken}
+func (f *facts) restores() []string {
+	state, rewind := &f.stored, f.Rewind
+	tokens := []string{f.RestoreToken}
 	// A rewind is no news to an owner that was made after it, nor to one that another
 	// replica has put into recovery for it.
 	began := state.Recovery.StartedAt
-	if !t.in.CreatedAt.After(rewind.At) && (began.IsZero() || !began.After(rewind.At.Add(-sameRewind))) {
+	if !f.CreatedAt.After(rewind.At) && (began.IsZero() || !began.After(rewind.At.Add(-sameRewind))) {
 		tokens = append(tokens, rewind.Token)
 	}
 	// A child that its parent did not make, and that has no state, was restored without it.
-	if state.Adopted || t.given.Orphaned && state.Recovery.Version == 0 {
-		tokens = append(tokens, "restored-"+string(t.in.Owner))
+	if state.Adopted || f.change.Orphaned && state.Recovery.Version == 0 {
+		tokens = append(tokens, "restored-"+string(f.Owner))
 	}
 	return tokens
 }

@@ -24,11 +24,9 @@ import (
 	"github.com/settle/settle/internal/text"
 )
 
-// The names of annotations, each of which follows the owner's API group and a slash.
+// The names of annotations, each of which follows the owner's API group and a slash. A person
+// sets them on the owner, to the value that its progress gives.
 const (
-	// annotationChange holds the revision and attempt that a delivered object is from.
-	annotationChange = "change"
-	// A person sets these on the owner, to the value that its progress gives.
 	annotationApprovePrune   = "approve-prune"
 	annotationConfirmRestore = "confirm-restore"
 )
@@ -64,11 +62,13 @@ type Snapshot struct {
 	Assignment *Assignment
 	// StartedAt is when this controller began to work. It is required.
 	StartedAt time.Time
-	// Watched promises a step whenever one of the objects changes. Without it, health
-	// is polled, and drift is found at the period.
+	// Watched promises a step whenever one of the objects changes. Without it, they are polled.
 	Watched bool
-	// HasAlerts says that the caller can read the target's alerts.
-	HasAlerts bool
+	// Manager is the field manager of the caller's writes. Without it, a dropped field stays if
+	// anything but an apply has written it.
+	Manager string
+	// These say which of the [Needs] of those names the caller can answer.
+	HasAlerts, HasDryRuns, HasSchemas bool
 	// Health judges those of the objects that exist, as [health.Suite.Evaluate] does. It
 	// must do no I/O. Nil means the built-in rules.
 	Health func(context.Context, health.Snapshot) health.Report
@@ -83,18 +83,23 @@ type Snapshot struct {
 
 	// Reads are the answers to [Decision.Needs].
 	Reads Reads
-	// WriteErr is the error of the writes that the last decision asked for. Giving it
-	// is optional, and lets the state say why the cluster refuses a change.
+	// Results are those of the writes of this reconcile, in order. With them, each object that
+	// fails is named and has its own backoff, and one that takes several writes gets the next.
+	Results []Result
+	// WriteErr is the error of the last decision's writes, from a caller that gives no Results.
 	WriteErr error
 }
 
 // Needs are the reads that a step could not do without.
 type Needs struct {
-	// Objects are to be read from the API server, and not from a cache.
+	// Objects are to be read from the API server, or from a watch that has seen your writes.
 	Objects []prune.Ref
-	// Contents are Namespaces and CRDs whose objects are to be listed. See
-	// [prune.Policy.ListContents].
+	// Contents are Namespaces and CRDs whose objects are to be listed.
 	Contents []prune.Ref
+	// DryRuns are applies to try with dryRun=All. They show whether an object can be adopted.
+	DryRuns []*unstructured.Unstructured
+	// Schemas are kinds of which it must be known whether they can report on their health.
+	Schemas []schema.GroupVersionKind
 	// Alerts asks for the target's alerts.
 	Alerts bool
 	// Metrics are the queries of the policy's metric rules.
@@ -102,25 +107,34 @@ type Needs struct {
 }
 
 // Any reports whether there is something to read.
-func (n Needs) Any() bool { return n.Alerts || len(n.Objects)+len(n.Contents)+len(n.Metrics) > 0 }
+func (n Needs) Any() bool {
+	return n.Alerts || len(n.Objects)+len(n.Contents)+len(n.DryRuns)+len(n.Schemas)+len(n.Metrics) > 0
+}
 
 // Reads answer [Needs], field for field. Add to them from one step to the next, and
 // start with none in each reconcile. A read that fails is an answer too.
 type Reads struct {
+	// Objects may have several reads of one object. The last counts.
 	Objects []Read
 	// Contents describe each object with [prune.LiveOf] and [Snapshot.Labels].
 	Contents []prune.Listing
+	DryRuns  []Read
+	// Schemas come from [health.ReportingOf]. Give the zero value for one that cannot be read.
+	Schemas map[schema.GroupVersionKind]health.Reporting
 	// Alerts comes from [assessment.ScoreAlerts] or [assessment.Unreadable].
 	Alerts  assessment.Reading
 	Metrics []assessment.Answer
 }
 
 // Read is the outcome of reading one object. If the object does not exist, or the
-// cluster does not serve its kind, leave both Object and Err nil.
+// cluster does not serve its kind, leave both Object and Err nil. If the cluster does not serve
+// the API version, read the object at one that it does.
 type Read struct {
 	Ref    prune.Ref
 	Object *unstructured.Unstructured
 	Err    error
+	// Last is the object as it was when it was deleted, if a watch saw that.
+	Last *unstructured.Unstructured
 }
 
 // SnapshotOf starts a snapshot from an owner of the given kind. For a Tenant "shop"

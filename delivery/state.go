@@ -16,7 +16,7 @@ import (
 	"github.com/settle/settle/rollout"
 )
 
-const formatVersion = 1
+const formatVersion = 2
 
 // State is all that is remembered of a target. The zero value has not started.
 // A status that holds the engines' own states under these names opens as a State.
@@ -42,6 +42,21 @@ type State struct {
 	// +optional
 	DriftAtLanding string `json:"driftAtLanding,omitempty"`
 
+	// Contested has a hash of each object that has needed several heals in a row.
+	// +optional
+	// +listType=atomic
+	Contested []string `json:"contested,omitempty"`
+
+	// Jobs has the run of each desired Job.
+	// +optional
+	// +listType=atomic
+	Jobs []JobRun `json:"jobs,omitempty"`
+
+	// Failures are the writes that wait to be tried again.
+	// +optional
+	// +listType=atomic
+	Failures []Failure `json:"failures,omitempty"`
+
 	// Prune is the inventory of what may have been applied.
 	// +optional
 	Prune prune.State `json:"prune,omitempty,omitzero"`
@@ -58,8 +73,8 @@ type State struct {
 	// +optional
 	ReadError string `json:"readError,omitempty"`
 
-	// WriteError is why the cluster last refused a write. It is cleared when nothing
-	// is left to write, and by a new change.
+	// WriteError is why the cluster last refused a write, if the caller could not say
+	// which. It is cleared when nothing is left to write, and by a new change.
 	// +optional
 	WriteError string `json:"writeError,omitempty"`
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delay"
+	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/rollout"
@@ -77,8 +78,8 @@ func (t *trial) unconverged() string {
 	for _, name := range namesOf(t.hub.children.objects) {
 		m, c := t.clusters[name], t.hub.children.objects[name]
 		for _, obj := range wanted {
-			if has := m.objects[refOf(obj)]; has == nil || m.added[refOf(obj)] || !reflect.DeepEqual(contentOf(has), contentOf(obj)) {
-				return fmt.Sprintf("%s lacks %v as in %s", name, refOf(obj), p.Spec.Revision)
+			if has := m.objects[delivery.RefOf(obj)]; has == nil || m.added[delivery.RefOf(obj)] || !reflect.DeepEqual(contentOf(has), contentOf(obj)) {
+				return fmt.Sprintf("%s lacks %v as in %s", name, delivery.RefOf(obj), p.Spec.Revision)
 			}
 		}
 		// An inventory that was restored, or deleted with its child, forgets objects.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/rollout"
@@ -318,7 +319,7 @@ func (c *checker) memberWritten(w memberWrite) {
 	}
 	if w.revision == "" {
 		for _, obj := range c.sim.manifests[m.landed] {
-			if refOf(obj) == w.deleted {
+			if delivery.RefOf(obj) == w.deleted {
 				violated(prunesAreSafe, "%v was deleted from %s, whose revision %s needs it", w.deleted, m.name, m.landed)
 			}
 		}

@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/prune"
 )
 
@@ -64,38 +64,16 @@ const crashMessage = "its pods keep crashing"
 
 var errNoAnswer = errors.New("it does not answer")
 
-// spoil turns the answers of a member without troubles into this cluster's.
-func (c *cluster) spoil(answers *delivery.Reads) {
-	for i, read := range answers.Objects {
-		if answers.Objects[i].Object = c.withTrouble(read.Ref, read.Object); c.down {
-			answers.Objects[i] = delivery.Read{Ref: read.Ref, Err: errNoAnswer}
-		}
-	}
-	switch {
-	case c.unmonitored:
-		answers.Alerts = assessment.Unreadable(errNoAnswer)
-		for i, answer := range answers.Metrics {
-			answers.Metrics[i] = assessment.Answer{Query: answer.Query, Err: errNoAnswer}
-		}
-	case c.flaw() == alerting:
-		answers.Alerts = assessment.ScoreAlerts(assessment.Alerts{Items: []assessment.Alert{{Labels: map[string]string{"alertname": "HighErrorRate"}}}})
-	}
-}
-
-// heal writes straight to the cluster. The revision that runs is the workload's.
-func (c *cluster) heal(revision string, d delivery.Decision) {
-	objects := d.Apply
-	for _, patch := range d.Patch {
-		obj, err := patched(c.withTrouble(patch.Ref, c.live(patch.Ref)), patch.Patch.JSON())
-		if err != nil {
+// writeNow writes straight to the cluster.
+func (c *cluster) writeNow(revision string, w loop.Write) {
+	obj := w.Apply
+	if w.Verb == delivery.VerbPatch {
+		var err error
+		if obj, err = patched(c.withTrouble(w.Ref, c.live(w.Ref)), w.Patch.JSON()); err != nil {
 			panic(err)
 		}
-		_, c.added[patch.Ref], _ = unstructured.NestedString(obj.Object, "data", "extra")
+		_, c.added[w.Ref], _ = unstructured.NestedString(obj.Object, "data", "extra")
 		unstructured.RemoveNestedField(obj.Object, "data", "extra")
-		objects = append(objects, obj)
 	}
-	if !slices.ContainsFunc(objects, func(obj *unstructured.Unstructured) bool { return refOf(obj) == workload }) {
-		revision = c.landed
-	}
-	c.apply(revision, objects)
+	c.apply(revision, []*unstructured.Unstructured{obj})
 }

@@ -51,9 +51,6 @@ func (c *controller) announceDelivery(name string, before delivery.State, d deli
 		}
 		c.record(name, ReasonDrift, fmt.Sprintf("%s; %s", drift.Outcome, next))
 	}
-	for _, deletion := range d.Delete {
-		c.record(name, ReasonPruned, deletion.Ref.String())
-	}
 }
 
 func (c *controller) announceAssessment(name string, before, after assessment.State) {

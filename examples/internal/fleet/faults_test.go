@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/settle/settle/consistency"
+	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/rollout"
 )
 
@@ -60,6 +61,7 @@ func (t *trial) struck(name, detail string) {
 
 func (t *trial) crash(name string, down time.Duration) {
 	t.struck(name, down.String())
+	t.controller.kill()
 	t.controller = nil
 	t.after(down, func() {
 		// Whoever restored etcd starts the controller with a new token.
@@ -165,8 +167,8 @@ func (t *trial) deleteByHand() {
 // addByHand adds a key to a ConfigMap, which the policy's exact rule forbids.
 func (t *trial) addByHand() {
 	m := t.clusters[t.anyTarget()]
-	if manifests := t.manifests[m.landed]; manifests != nil && m.objects[refOf(manifests[1])] != nil {
-		m.added[refOf(manifests[1])] = true
+	if manifests := t.manifests[m.landed]; manifests != nil && m.objects[delivery.RefOf(manifests[1])] != nil {
+		m.added[delivery.RefOf(manifests[1])] = true
 		t.struck("added field", m.name)
 		m.notify()
 	}

@@ -16,7 +16,7 @@ import (
 
 // hub is the API server that stores the parent and the children.
 type hub struct {
-	*loop
+	*timeline
 	// revision is etcd's, from which resource versions come.
 	revision int64
 	uids     int
@@ -24,8 +24,8 @@ type hub struct {
 	children *table[childSpec, childStatus]
 }
 
-func newHub(l *loop) *hub {
-	h := &hub{loop: l, revision: 1}
+func newHub(l *timeline) *hub {
+	h := &hub{timeline: l, revision: 1}
 	h.parents = &table[parentSpec, parentStatus]{hub: h, kind: schema.GroupResource{Resource: "parents"}, objects: map[string]*parent{}}
 	h.children = &table[childSpec, childStatus]{hub: h, kind: schema.GroupResource{Resource: "children"}, objects: map[string]*child{}}
 	return h
@@ -119,7 +119,7 @@ func throughJSON[T any](value *T) *T {
 
 // cache is an informer: a copy of a table that follows it in order, and may lag.
 type cache[Spec, Status any] struct {
-	*loop
+	*timeline
 	objects   map[string]*resource[Spec, Status]
 	revision  int64
 	pending   []event[Spec, Status]
@@ -135,7 +135,7 @@ type event[Spec, Status any] struct {
 
 // watch lists the table into a new cache, which takes the place of the last.
 func (t *table[Spec, Status]) watch(changed func(name string)) *cache[Spec, Status] {
-	t.watcher = &cache[Spec, Status]{loop: t.hub.loop, objects: maps.Clone(t.objects), revision: t.hub.revision, changed: changed}
+	t.watcher = &cache[Spec, Status]{timeline: t.hub.timeline, objects: maps.Clone(t.objects), revision: t.hub.revision, changed: changed}
 	for _, name := range slices.Sorted(maps.Keys(t.objects)) {
 		changed(name)
 	}

@@ -2,10 +2,12 @@ package fleet
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift/prune"
 )
 
@@ -19,8 +21,9 @@ type member struct {
 	notify func()
 
 	objects map[prune.Ref]*unstructured.Unstructured
-	// pending is what the agent will apply next, if anything.
-	pending *commit
+	// pending is what the agent will apply next, if anything, and published are its objects.
+	pending   *commit
+	published map[prune.Ref]*unstructured.Unstructured
 	// landed is the revision that runs, and readyAt when its pods have started, or failed to.
 	landed  string
 	readyAt time.Time
@@ -38,20 +41,24 @@ type commit struct {
 // longestSync is how long a member's agent may take to apply a commit.
 const longestSync = 2 * time.Minute
 
-func (m *member) publish(c commit, objects []*unstructured.Unstructured) {
-	if m.pending != nil && *m.pending == c {
-		return
+// publish adds an object to a commit.
+func (m *member) publish(c commit, obj *unstructured.Unstructured) {
+	if m.pending == nil || *m.pending != c {
+		m.pending, m.published = &c, map[prune.Ref]*unstructured.Unstructured{}
+		m.sim.after(m.sim.between(20*time.Second, longestSync), func() {
+			if m.pending == &c {
+				m.apply(c.revision, slices.Collect(maps.Values(m.published)))
+			}
+		})
 	}
-	m.pending = &c
-	m.sim.after(m.sim.between(20*time.Second, longestSync), func() {
-		if m.pending == &c {
-			m.apply(c.revision, objects)
-		}
-	})
+	m.published[delivery.RefOf(obj)] = obj
 }
 
-// apply lands objects at once, and replaces whatever was waiting to.
+// apply lands objects at once, and replaces whatever was waiting to. The revision that runs is the workload's.
 func (m *member) apply(revision string, objects []*unstructured.Unstructured) {
+	if !slices.ContainsFunc(objects, func(obj *unstructured.Unstructured) bool { return delivery.RefOf(obj) == workload }) {
+		revision = m.landed
+	}
 	if revision != m.landed {
 		m.landings = append(m.landings, landing{m.sim.world.Now(), revision})
 		starting := m.sim.between(0, m.sim.config.StartUp)
@@ -60,7 +67,7 @@ func (m *member) apply(revision string, objects []*unstructured.Unstructured) {
 	}
 	m.landed, m.pending = revision, nil
 	for _, obj := range objects {
-		m.objects[refOf(obj)] = obj
+		m.objects[delivery.RefOf(obj)] = obj
 	}
 	m.notify()
 }

@@ -5,14 +5,14 @@ import "time"
 // queue is a controller's work queue. It holds a name once however often it is
 // added, and keeps only the earliest wake for each.
 type queue struct {
-	*loop
+	*timeline
 	names  []string
 	queued map[string]bool
 	wakes  map[string]time.Time
 }
 
-func newQueue(l *loop) *queue {
-	return &queue{loop: l, queued: map[string]bool{}, wakes: map[string]time.Time{}}
+func newQueue(l *timeline) *queue {
+	return &queue{timeline: l, queued: map[string]bool{}, wakes: map[string]time.Time{}}
 }
 
 func (q *queue) add(name string) {

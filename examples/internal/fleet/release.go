@@ -75,10 +75,6 @@ func manifest(ref prune.Ref, labels map[string]string) *unstructured.Unstructure
 	return obj
 }
 
-func refOf(obj *unstructured.Unstructured) prune.Ref {
-	return prune.Ref{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
-}
-
 // SamplesFor makes up an object that each check selects.
 func SamplesFor(checks []health.Check) []*unstructured.Unstructured {
 	var samples []*unstructured.Unstructured

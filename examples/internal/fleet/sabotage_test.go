@@ -13,6 +13,7 @@ import (
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/consistency"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/rollout"
@@ -22,13 +23,14 @@ import (
 // functions may be nil.
 type liar struct {
 	world
-	onFleet    func(*delivery.FleetSnapshot)
-	onTarget   func(*child, *delivery.Snapshot)
-	onRead     func(name string, reads *delivery.Reads)
-	onDecision func(*delivery.Decision)
-	onChild    func(*child)
-	onParent   func(*parent)
-	sleepy     bool
+	onFleet  func(*delivery.FleetSnapshot)
+	onTarget func(*child, *delivery.Snapshot)
+	onRead   func(*delivery.Read)
+	// onWrite returns false to drop the write.
+	onWrite      func(*loop.Write) bool
+	onChild      func(*child)
+	onParent     func(*parent)
+	sleepy, deaf bool
 }
 
 func (t *trial) lie(l liar) {
@@ -53,17 +55,26 @@ func (l liar) target(obj *child) delivery.Snapshot {
 	return snapshot
 }
 
-func (l liar) read(name string, needs delivery.Needs, reads *delivery.Reads) {
-	if l.world.read(name, needs, reads); l.onRead != nil {
-		l.onRead(name, reads)
+func (l liar) read(name string, refs []prune.Ref) ([]delivery.Read, bool) {
+	reads, watched := l.world.read(name, refs)
+	for i := 0; i < len(reads) && l.onRead != nil; i++ {
+		l.onRead(&reads[i])
 	}
+	return reads, watched
 }
 
-func (l liar) act(obj *child, d delivery.Decision) error {
-	if l.onDecision != nil {
-		l.onDecision(&d)
+func (l liar) write(obj *child, w loop.Write) error {
+	if l.onWrite != nil && !l.onWrite(&w) {
+		return nil
 	}
-	return l.world.act(obj, d)
+	return l.world.write(obj, w)
+}
+
+func (l liar) alerts(name string) assessment.Reading {
+	if l.deaf {
+		return assessment.ScoreAlerts(assessment.Alerts{})
+	}
+	return l.world.alerts(name)
 }
 
 func (l liar) call(obj metav1.Object, write func() error) error {
@@ -99,22 +110,19 @@ var sabotages = []struct {
 	{"what was published passes for landed", landedFirst, func(t *trial) {
 		published := map[prune.Ref]delivery.Read{}
 		t.lie(liar{
-			onDecision: func(d *delivery.Decision) {
-				for _, obj := range d.Apply {
-					published[refOf(obj)] = delivery.Read{Ref: refOf(obj), Object: obj}
-				}
+			onWrite: func(w *loop.Write) bool {
+				published[w.Ref] = delivery.Read{Ref: w.Ref, Object: w.Apply}
+				return true
 			},
-			onRead: func(_ string, reads *delivery.Reads) {
-				for i, read := range reads.Objects {
-					if ahead, ok := published[read.Ref]; ok {
-						reads.Objects[i] = ahead
-					}
+			onRead: func(read *delivery.Read) {
+				if ahead, ok := published[read.Ref]; ok {
+					*read = ahead
 				}
 			},
 		})
 	}},
 	{"no alert is seen", badIsNotGood, func(t *trial) {
-		t.lie(liar{onRead: func(_ string, reads *delivery.Reads) { reads.Alerts = assessment.ScoreAlerts(assessment.Alerts{}) }})
+		t.lie(liar{deaf: true})
 	}},
 	{"any error rate will do", badIsNotGood, func(t *trial) {
 		for i := range t.config.Delivery.Assessment.Metrics {
@@ -189,21 +197,22 @@ var sabotages = []struct {
 			}
 		}})
 	}},
-	{"a watch makes no check due", driftIsHealed, func(t *trial) {
-		t.lie(liar{onTarget: func(_ *child, s *delivery.Snapshot) { s.Watched = false }})
-	}},
-	{"nothing is patched", driftIsHealed, func(t *trial) {
-		t.lie(liar{onDecision: func(d *delivery.Decision) {
-			if t.calm {
-				d.Patch = nil
+	{"a watch sends no event", driftIsHealed, func(t *trial) {
+		t.lie(liar{onTarget: func(obj *child, _ *delivery.Snapshot) {
+			if t.calm && t.unconverged() == "" {
+				t.clusters[obj.Name].notify = func() {}
 			}
 		}})
 	}},
+	{"nothing is patched", driftIsHealed, func(t *trial) {
+		t.lie(liar{onWrite: func(w *loop.Write) bool { return !t.calm || w.Verb != delivery.VerbPatch }})
+	}},
 	{"the workload is pruned", prunesAreSafe, func(t *trial) {
-		t.lie(liar{onDecision: func(d *delivery.Decision) {
-			for i := range d.Delete {
-				d.Delete[i].Ref = workload
+		t.lie(liar{onWrite: func(w *loop.Write) bool {
+			if w.Verb == delivery.VerbDelete {
+				w.Ref = workload
 			}
+			return true
 		}})
 	}},
 	{"a rewind is not passed on", restoreHolds, func(t *trial) {

@@ -13,6 +13,7 @@ import (
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/consistency"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/rollout"
 )
@@ -46,13 +47,13 @@ const (
 	ReasonLanded    = "Landed"
 	ReasonHealth    = "HealthCheck"
 	ReasonDrift     = "DriftCheck"
-	ReasonPruned    = "Pruned"
+	ReasonPruned    = loop.EventPruned
 	ReasonStaleSkip = "SkippedTurn"
 )
 
 // Sim is a world with a running controller.
 type Sim struct {
-	*loop
+	*timeline
 	config Config
 	random *rand.Rand
 	hub    *hub
@@ -75,9 +76,9 @@ func New(config Config) (*Sim, error) {
 	// Several failed revisions in a row leave most of an inventory behind.
 	anyShare := int32(100)
 	config.Delivery.Prune.MaxPercent = &anyShare
-	l := &loop{now: cmp.Or(config.Start, Epoch)}
+	l := &timeline{now: cmp.Or(config.Start, Epoch)}
 	s := &Sim{
-		loop: l, config: config, random: rand.New(rand.NewPCG(config.Seed, 0)), hub: newHub(l),
+		timeline: l, config: config, random: rand.New(rand.NewPCG(config.Seed, 0)), hub: newHub(l),
 		members: map[string]*member{}, releases: map[string]Release{}, manifests: map[string][]*unstructured.Unstructured{},
 	}
 	s.world = s

@@ -42,6 +42,8 @@ type trial struct {
 	// clusters outlive their children. The controller either watches them or polls.
 	clusters map[string]*cluster
 	watched  bool
+	// direct says that a change is written straight to a member, and not through its agent.
+	direct bool
 	// versions has each child as it has ever been stored.
 	versions map[types.UID][]*child
 
@@ -105,8 +107,9 @@ func newTrial(seed uint64) *trial {
 		staged: dice.IntN(2) == 0, approval: dice.IntN(2) == 0,
 	}
 	t := &trial{
-		Sim: sim, dice: dice, clusters: map[string]*cluster{}, watched: dice.IntN(8) > 0, versions: map[types.UID][]*child{},
-		counts: map[string]int{}, seen: map[string]int{}, writes: map[string]int{},
+		Sim: sim, dice: dice, clusters: map[string]*cluster{}, watched: dice.IntN(8) > 0, direct: dice.IntN(2) == 0,
+		versions: map[types.UID][]*child{},
+		counts:   map[string]int{}, seen: map[string]int{}, writes: map[string]int{},
 	}
 	count := func(n int) *intstr.IntOrString { return &intstr.IntOrString{IntVal: int32(n)} }
 	t.policy = rollout.Policy{

@@ -10,6 +10,8 @@ import (
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delay"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/rollout"
 )
@@ -23,9 +25,11 @@ type world interface {
 	// fleet and target return the snapshots of the parent and of a child.
 	fleet(p *parent, children map[string]*child) delivery.FleetSnapshot
 	target(obj *child) delivery.Snapshot
-	// read answers what a step needs of a member, and act carries its decision out there.
-	read(name string, needs delivery.Needs, reads *delivery.Reads)
-	act(obj *child, d delivery.Decision) error
+	// These are the calls to a member, and to its monitoring.
+	read(name string, refs []prune.Ref) (reads []delivery.Read, watched bool)
+	write(obj *child, w loop.Write) error
+	alerts(name string) assessment.Reading
+	metrics(name string, queries []assessment.Query) []assessment.Answer
 	// call makes a write of obj to the hub.
 	call(obj metav1.Object, write func() error) error
 	// sleep ends a reconcile, and asks for another after the wait, unless that is 0.
@@ -56,7 +60,7 @@ func (s *Sim) fleet(p *parent, children map[string]*child) delivery.FleetSnapsho
 func (s *Sim) target(obj *child) delivery.Snapshot {
 	snapshot := delivery.SnapshotOf(obj, childKind)
 	snapshot.Labels, snapshot.Paused, snapshot.Assignment = ownerLabels, obj.Spec.Paused, &obj.Spec.Assignment
-	snapshot.Watched, snapshot.HasAlerts, snapshot.Propagation = true, true, delay.Target{Group: "apps", GitOps: true}
+	snapshot.HasAlerts, snapshot.Propagation = true, delay.Target{Group: "apps", GitOps: true}
 	for _, manifest := range s.manifests[obj.Spec.Revision] {
 		snapshot.Objects = append(snapshot.Objects, manifest)
 	}
@@ -79,31 +83,33 @@ func judgeBy(suite *health.Suite) func(context.Context, health.Snapshot) health.
 	}
 }
 
-// read answers every metric query with the member's error rate.
-func (s *Sim) read(name string, needs delivery.Needs, reads *delivery.Reads) {
-	m := s.members[name]
-	for _, ref := range needs.Objects {
-		reads.Objects = append(reads.Objects, delivery.Read{Ref: ref, Object: m.live(ref)})
+func (s *Sim) read(name string, refs []prune.Ref) (reads []delivery.Read, watched bool) {
+	for _, ref := range refs {
+		reads = append(reads, delivery.Read{Ref: ref, Object: s.members[name].live(ref)})
 	}
-	if needs.Alerts {
-		reads.Alerts = assessment.ScoreAlerts(assessment.Alerts{})
-	}
-	for _, q := range needs.Metrics {
-		reads.Metrics = append(reads.Metrics, assessment.Answer{Query: q, Series: []assessment.Series{m.errorRate(q)}})
-	}
+	return reads, true
 }
 
-// act publishes a change for the member's agent to apply. Deletes go straight to the member.
-func (s *Sim) act(obj *child, d delivery.Decision) error {
-	m := s.members[obj.Name]
-	if len(d.Apply) > 0 {
-		m.publish(commit{obj.Spec.Revision, obj.Spec.Attempt}, d.Apply)
-	}
-	for _, deletion := range d.Delete {
-		delete(m.objects, deletion.Ref)
+// write publishes an apply for the member's agent. A delete goes straight to the member.
+func (s *Sim) write(obj *child, w loop.Write) error {
+	switch m := s.members[obj.Name]; w.Verb {
+	case delivery.VerbApply:
+		m.publish(commit{obj.Spec.Revision, obj.Spec.Attempt}, w.Apply)
+	case delivery.VerbDelete:
+		delete(m.objects, w.Ref)
 		m.notify()
 	}
 	return nil
+}
+
+func (*Sim) alerts(string) assessment.Reading { return assessment.ScoreAlerts(assessment.Alerts{}) }
+
+// metrics answers every query with the member's error rate.
+func (s *Sim) metrics(name string, queries []assessment.Query) (answers []assessment.Answer) {
+	for _, q := range queries {
+		answers = append(answers, assessment.Answer{Query: q, Series: []assessment.Series{s.members[name].errorRate(q)}})
+	}
+	return answers
 }
 
 func (*Sim) call(_ metav1.Object, write func() error) error { return write() }

@@ -11,8 +11,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delay"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/rollout"
 )
 
@@ -69,54 +72,64 @@ func (t *trial) list(children map[string]*child) map[string]*child {
 
 func (t *trial) target(obj *child) delivery.Snapshot {
 	snapshot := t.Sim.target(obj)
-	snapshot.Watched, snapshot.RestoreToken, snapshot.Rewind = t.watched, t.restoreFlag, t.rewind
+	snapshot.RestoreToken, snapshot.Rewind, snapshot.Propagation.GitOps = t.restoreFlag, t.rewind, !t.direct
 	if tokens := obj.Status.Recovery.Tokens; len(tokens) > 0 && !t.restoring {
 		snapshot.Confirmation = tokens[len(tokens)-1] // As the owner would, once all is back.
 	}
 	return snapshot
 }
 
-func (t *trial) read(name string, needs delivery.Needs, reads *delivery.Reads) {
-	var answers delivery.Reads
-	t.Sim.read(name, needs, &answers)
-	t.clusters[name].spoil(&answers)
-	reads.Objects = append(reads.Objects, answers.Objects...)
-	if needs.Alerts {
-		reads.Alerts = answers.Alerts
-	}
-	if len(needs.Metrics) > 0 {
-		reads.Metrics = answers.Metrics
-		t.checker.metricsRead(name, needs.Metrics)
-	}
-}
-
-// act makes each write to a member a call of its own, which may fail.
-func (t *trial) act(obj *child, d delivery.Decision) (err error) {
-	c, given := t.clusters[obj.Name], commit{obj.Spec.Revision, obj.Spec.Attempt}
-	write := func(w memberWrite, do func()) {
-		if w.child = obj; err == nil {
-			err = t.call(nil, func() error {
-				t.memberWritten(w)
-				do()
-				return nil
-			})
+func (t *trial) read(name string, refs []prune.Ref) ([]delivery.Read, bool) {
+	c := t.clusters[name]
+	reads, _ := t.Sim.read(name, refs)
+	for i, read := range reads {
+		if reads[i].Object = c.withTrouble(read.Ref, read.Object); c.down {
+			reads[i] = delivery.Read{Ref: read.Ref, Err: errNoAnswer}
 		}
 	}
+	return reads, t.watched
+}
+
+func (t *trial) alerts(name string) assessment.Reading {
+	switch c := t.clusters[name]; {
+	case c.unmonitored:
+		return assessment.Unreadable(errNoAnswer)
+	case c.flaw() == alerting:
+		return assessment.ScoreAlerts(assessment.Alerts{Items: []assessment.Alert{{Labels: map[string]string{"alertname": "HighErrorRate"}}}})
+	}
+	return t.Sim.alerts(name)
+}
+
+func (t *trial) metrics(name string, queries []assessment.Query) []assessment.Answer {
+	t.checker.metricsRead(name, queries)
+	answers := t.Sim.metrics(name, queries)
+	for i := 0; i < len(answers) && t.clusters[name].unmonitored; i++ {
+		answers[i] = assessment.Answer{Query: queries[i], Err: errNoAnswer}
+	}
+	return answers
+}
+
+// write makes each write to a member a call of its own, which may fail.
+func (t *trial) write(obj *child, w loop.Write) error {
+	c, given := t.clusters[obj.Name], commit{obj.Spec.Revision, obj.Spec.Attempt}
+	seen, do := memberWrite{child: obj, revision: given.revision}, func() { c.publish(given, w.Apply) }
 	switch {
-	case len(d.Apply)+len(d.Patch) == 0:
-	case d.State.Assessment.Evidence == delay.Landed:
-		write(memberWrite{revision: given.revision}, func() { c.heal(given.revision, d) })
-	case c.pending == nil || *c.pending != given:
-		write(memberWrite{revision: given.revision}, func() { c.publish(given, d.Apply) })
-	}
-	for _, deletion := range d.Delete {
-		write(memberWrite{deleted: deletion.Ref}, func() {
-			delete(c.objects, deletion.Ref)
-			delete(c.added, deletion.Ref)
+	case w.Verb == delivery.VerbDelete:
+		seen, do = memberWrite{child: obj, deleted: w.Ref}, func() {
+			delete(c.objects, w.Ref)
+			delete(c.added, w.Ref)
 			c.notify()
-		})
+		}
+	case t.direct || w.Verb == delivery.VerbPatch || obj.Status.Assessment.Evidence == delay.Landed:
+		do = func() { c.writeNow(given.revision, w) }
+	case c.pending != nil && *c.pending == given && c.published[w.Ref] != nil:
+		return nil
 	}
-	return err
+	return t.call(nil, func() error {
+		t.memberWritten(seen)
+		do()
+		return nil
+	})
 }
 
 var errLost = apierrors.NewInternalError(errors.New("the connection was lost"))

@@ -104,6 +104,12 @@ spec:
               policy:
                 description: Policy is a copy of the Release's.
                 properties:
+                  adoption:
+                    description: Adoption is IfUnchanged, the default, or Always.
+                    enum:
+                    - IfUnchanged
+                    - Always
+                    type: string
                   assessment:
                     description: |-
                       Assessment decides whether a change worked. With no rollout, alerts or
@@ -684,9 +690,8 @@ spec:
                         type: string
                       listContents:
                         description: |-
-                          ListContents holds the delete of a Namespace or a CustomResourceDefinition
-                          until the controller has listed what it holds, and found nothing that must
-                          stay. The default is false: only objects that are already known count.
+                          ListContents has no effect: a Namespace or a CustomResourceDefinition is always
+                          listed before it is deleted. The field is here so that stored policies open.
                         type: boolean
                       maxCount:
                         description: |-
@@ -1116,6 +1121,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              contested:
+                description: Contested has a hash of each object that has needed several
+                  heals in a row.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               drift:
                 description: Drift is the last check for drift, and the time of the
                   next.
@@ -1230,6 +1242,94 @@ spec:
                   DriftAtLanding is a hash of the paths that differed as soon as the change had landed,
                   such as those that a webhook rewrites. Any other difference is someone's edit.
                 type: string
+              failures:
+                description: Failures are the writes that wait to be tried again.
+                items:
+                  description: Failure is a write that the cluster did not accept,
+                    and that is tried again.
+                  properties:
+                    apiVersion:
+                      description: APIVersion is the group and version, such as apps/v1.
+                      type: string
+                    kind:
+                      description: Kind is the object's kind.
+                      type: string
+                    message:
+                      description: Message has the server's reason, without the object's
+                        values.
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: |-
+                        Namespace is where the object lives. It is empty for a cluster-scoped object,
+                        and only for one.
+                      type: string
+                    others:
+                      description: |-
+                        Others has a hash of each further object that failed, if there are too many to list.
+                        They are tried again with this one.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    refused:
+                      description: Refused says that no retry is likely to cure it.
+                      type: boolean
+                    retryAt:
+                      description: RetryAt is when the write is next tried.
+                      format: date-time
+                      type: string
+                    tries:
+                      description: Tries counts the failures in a row.
+                      format: int32
+                      type: integer
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  - retryAt
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              jobs:
+                description: Jobs has the run of each desired Job.
+                items:
+                  description: JobRun is the one run of a version of a Job's spec.
+                    It outlives the Job.
+                  properties:
+                    job:
+                      description: Job is the Job's namespace/name.
+                      type: string
+                    message:
+                      description: Message says why it failed.
+                      type: string
+                    outcome:
+                      description: Outcome is how far the run has come.
+                      enum:
+                      - Running
+                      - Succeeded
+                      - Failed
+                      type: string
+                    retries:
+                      description: Retries counts the times that a person had this
+                        spec run again after it failed.
+                      format: int32
+                      type: integer
+                    spec:
+                      description: Spec is a hash of the spec.
+                      type: string
+                    token:
+                      description: Token is a hash of the manual trigger as it was
+                        when the run failed.
+                      type: string
+                  required:
+                  - job
+                  - spec
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               owner:
                 description: Owner is the UID of the object that the state belongs
                   to.
@@ -1283,9 +1383,13 @@ spec:
                       Inventory lists each object from before it is applied until it is seen to be
                       gone or someone else's. It holds no UIDs, which a restore may change.
                     items:
-                      description: Entry is an object in the inventory. The engine
-                        sets at most one of its flags.
+                      description: Entry is an object in the inventory.
                       properties:
+                        adopted:
+                          description: |-
+                            Adopted is set on an object that was there before us. When it is no longer
+                            desired, it is released and not deleted.
+                          type: boolean
                         apiVersion:
                           description: APIVersion is the group and version, such as
                             apps/v1.
@@ -1315,6 +1419,11 @@ spec:
                             Released is set on an object that has become someone else's. It is never
                             deleted, and is listed only while its Namespace or its
                             CustomResourceDefinition is, to keep that from being deleted.
+                          type: boolean
+                        unlisted:
+                          description: |-
+                            Unlisted is set on a Namespace or a CustomResourceDefinition once its deletion
+                            has been approved although its contents could not be listed.
                           type: boolean
                       required:
                       - apiVersion
@@ -1425,8 +1534,8 @@ spec:
                 type: integer
               writeError:
                 description: |-
-                  WriteError is why the cluster last refused a write. It is cleared when nothing
-                  is left to write, and by a new change.
+                  WriteError is why the cluster last refused a write, if the caller could not say
+                  which. It is cleared when nothing is left to write, and by a new change.
                 type: string
             type: object
         required:

@@ -64,6 +64,12 @@ spec:
                 description: Delivery applies to each target. A change to it reaches
                   them all at once.
                 properties:
+                  adoption:
+                    description: Adoption is IfUnchanged, the default, or Always.
+                    enum:
+                    - IfUnchanged
+                    - Always
+                    type: string
                   assessment:
                     description: |-
                       Assessment decides whether a change worked. With no rollout, alerts or
@@ -644,9 +650,8 @@ spec:
                         type: string
                       listContents:
                         description: |-
-                          ListContents holds the delete of a Namespace or a CustomResourceDefinition
-                          until the controller has listed what it holds, and found nothing that must
-                          stay. The default is false: only objects that are already known count.
+                          ListContents has no effect: a Namespace or a CustomResourceDefinition is always
+                          listed before it is deleted. The field is here so that stored policies open.
                         type: boolean
                       maxCount:
                         description: |-

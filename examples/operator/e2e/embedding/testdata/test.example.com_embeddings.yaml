@@ -368,6 +368,11 @@ spec:
                 type: object
               delivery:
                 properties:
+                  adoption:
+                    enum:
+                    - IfUnchanged
+                    - Always
+                    type: string
                   assessment:
                     properties:
                       asyncPropagation:
@@ -2019,6 +2024,11 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  contested:
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   drift:
                     properties:
                       checkedAt:
@@ -2089,6 +2099,66 @@ spec:
                     type: object
                   driftAtLanding:
                     type: string
+                  failures:
+                    items:
+                      properties:
+                        apiVersion:
+                          type: string
+                        kind:
+                          type: string
+                        message:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                        others:
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        refused:
+                          type: boolean
+                        retryAt:
+                          format: date-time
+                          type: string
+                        tries:
+                          format: int32
+                          type: integer
+                      required:
+                      - apiVersion
+                      - kind
+                      - name
+                      - retryAt
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  jobs:
+                    items:
+                      properties:
+                        job:
+                          type: string
+                        message:
+                          type: string
+                        outcome:
+                          enum:
+                          - Running
+                          - Succeeded
+                          - Failed
+                          type: string
+                        retries:
+                          format: int32
+                          type: integer
+                        spec:
+                          type: string
+                        token:
+                          type: string
+                      required:
+                      - job
+                      - spec
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   owner:
                     type: string
                   prune:
@@ -2121,6 +2191,8 @@ spec:
                       inventory:
                         items:
                           properties:
+                            adopted:
+                              type: boolean
                             apiVersion:
                               type: string
                             approved:
@@ -2134,6 +2206,8 @@ spec:
                             new:
                               type: boolean
                             released:
+                              type: boolean
+                            unlisted:
                               type: boolean
                           required:
                           - apiVersion
@@ -2311,6 +2385,8 @@ spec:
                   inventory:
                     items:
                       properties:
+                        adopted:
+                          type: boolean
                         apiVersion:
                           type: string
                         approved:
@@ -2324,6 +2400,8 @@ spec:
                         new:
                           type: boolean
                         released:
+                          type: boolean
+                        unlisted:
                           type: boolean
                       required:
                       - apiVersion

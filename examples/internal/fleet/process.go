@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/settle/settle"
 	"github.com/settle/settle/consistency"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
 )
 
 // controller is one process. All that it holds is lost in a crash.
@@ -19,6 +21,9 @@ type controller struct {
 	hub       *hub
 	config    Config
 	startedAt time.Time
+	// ctx ends when the process does.
+	ctx  context.Context
+	kill func()
 
 	parents  *cache[parentSpec, parentStatus]
 	children *cache[childSpec, childStatus]
@@ -29,13 +34,14 @@ type controller struct {
 // start runs a new controller, with a queue and caches of its own.
 func (s *Sim) start() error {
 	c := &controller{world: s.world, hub: s.hub, config: s.config, startedAt: s.world.Now()}
+	c.ctx, c.kill = context.WithCancel(context.Background())
 	var errs [2]error
 	c.store, errs[0] = consistency.New(s.config.Consistency, c.world)
 	c.delivery, errs[1] = delivery.New(s.config.Delivery, c.world)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
-	queue := newQueue(s.loop)
+	queue := newQueue(s.timeline)
 	c.parents = s.hub.parents.watch(queue.add)
 	c.children = s.hub.children.watch(func(name string) {
 		queue.add(name)
@@ -52,7 +58,7 @@ func (c *controller) work(name string) error {
 	next, err := c.reconcile(name)
 	wait := next.After(c.world.Now())
 	var status apierrors.APIStatus
-	if errors.As(err, &status) {
+	if errors.As(err, &status) || c.ctx.Err() != nil {
 		wait = 5 * time.Second
 	} else if err != nil {
 		return fmt.Errorf("%s at %v: %w", name, c.world.Now(), err)
@@ -68,10 +74,18 @@ func (c *controller) reconcile(name string) (settle.Next, error) {
 		return d.Next, nil
 	}
 	if p, ok := c.parents.get(name); ok {
-		return c.reconcileParent(p)
+		engine, err := delivery.NewFleet(p.Spec.Rollout, c.world)
+		if err != nil {
+			return settle.Never(), err
+		}
+		return loop.RollOut(c.ctx, loop.Fleet{Engine: engine, Clock: c.world, State: p.Status.Rollout, Parent: &parentIO{c: c, obj: p}})
 	}
 	if obj, ok := c.children.get(name); ok && obj.Spec.Revision != "" {
-		return c.reconcileChild(obj)
+		io, snapshot := childIO{c, obj}, c.world.target(obj)
+		snapshot.StartedAt = c.startedAt
+		return loop.Deliver(c.ctx, loop.Target{
+			Engine: c.delivery, Clock: c.world, State: obj.Status.State, Snapshot: snapshot, Owner: io, Cluster: io, Monitoring: io,
+		})
 	}
 	return settle.Never(), nil
 }

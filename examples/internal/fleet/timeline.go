@@ -8,22 +8,22 @@ import (
 // Epoch is when a simulation starts by default.
 var Epoch = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// loop keeps true time, which never goes back, and what is to happen when.
-type loop struct {
+// timeline keeps true time, which never goes back, and what is to happen when.
+type timeline struct {
 	now    time.Time
 	agenda agenda
 	added  int
 }
 
 // after schedules do. Things that are due together happen in the order given.
-func (l *loop) after(wait time.Duration, do func()) {
+func (l *timeline) after(wait time.Duration, do func()) {
 	l.added++
 	heap.Push(&l.agenda, appointment{at: l.now.Add(max(wait, 0)), order: l.added, do: do})
 }
 
 // tick moves to the next instant at which anything is due, and does all of it. If
 // there is none by the limit, it moves to the limit and returns false.
-func (l *loop) tick(limit time.Time) bool {
+func (l *timeline) tick(limit time.Time) bool {
 	if len(l.agenda) == 0 || l.agenda[0].at.After(limit) {
 		l.now = limit
 		return false

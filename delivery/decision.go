@@ -1,0 +1,89 @@
+package delivery
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/settle/settle"
+	"github.com/settle/settle/drift/diff"
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/rollout"
+)
+
+// The reasons of a decision's progress, besides those of the engines inside.
+const (
+	// ReasonReading is Working: the decision has Needs.
+	ReasonReading = "Reading"
+	// ReasonUnreachable is Working: the cluster does not answer.
+	ReasonUnreachable = "Unreachable"
+	// ReasonRefused is Stuck: the cluster refuses to read or write an object, or the
+	// object is someone else's. It is tried again.
+	ReasonRefused = "Refused"
+	// ReasonRetrying is Working: a read or a write of an object failed in a way that may pass.
+	ReasonRetrying = "Retrying"
+	// ReasonUnhealthy says that a change that worked is no longer seen to. It is Stuck
+	// if the target is Degraded, and otherwise Working.
+	ReasonUnhealthy = "Unhealthy"
+	// ReasonDelivering is Working: a child has yet to report on its latest spec.
+	ReasonDelivering = "Delivering"
+)
+
+// Decision is the result of a step. If it has Needs, it has nothing else to act on.
+type Decision struct {
+	// Needs are reads to make. Add the answers to [Snapshot.Reads], and step the same
+	// stored state again.
+	Needs Needs
+
+	// State is to be stored before any write, if Changed is set or Delete is not empty.
+	State   State
+	Changed bool
+
+	// An object has at most one write in these three lists. One that takes several, as a
+	// Job that is replaced does, gets the next from a later step. Carry on past errors.
+
+	// Apply lists objects for a forced server-side apply, in order; see [Batches]. Each has a
+	// resourceVersion, so that it fails if the object has changed or appeared since it was read.
+	Apply []*unstructured.Unstructured
+	// Patch does what an apply cannot.
+	Patch []Patch
+	// Delete lists objects to delete, each with its preconditions.
+	Delete []prune.Deletion
+
+	// Adopting and Releasing name the objects that this decision's writes take on and let go.
+	// Pruning names all that a prune will delete, in the decision with which it begins.
+	Adopting, Releasing, Pruning []prune.Ref
+
+	// Report is [State.Report] of the new state.
+	Report rollout.Report
+	// Next is when to step again. After a write, step sooner, to see its result.
+	Next     settle.Next
+	Progress settle.Progress
+}
+
+// Patch is a JSON patch for one object.
+type Patch struct {
+	Ref   prune.Ref
+	Patch diff.Patch
+}
+
+// Verb is a kind of write.
+type Verb string
+
+// The verbs, one for each list of a [Decision].
+const (
+	VerbApply  Verb = "apply"
+	VerbPatch  Verb = "patch"
+	VerbDelete Verb = "delete"
+)
+
+// Result is how the write of one object went.
+type Result struct {
+	Ref  prune.Ref
+	Verb Verb
+	// Err is the client's error as it came, or nil.
+	Err error
+}
+
+// RefOf names an object.
+func RefOf(obj *unstructured.Unstructured) prune.Ref {
+	return prune.Ref{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}

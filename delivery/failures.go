@@ -1,0 +1,161 @@
+package delivery
+
+import (
+	"math"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/settle/settle/delay/retry"
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/times"
+)
+
+const (
+	// mostFailures is how many failures a state keeps with their messages.
+	mostFailures = 10
+	// mostWrites is how many writes one object gets in a reconcile. That is room for each of
+	// the patches that may go before an apply, and for a few conflicts.
+	mostWrites = 6
+)
+
+// Failure is a write that the cluster did not accept, and that is tried again.
+//
+// +kubebuilder:object:generate=true
+type Failure struct {
+	prune.Ref `json:",inline"`
+
+	// Message has the server's reason, without the object's values.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// Refused says that no retry is likely to cure it.
+	// +optional
+	Refused bool `json:"refused,omitempty"`
+
+	// Tries counts the failures in a row.
+	// +optional
+	Tries int32 `json:"tries,omitempty"`
+
+	// RetryAt is when the write is next tried.
+	// +required
+	RetryAt metav1.Time `json:"retryAt"`
+
+	// Others has a hash of each further object that failed, if there are too many to list.
+	// They are tried again with this one.
+	// +optional
+	// +listType=atomic
+	Others []string `json:"others,omitempty"`
+}
+
+// failures are by [shortIDOf]. One that was stored among Others has no message.
+type failures map[string]Failure
+
+func (all failures) of(ref prune.Ref) (Failure, bool) {
+	if len(all) == 0 {
+		return Failure{}, false
+	}
+	failure, ok := all[shortIDOf(ref)]
+	return failure, ok
+}
+
+// failuresOf adds the results of this reconcile to the stored failures. A new change starts with none.
+func (f *facts) failuresOf() failures {
+	all := failures{}
+	for _, failure := range f.stored.Failures {
+		if !f.assessing() {
+			break
+		}
+		for _, other := range failure.Others {
+			all[other] = Failure{Tries: failure.Tries, RetryAt: failure.RetryAt}
+		}
+		failure.Others = nil
+		all[shortIDOf(failure.Ref)] = failure
+	}
+	if len(f.results) == 0 {
+		return all
+	}
+	items := make(map[prune.Ref]*item, len(f.items))
+	for i := range f.items {
+		items[f.items[i].ref] = &f.items[i]
+	}
+	for ref, results := range f.results {
+		it := items[ref]
+		if it == nil {
+			it = &item{desired: desired{ref: ref}, live: f.reads[ref].Object}
+		}
+		switch last := results[len(results)-1]; {
+		case last.Err == nil && last.Verb != VerbPatch:
+			delete(all, shortIDOf(ref))
+		case last.Err != nil && !f.goesOn(it):
+			all[shortIDOf(ref)] = f.failed(all[shortIDOf(ref)], it, last)
+		}
+	}
+	return all
+}
+
+// failed counts a failure, unless it came before the retry was due, and so has been counted.
+func (f *facts) failed(was Failure, it *item, result Result) Failure {
+	due := !f.now.Before(was.RetryAt.Time)
+	if due || was.Message == "" {
+		p := problemOf(string(result.Verb), it.ref, result.Err, it.object, it.live)
+		// Discovery shows a new kind a moment after its CRD is established.
+		lags := meta.IsNoMatchError(result.Err) && it.definedHere(f.items)
+		was.Ref, was.Message, was.Refused = it.ref, p.message, p.refused && !lags
+	}
+	if due {
+		backoff := f.policy.Drift.FailureBackoff.WithDefaults(retry.Backoff{Initial: times.Duration(2 * time.Second), Max: times.Duration(time.Minute)})
+		seconds, _ := apierrors.SuggestsClientDelay(result.Err)
+		was.Tries = oneMore(was.Tries)
+		was.RetryAt = times.RoundUp(f.now.Add(backoff.Delay(retry.Failure{Key: f.Key, Attempt: was.Tries, RetryAfter: time.Duration(seconds) * time.Second})))
+	}
+	return was
+}
+
+func (it *item) definedHere(items []item) bool {
+	definition := definitionOf(it.ref, items)
+	return definition != nil && versionIn(definition.object, it.ref).Exists()
+}
+
+// goesOn reports whether an object that this reconcile has written may be written again in it.
+func (f *facts) goesOn(it *item) bool {
+	results := f.results[it.ref]
+	switch last := results[len(results)-1]; {
+	case len(results) >= mostWrites:
+		return false
+	case last.Err != nil:
+		return apierrors.IsConflict(last.Err) || !it.clearing.IsZero() || last.Verb == VerbApply && f.mustReplace(it)
+	case last.Verb == VerbApply:
+		return it.halfAdopted()
+	case last.Verb == VerbDelete:
+		return it.object != nil && it.live == nil
+	}
+	return true
+}
+
+// mayWrite reports whether it is an object's turn, as far as its earlier writes go.
+func (f *facts) mayWrite(it *item) bool {
+	if len(f.results[it.ref]) > 0 {
+		return f.goesOn(it)
+	}
+	failure, _ := f.failures.of(it.ref)
+	return !f.now.Before(failure.RetryAt.Time)
+}
+
+// kept returns the failures to store, which are those of the objects that still need a write.
+func (all failures) kept(refs []prune.Ref) (kept []Failure) {
+	for _, ref := range refs {
+		switch failure, failed := all.of(ref); {
+		case !failed:
+		case len(kept) == mostFailures:
+			kept[mostFailures-1].Others = append(kept[mostFailures-1].Others, shortIDOf(ref))
+		case failure.Message != "":
+			kept = append(kept, failure)
+		}
+	}
+	return kept
+}
+
+func oneMore(count int32) int32 { return min(max(count, 0), math.MaxInt32-1) + 1 }

@@ -1,0 +1,84 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/health"
+	"github.com/settle/settle/internal/text"
+)
+
+// judgeHealth judges the live objects, and accounts for the others.
+func (f *facts) judgeHealth() (health.Report, error) {
+	var reports []health.Report
+	var present []*item
+	for i := range f.items {
+		switch it := &f.items[i]; {
+		case it.job.run.Outcome == JobFailed:
+			reports = append(reports, health.Report{Status: health.Degraded, Message: f.jobFailure(it)})
+		case it.obstacle != nil:
+			reports = append(reports, health.Report{Status: health.Unknown, Message: it.obstacle.message})
+		case it.job.gone:
+		case it.live == nil:
+			reports = append(reports, health.Report{Status: health.Missing, Message: it.ref.String() + " is missing"})
+		default:
+			present = append(present, it)
+		}
+	}
+	if len(present) == 0 {
+		return worstOf(reports...), nil
+	}
+
+	snapshot := health.Snapshot{Objects: make([]runtime.Object, len(present)), Now: f.now, Reporting: map[schema.GroupKind]health.Reporting{}}
+	var unknown []schema.GroupVersionKind
+	for i, it := range present {
+		snapshot.Objects[i] = it.live
+		kind := it.live.GroupVersionKind()
+		if definition := definitionOf(it.ref, f.items); definition != nil && definition.live != nil {
+			snapshot.Reporting[kind.GroupKind()] = reportingIn(definition.live, it.ref)
+		} else if reporting, answered := f.Reads.Schemas[kind]; answered {
+			snapshot.Reporting[kind.GroupKind()] = reporting
+		} else if !slices.Contains(unknown, kind) {
+			unknown = append(unknown, kind)
+		}
+	}
+	var report health.Report
+	if f.Health == nil {
+		report = health.Evaluate(context.Background(), nil, snapshot)
+	} else {
+		report = f.Health(context.Background(), snapshot)
+	}
+	// A schema matters only for an object that says nothing.
+	needs := Needs{Schemas: slices.DeleteFunc(unknown, func(kind schema.GroupVersionKind) bool {
+		return !f.HasSchemas || !slices.ContainsFunc(report.Blamed(), func(o health.ObjectResult) bool {
+			return o.Status == health.Unknown && o.Group == kind.Group && o.Kind == kind.Kind
+		})
+	})}
+	return worstOf(append(reports, report)...), needs.orNil()
+}
+
+// worstOf merges reports. What is seen to be wrong comes before what cannot be seen, so that
+// an Unknown object never hides a failed one.
+func worstOf(reports ...health.Report) health.Report {
+	var known []health.Report
+	for _, report := range reports {
+		if report.Status != health.Unknown {
+			known = append(known, report)
+			continue
+		}
+		for _, o := range report.Objects {
+			if o.Status != health.Unknown && o.Status != health.Healthy {
+				name := prune.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}.String()
+				known = append(known, health.Report{Status: o.Status, Message: text.Message(name + ": " + o.Message)})
+			}
+		}
+	}
+	if wrong := health.Merge(known...); wrong.Status != health.Healthy {
+		return wrong
+	}
+	return health.Merge(reports...)
+}

@@ -1,0 +1,103 @@
+package delivery
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/settle/settle"
+	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/input"
+	"github.com/settle/settle/internal/keyhash"
+	"github.com/settle/settle/internal/times"
+)
+
+// inputs are all that one step is given. Nothing changes them.
+type inputs struct {
+	*Engine
+	Snapshot
+	now time.Time
+	// stored has the step's header, and is in the newest format.
+	stored State
+	// sources are the snapshot's objects, in the order in which to apply them.
+	sources []source
+	// adopted has the identities of the objects that the inventory remembers as adopted.
+	adopted sets.Set[string]
+	reads   map[prune.Ref]Read
+	results map[prune.Ref][]Result
+}
+
+// accept checks what is quick to check. The content of the objects is looked at only once
+// they have been read, since the first step of a reconcile just asks for those reads.
+func (e *Engine) accept(state State, snapshot Snapshot) (*inputs, error) {
+	if e == nil || e.clock == nil {
+		return nil, input.NotMade("New")
+	}
+	header, err := input.Claim(state.header(), snapshot.Owner, formatVersion)
+	if err != nil {
+		return nil, err
+	}
+	if err := snapshot.validate(); err != nil {
+		return nil, err
+	}
+	sources, errs := sourcesOf(snapshot.Objects, field.NewPath("snapshot", "objects"))
+	if len(errs) > 0 {
+		return nil, errs.ToAggregate()
+	}
+	in := &inputs{
+		Engine: e, Snapshot: snapshot, now: e.clock.Now().UTC(), stored: state, sources: sources, adopted: sets.New[string](),
+		reads: make(map[prune.Ref]Read, len(snapshot.Reads.Objects)), results: map[prune.Ref][]Result{},
+	}
+	if state.Version < formatVersion {
+		in.stored = in.migrated()
+	}
+	in.stored.setHeader(header)
+	for _, entry := range state.Prune.Inventory {
+		if entry.Adopted {
+			in.adopted.Insert(identityOf(entry.Ref))
+		}
+	}
+	for _, read := range snapshot.Reads.Objects {
+		in.reads[read.Ref] = read
+	}
+	for _, result := range snapshot.Results {
+		in.results[result.Ref] = append(in.results[result.Ref], result)
+	}
+	return in, nil
+}
+
+// Now gives the engines inside the step's one reading of the clock.
+func (in *inputs) Now() time.Time { return in.now }
+
+func (in *inputs) lone() bool { return in.Assignment == nil }
+
+// need asks for those of the objects that have not been read.
+func (in *inputs) need(refs []prune.Ref) error {
+	var needs Needs
+	for _, ref := range refs {
+		if _, answered := in.reads[ref]; !answered {
+			needs.Objects = append(needs.Objects, ref)
+		}
+	}
+	return needs.orNil()
+}
+
+// orNil returns the error that ends a step with these needs, if there are any.
+func (n Needs) orNil() error {
+	if n.Any() {
+		return unanswered{n}
+	}
+	return nil
+}
+
+// nextPoll returns the target's next slot on a fixed grid, so that polling needs no state.
+func (in *inputs) nextPoll() settle.Next {
+	return in.nextSlot(times.Or(in.policy.Assessment.PollInterval, assessment.DefaultPollInterval))
+}
+
+func (in *inputs) nextSlot(interval time.Duration) settle.Next {
+	origin := time.Unix(0, int64(keyhash.Spread(interval, "delivery", in.Key)))
+	return settle.At(times.NextTick(in.now, origin, interval))
+}

@@ -1,0 +1,94 @@
+package delivery
+
+import (
+	"github.com/settle/settle"
+	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/delay"
+	"github.com/settle/settle/drift/prune"
+)
+
+// rulings are what the engines make of the facts: the new state, and what is allowed.
+type rulings struct {
+	// state lacks only the failures, which depend on what is left to write.
+	state State
+	note  note
+	// permitted says that the inventory lists the objects, and that neither a pause, a recovery
+	// nor a halt forbids writing them.
+	permitted bool
+	// landing says that the change is on its way, so the pending objects are to be written.
+	landing bool
+	healing healing
+	pruning prune.Decision
+}
+
+// judge steps the engines, each with what those before it have found.
+func judge(f *facts) (rulings, error) {
+	r := rulings{state: f.stored}
+	state := &r.state
+	state.Breaker, state.ReadError = f.breaker, f.readError
+	recovering, err := f.recover()
+	if err != nil {
+		return r, err
+	}
+	state.Recovery, state.Adopted = recovering.state, false
+
+	// While the cluster does not answer, the assessment stands still.
+	seen, assessed := f.health, note{}
+	if f.reachable {
+		state.Jobs, state.WriteError = f.runs(), f.writeError()
+		if !f.assessing() {
+			state.Regression = Regression{}
+		}
+		evidence := f.evidence(state.WriteError)
+		state.DriftAtLanding, seen = f.distrustEdits(evidence)
+		if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {
+			return r, err
+		}
+	}
+	v := f.standingOf(state.Assessment)
+	var watched note
+	if state.Regression, watched, err = f.watch(v, state.Regression, seen); err != nil {
+		return r, err
+	}
+	if r.note = recovering.note.and(f.reach.note, assessed, watched); !f.reachable {
+		return r, nil
+	}
+
+	r.landing = v.landing
+	if r.healing, err = f.heal(v, recovering); err != nil {
+		return r, err
+	}
+	var pruned note
+	if r.pruning, pruned, err = f.prune(v, state.Regression, recovering.permission); err != nil {
+		return r, err
+	}
+	state.Drift, state.Contested, state.Prune = r.healing.state, r.healing.contested, r.pruning.State
+	r.note, r.permitted = r.note.and(r.healing.note, pruned), r.pruning.MayApply && !f.change.Halted
+	return r, nil
+}
+
+// standing is how far the change that the target was given has come.
+type standing struct {
+	// landing says that it is still to be written. With no rollout to move on, that never ends.
+	landing bool
+	// judged says that it has a verdict, and worked that this is Effective.
+	judged, worked bool
+}
+
+func (f *facts) standingOf(state assessment.State) standing {
+	if state.Revision != f.change.Revision || state.Attempt != f.change.Attempt {
+		return standing{}
+	}
+	return standing{
+		landing: state.Evidence != delay.Landed && (state.Verdict == "" || f.lone() && state.Verdict != assessment.Effective),
+		judged:  state.Verdict != "", worked: state.Verdict == assessment.Effective,
+	}
+}
+
+// quietly leaves out a progress that only says that an engine waits for the change.
+func quietly(next settle.Next, progress settle.Progress, waits bool) note {
+	if waits {
+		return noteOf(next)
+	}
+	return noteOf(next, progress)
+}

@@ -1,0 +1,123 @@
+package loop
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/settle/settle"
+	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/health"
+)
+
+const (
+	// mostRounds bounds the times that one reconcile steps and writes, so that others get their turn.
+	mostRounds = 16
+	// soon is when to look again for what no event will tell.
+	soon = 2 * time.Second
+)
+
+// Target is one reconcile of an owner.
+type Target struct {
+	Engine *delivery.Engine
+	Clock  settle.Clock
+	// State is the stored one. Snapshot needs no reads, results or Watched.
+	State    delivery.State
+	Snapshot delivery.Snapshot
+
+	Owner   Owner
+	Cluster Cluster
+	// Monitoring may be nil if the target has neither alerts nor metric rules.
+	Monitoring Monitoring
+}
+
+// Deliver steps, stores and writes until nothing more can be done now. It returns when to
+// reconcile again. An error is that of the owner or the context, or an [InvalidError].
+func Deliver(ctx context.Context, target Target) (settle.Next, error) {
+	r := &run{Target: target}
+	r.State.Adopt(r.Snapshot.Owner)
+	r.Snapshot.HasDryRuns, r.Snapshot.HasSchemas, r.Snapshot.Watched = true, true, true
+	defer r.announce()
+
+	var stored *settle.Progress
+	for round := 1; ; round++ {
+		d, err := r.decide(ctx)
+		if err != nil {
+			return settle.Never(), err
+		}
+		if stored == nil || d.Changed || d.Progress != *stored || len(d.Delete) > 0 {
+			// A delete needs the write even if nothing has changed: a stale owner then meets a conflict.
+			if err := r.Owner.Store(ctx, d, len(d.Delete) > 0); err != nil {
+				return settle.Never(), err
+			}
+		}
+		r.State, stored = d.State, &d.Progress
+		r.note(d)
+
+		idle := len(d.Apply)+len(d.Patch)+len(d.Delete) == 0
+		switch {
+		case idle && (round == 1 || r.Snapshot.Watched):
+			return d.Next, nil
+		case idle || round == mostRounds:
+			return settle.Earliest(d.Next, settle.At(r.Clock.Now().Add(soon))), nil
+		}
+		if err := r.Owner.Confirm(ctx); err != nil {
+			return settle.Never(), err
+		}
+		r.act(ctx, d)
+	}
+}
+
+// run is one call of Deliver. Its snapshot gathers the reads and the results.
+type run struct {
+	Target
+	news
+	// hasRead is set after the first reads, which are those of the desired objects.
+	hasRead bool
+}
+
+// decide steps the stored state until the engine needs no more reads.
+func (r *run) decide(ctx context.Context) (delivery.Decision, error) {
+	for {
+		// What failed because the reconcile was ended says nothing of the cluster.
+		if err := ctx.Err(); err != nil {
+			return delivery.Decision{}, err
+		}
+		d, err := r.Engine.Step(r.State, r.Snapshot)
+		if err != nil {
+			return d, InvalidError{err}
+		}
+		if !d.Needs.Any() {
+			return d, nil
+		}
+		r.read(ctx, d.Needs)
+	}
+}
+
+func (r *run) read(ctx context.Context, needs delivery.Needs) {
+	reads := &r.Snapshot.Reads
+	if len(needs.Objects) > 0 {
+		objects, watched := r.Cluster.Read(ctx, needs.Objects)
+		reads.Objects = append(reads.Objects, objects...)
+		r.Snapshot.Watched, r.hasRead = r.Snapshot.Watched && (watched || r.hasRead), true
+	}
+	for _, container := range needs.Contents {
+		reads.Contents = append(reads.Contents, r.Cluster.Contents(ctx, container))
+	}
+	for _, batch := range delivery.Batches(needs.DryRuns) {
+		reads.DryRuns = append(reads.DryRuns, r.Cluster.Write(ctx, applies(batch, true))...)
+	}
+	for _, kind := range needs.Schemas {
+		if reads.Schemas == nil {
+			reads.Schemas = map[schema.GroupVersionKind]health.Reporting{}
+		}
+		reads.Schemas[kind] = r.Cluster.Reporting(ctx, kind)
+	}
+	if needs.Alerts {
+		reads.Alerts = r.Monitoring.Alerts(ctx)
+	}
+	if len(needs.Metrics) > 0 {
+		reads.Metrics = r.Monitoring.Metrics(ctx, needs.Metrics)
+	}
+}

@@ -1,0 +1,62 @@
+package delivery
+
+import (
+	"github.com/settle/settle"
+	"github.com/settle/settle/delay/retry"
+	"github.com/settle/settle/internal/text"
+)
+
+// reach says whether the cluster answers.
+type reach struct {
+	reachable bool
+	breaker   retry.BreakerState
+	readError string
+	note      note
+}
+
+// reachOf asks for the desired objects, unless the breaker spares the cluster.
+func reachOf(in *inputs) (reach, error) {
+	breaker, err := retry.NewBreaker(in.policy.Breaker, in)
+	if err != nil {
+		return reach{}, err
+	}
+	r := reach{breaker: in.stored.Breaker, readError: in.stored.ReadError}
+	snapshot := retry.BreakerSnapshot{Owner: in.Owner, Key: in.Key}
+	d, err := breaker.Step(r.breaker, snapshot)
+	if err != nil {
+		return reach{}, err
+	}
+	if d.Allow {
+		if err := in.need(refsOf(in.sources)); err != nil {
+			return reach{}, err
+		}
+		silence := in.silence()
+		if silence == nil {
+			return reach{reachable: true}, nil
+		}
+		// Reads that fail before the retry is due are the same failure.
+		if r.breaker.RetryAt.IsZero() || !in.now.Before(r.breaker.RetryAt.Time) {
+			snapshot.Result = retry.BreakerResult{Attempt: d.Attempt, Outcome: retry.Failed}
+			if d, err = breaker.Step(r.breaker, snapshot); err != nil {
+				return reach{}, err
+			}
+			r.breaker, r.readError = d.State, text.Message(silence.Error())
+		}
+	}
+	r.note = noteOf(d.Next, settle.Progress{Activity: settle.Working, Reason: ReasonUnreachable, Message: r.readError})
+	return r, nil
+}
+
+// silence returns the error of the first read, if the cluster answered none of them.
+func (in *inputs) silence() (first error) {
+	for i, s := range in.sources {
+		err := in.reads[s.ref].Err
+		if !isSilence(err) {
+			return nil
+		}
+		if i == 0 {
+			first = err
+		}
+	}
+	return first
+}

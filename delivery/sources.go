@@ -1,0 +1,82 @@
+package delivery
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/object"
+)
+
+// source is a desired object as the caller gave it.
+type source struct {
+	ref      prune.Ref
+	identity string
+	original runtime.Object
+	path     *field.Path
+}
+
+// ValidateObjects returns what would make [Engine.Step] refuse the objects, so that
+// a parent or a webhook can refuse them first. It quotes no more of one than its name.
+func ValidateObjects(objects []runtime.Object, path *field.Path) field.ErrorList {
+	sources, errs := sourcesOf(objects, path)
+	_, more := prepare(sources, nil)
+	return append(errs, more...)
+}
+
+// sourcesOf names the objects, and sorts them into the order in which to apply them.
+func sourcesOf(objects []runtime.Object, path *field.Path) (sources []source, errs field.ErrorList) {
+	sources = make([]source, 0, len(objects))
+	seen, jobs := make(map[string]bool, len(objects)), 0
+	add := func(obj runtime.Object, path *field.Path) {
+		kind, metadata := object.GVK(obj), object.Of(obj).Get("metadata")
+		ref := prune.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: metadata.Get("namespace").Str(), Name: metadata.Get("name").Str()}
+		switch identity := identityOf(ref); {
+		case kind.Version == "" || ref.Kind == "" || ref.Name == "":
+			errs = append(errs, field.Required(path, "give apiVersion, kind and metadata.name"))
+		case ref.Name == "." || ref.Name == ".." || strings.ContainsAny(ref.Name, "/%"):
+			errs = append(errs, field.Invalid(path.Child("metadata", "name"), ref.Name, "may not be . or .., or hold / or %"))
+		case seen[identity]:
+			errs = append(errs, field.Duplicate(path, ref.String()))
+		default:
+			if seen[identity], sources = true, append(sources, source{ref, identity, obj, path}); is(ref, "Job") {
+				jobs++
+			}
+		}
+	}
+	for i, obj := range objects {
+		if object.IsNil(obj) || !strings.HasSuffix(object.GVK(obj).Kind, "List") || !meta.IsListType(obj) {
+			add(obj, path.Index(i))
+			continue
+		}
+		items, err := meta.ExtractList(obj)
+		if err != nil {
+			errs = append(errs, field.Invalid(path.Index(i).Child("items"), field.OmitValueType{}, "must be a list of objects"))
+		}
+		for j, item := range items {
+			add(item, path.Index(i).Child("items").Index(j))
+		}
+	}
+	if prune.CheckSize(refsOf(sources)) != nil || jobs > mostJobs {
+		return nil, append(errs, field.Invalid(path, len(sources), fmt.Sprintf(
+			"must be at most %d objects, with at most %d Jobs, whose names fit in a state of 1 MiB; split the set", prune.MaxInventory, mostJobs)))
+	}
+	slices.SortFunc(sources, func(a, b source) int {
+		return cmp.Or(cmp.Compare(rankOf(a.ref), rankOf(b.ref)), cmp.Compare(a.identity, b.identity))
+	})
+	return sources, errs
+}
+
+func refsOf(sources []source) []prune.Ref {
+	refs := make([]prune.Ref, len(sources))
+	for i, s := range sources {
+		refs[i] = s.ref
+	}
+	return refs
+}
