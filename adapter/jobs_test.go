@@ -1,243 +1,95 @@
 package adapter_test
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/settle/settle"
-	"github.com/settle/settle/adapter"
-	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/drift/prune"
-	"github.com/settle/settle/rollout"
+	"github.com/settle/settle/drift"
 )
 
-// cached waits until the cache has the Widget as it was last read or written.
-func (s *stage) cached(w *Widget) *Widget {
-	got := &Widget{}
-	eventually(func() error {
-		err := s.GetClient().Get(s.ctx, client.ObjectKeyFromObject(w), got)
-		return expect(err == nil && got.ResourceVersion == w.ResourceVersion, "the cache lags: %v", err)
-	})
-	return got
+const ttl = "spec/ttlSecondsAfterFinished"
+
+func TestAJobRunsOnceForEachVersionOfItsSpec(t *testing.T) {
+	r := newRig(t)
+	job := r.job("migrate", "a", "ttlSecondsAfterFinished: 0")
+	r.want(job, r.configMap("a", "1"))
+	r.pass(time.Minute)
+
+	// It ends while the controller is down, and nothing may remove it meanwhile.
+	r.same("the TTL of a running Job", r.field(job, ttl), "<nil>")
+	r.finish(job, true)
+	r.restart()
+	r.says("Ready=True")
+	r.same("the TTL once its outcome is stored", r.field(job, ttl), "0")
+
+	r.remove(job)
+	r.rests()
+	r.restart()
+	r.has(r.job("migrate", "a", "ttlSecondsAfterFinished: 9"), r.configMap("a", "2"))
+	r.same("whether it runs again", r.exists(job), "false")
+
+	for _, image := range []string{"b", "c"} { // The first finds no old Job, and the second replaces one.
+		r.want(r.job("migrate", image, ""))
+		r.finish(job, true)
+		r.says("Ready=True")
+		r.same("the image", r.field(job, container+"image"), image)
+	}
 }
 
-func TestPersistWritesOnlyAChangeAndNeverOverANewerObject(t *testing.T) {
-	s := newStage()
-	defer s.stop()
-	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	c := adapter.New(s, "test", adapter.Options{Clock: settle.ClockFunc(func() time.Time { return now })})
-	s.start()
-	w := s.cached(s.create("w", "red"))
-	stale, stuck := copyOf(w), settle.Progress{Activity: settle.Stuck, Reason: "Peeling"}
-	for range 3 {
-		w = s.cached(w)
-		result, err := c.Persist(s.ctx, w, &w.Status.Conditions, settle.At(now.Add(time.Hour)), stuck)
-		if err != nil || result.RequeueAfter != time.Hour || s.writes.Load() != 1 {
-			t.Fatalf("got %v and %v after %d writes", result, err, s.writes.Load())
+func TestTheOutcomeOfAJobIsReadFromItsDeleteEvent(t *testing.T) {
+	for succeeds, says := range map[bool]string{true: "Ready=True", false: "BackoffLimitExceeded"} {
+		t.Run(says, func(t *testing.T) {
+			r := newRig(t)
+			job := r.job("migrate", "a", "")
+			r.want(job)
+			r.pass(time.Minute)
+			r.finish(job, succeeds)
+			r.remove(job)
+			r.says(says)
+			r.pass(time.Hour)
+			r.same("whether it runs again", r.exists(job), "false")
+		})
+	}
+}
+
+func TestAJobThatIsDeletedBeforeItsEnd(t *testing.T) {
+	r := newRig(t)
+	job := r.job("migrate", "a", "")
+	r.want(job)
+	r.pass(time.Minute)
+	r.remove(job)
+	r.within(time.Minute, "making again what was seen unfinished", func() bool { return r.exists(job) })
+
+	r.pass(time.Minute)
+	r.end()
+	r.remove(job)
+	r.restart()
+	r.says("Ready=False", "nobody saw how it ended", drift.AnnotationToken)
+	r.same("whether it runs again", r.exists(job), "false")
+}
+
+func TestAFailedJobRunsAgainOnRequest(t *testing.T) {
+	r := newRig(t)
+	job := r.job("migrate", "a", "")
+	r.want(job)
+	for _, succeeds := range []bool{false, false, true} {
+		if r.finish(job, succeeds); !succeeds {
+			r.says("Ready=False", "Job "+r.namespace+"/migrate failed")
+			r.pass(time.Hour)
+			r.editOwner("metadata: {annotations: {" + drift.AnnotationToken + ": '" + r.clock().String() + "'}}")
 		}
 	}
-	if _, err := c.Persist(s.ctx, stale, &stale.Status.Conditions, settle.Never(), stuck); !apierrors.IsConflict(err) {
-		t.Errorf("a stale object gave %v", err)
-	}
-	eventually(func() error {
-		var events eventsv1.EventList
-		must(live.List(s.ctx, &events, client.InNamespace(s.namespace)))
-		return expect(len(events.Items) == 1 && events.Items[0].Type+events.Items[0].Reason == "WarningPeeling", "the events are %v", events.Items)
-	})
+	r.says("Ready=True")
 }
 
-// deliver reconciles a Widget once.
-func (s *stage) deliver(c *adapter.Controller, w *Widget, objects ...runtime.Object) error {
-	cluster, err := adapter.NewCluster("own", config)
-	must(err)
-	_, err = c.Deliver(s.ctx, w, adapter.Delivery{
-		Cluster: cluster, Objects: objects, Policy: w.Spec.Policy, PolicyPath: "spec.policy", State: &w.Status.Delivery, Conditions: &w.Status.Conditions,
-	})
-	return err
-}
-
-func TestAStatusThatTheCRDWouldPruneIsReportedAndNothingIsApplied(t *testing.T) {
-	s := newStage()
-	defer s.stop()
-	c := adapter.New(s, "test", adapter.Options{})
-	s.start()
-	w := s.cached(s.create("w", "red"))
-	w.Status.Novelty = "from a newer program"
-	if err := s.deliver(c, w, configMapOf(w)); err == nil || !strings.Contains(err.Error(), "regenerate the CRD") {
-		t.Errorf("got %v", err)
-	}
-	if ready := s.await(w, adapter.ReasonOutdatedCRD); !strings.Contains(ready.Message, "status.novelty") || w.Status.Delivery.Version != 0 || s.copies() != 0 {
-		t.Errorf("there are %d objects, and the status is %+v", s.copies(), w.Status)
-	}
-}
-
-func TestACRDWithoutAStatusSubresourceIsNamedAsTheCause(t *testing.T) {
-	s := newStage()
-	defer s.stop()
-	c := adapter.New(s, "test", adapter.Options{})
-	s.start()
-	obj := &corev1.ConfigMap{ObjectMeta: s.meta("no-status")}
-	must(live.Create(s.ctx, obj))
-	obj.Data = map[string]string{"status": "changed"}
-	if _, err := c.Persist(s.ctx, obj, new([]metav1.Condition), settle.Never()); !strings.Contains(fmt.Sprint(client.IgnoreNotFound(err)), "has no status subresource") {
-		t.Errorf("got %v", err)
-	}
-	must(live.Delete(s.ctx, obj))
-	if _, err := c.Persist(s.ctx, obj, new([]metav1.Condition), settle.Never()); !apierrors.IsNotFound(err) {
-		t.Errorf("an object that is gone gave %v", err)
-	}
-}
-
-func TestABadPolicyIsRefusedUnderItsPathInTheSpec(t *testing.T) {
-	s := newStage()
-	defer s.stop()
-	c := adapter.New(s, "test", adapter.Options{})
-	s.start()
-	w := s.create("w", "red")
-	w.Spec.Policy.Assessment.PollInterval = &metav1.Duration{}
-	must(s.deliver(c, w, configMapOf(w)))
-	if message := s.await(w, adapter.ReasonInvalid).Message; !strings.HasPrefix(message, "spec.policy.assessment.pollInterval: ") || s.copies() != 0 {
-		t.Errorf("there are %d ConfigMaps, and the message is %s", s.copies(), message)
-	}
-}
-
-func TestAChildThatTheServerRefusesIsReportedOnItsParent(t *testing.T) {
-	s := newStage()
-	defer s.stop()
-	c := adapter.New(s, "test", adapter.Options{})
-	s.start()
-	w := s.create("w", "red")
-	_, err := adapter.RollOut(s.ctx, c, w, adapter.Rollout[*Widget, string]{
-		Revision: "red", Targets: []rollout.Target{{Name: "Bad_Name"}}, State: &w.Status.Rollout, Contents: &w.Status.Colors, Conditions: &w.Status.Conditions,
-		Read: func(*Widget) adapter.Child[string] {
-			return adapter.Child[string]{Assignment: &delivery.Assignment{}, Content: new(string)}
-		},
-		Write: func(target string, child *Widget) { child.Name = target },
-	})
-	if !apierrors.IsInvalid(err) {
-		t.Errorf("got %v", err)
-	}
-	eventually(func() error {
-		var events eventsv1.EventList
-		must(live.List(s.ctx, &events, client.InNamespace(s.namespace)))
-		return expect(len(events.Items) == 1 && strings.Contains(events.Items[0].Note, "Bad_Name"), "the events are %v", events.Items)
-	})
-}
-
-func TestARefusalIsReportedAndQuotesNothingOfASecret(t *testing.T) {
-	s := newStage()
-	defer s.stop()
-	c := adapter.New(s, "test", adapter.Options{})
-	s.start()
-	w := s.create("w", "red")
-	secret := &corev1.Secret{ObjectMeta: s.meta("s"), StringData: map[string]string{"hunter2 is no key": "hunter2"}}
-	must(s.deliver(c, w, secret, &rbacv1.ClusterRole{ObjectMeta: s.meta("admin-of-all")}, configMapOf(w)))
-	message := s.await(w, delivery.ReasonRefused).Message
-	if strings.Contains(message, "hunter2") || !strings.Contains(message, "422 Invalid") || !strings.Contains(message, "cluster-scoped") || s.copies() != 1 {
-		t.Errorf("there are %d ConfigMaps, and the message is %s", s.copies(), message)
-	}
-}
-
-func TestANamespaceIsPrunedOnlyOnceItHoldsNothingOfOthers(t *testing.T) {
-	s := newStage()
-	defer s.stop()
-	c := adapter.New(s, "test", adapter.Options{})
-	s.start()
-	w, namespace := s.create("w", "red"), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace + "-extra"}}
-	w.Spec.Policy.Prune = prune.Policy{ListContents: true}
-	must(live.Update(s.ctx, w))
-	must(s.deliver(c, w, configMapOf(w), namespace))
-	theirs := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "theirs"}}
-	must(live.Create(s.ctx, theirs))
-	pruned := func() bool {
-		must(s.deliver(c, w, configMapOf(w)))
-		must(s.deliver(c, w, configMapOf(w)))
-		must(live.Get(s.ctx, client.ObjectKeyFromObject(namespace), namespace))
-		return namespace.DeletionTimestamp != nil
-	}
-	if pruned() {
-		t.Fatal("it was pruned with someone else's Secret in it")
-	}
-	must(live.Delete(s.ctx, theirs))
-	if !pruned() {
-		t.Errorf("it was not pruned: %+v", w.Status.Conditions)
-	}
-}
-
-func TestAnEventOnAnOwnedObjectMakesAResyncDue(t *testing.T) {
-	s := newStage()
-	defer s.stop()
-	var heals atomic.Int32
-	r := &resyncer{}
-	r.compare = func(ctx context.Context, w *Widget) ([]string, error) {
-		err := r.Get(ctx, client.ObjectKeyFromObject(w), &corev1.ConfigMap{})
-		if apierrors.IsNotFound(err) {
-			return []string{""}, nil
-		}
-		return nil, err
-	}
-	r.paint = func(ctx context.Context, w *Widget) error {
-		heals.Add(1)
-		owned := configMapOf(w)
-		must(ctrl.SetControllerReference(w, owned, r.Scheme()))
-		return r.Create(ctx, owned)
-	}
-	must(r.setup(s))
-	s.start()
-	s.await(s.create("w", "red"), "Synced")
-	must(live.Delete(s.ctx, &corev1.ConfigMap{ObjectMeta: s.meta("w")}))
-	if got := s.color("w"); got != "red" || heals.Load() != 2 {
-		t.Errorf("it is %s after %d heals", got, heals.Load())
-	}
-}
-
-func TestAResyncWaitsAsItsErrorAsks(t *testing.T) {
-	s := newStage()
-	defer s.stop()
-	errs := map[string]error{
-		"CheckFailed": errors.New("no answer"),
-		"Terminal":    reconcile.TerminalError(errors.New("no such color")),
-		"Throttled":   fmt.Errorf("paint: %w", apierrors.NewTooManyRequests("slow down", 1200)),
-	}
-	r := &resyncer{paint: func(_ context.Context, w *Widget) error { return errs[w.Spec.Color] }}
-	r.compare = func(_ context.Context, w *Widget) ([]string, error) {
-		if strings.HasPrefix(w.Name, "heal") {
-			return []string{"/color"}, nil
-		}
-		return nil, errs[w.Spec.Color]
-	}
-	must(r.setup(s))
-	s.start()
-	for _, want := range []struct {
-		reason      string
-		ready       metav1.ConditionStatus
-		least, most time.Duration
-	}{
-		{"CheckFailed", metav1.ConditionFalse, time.Second, 5 * time.Minute},
-		{"Terminal", metav1.ConditionFalse, 50 * time.Minute, 61 * time.Minute},
-		{"Throttled", metav1.ConditionUnknown, 20 * time.Minute, 25 * time.Minute},
-	} {
-		for _, failing := range []string{"check", "heal"} {
-			w := s.create(failing+"-"+strings.ToLower(want.reason), want.reason)
-			ready, state := s.await(w, want.reason), w.Status.Delivery.Drift
-			if wait := state.NextCheckAt.Sub(state.CheckedAt.Time); ready.Status != want.ready || wait < want.least || wait > want.most {
-				t.Errorf("%s: Ready is %s, and the next check comes after %s", w.Name, ready.Status, wait)
-			}
-		}
-	}
+func TestAJobThatIsKeptIsNotReplaced(t *testing.T) {
+	r := newRig(t)
+	job := r.job("migrate", "a", "")
+	r.want(job)
+	r.finish(job, true)
+	r.edit(job, "person", "metadata: {annotations: {helm.sh/resource-policy: keep}}")
+	r.pass(time.Minute)
+	r.want(r.job("migrate", "b", ""))
+	r.says("Refused", "immutable")
+	r.same("the image", r.field(job, container+"image"), "a")
 }

@@ -1,0 +1,68 @@
+package adapter_test
+
+import (
+	"testing"
+	"time"
+)
+
+const withStatus = "v1, subresources: {status: {}}"
+
+func TestACustomResourceIsHealthyOnceItExistsIfItCannotReport(t *testing.T) {
+	for name, version := range map[string]string{
+		"no status": "v1",
+		"a status without conditions": withStatus + `, schema: {openAPIV3Schema: {type: object,
+			properties: {status: {type: object, properties: {bindings: {type: string}}}}}}`,
+	} {
+		for _, by := range []string{"us", "another"} {
+			t.Run(name+", defined by "+by, func(t *testing.T) {
+				r := newRig(t)
+				kettle := r.manifest("$NS.test/v1 Kettle a", "")
+				if by == "us" {
+					r.has(kettle, r.definition(version))
+					return
+				}
+				r.add(r.definition(version), "helm")
+				r.want(kettle)
+				r.within(time.Hour, "Ready", func() bool { time.Sleep(50 * time.Millisecond); return holdsAll(r.status(), "Ready=True") })
+			})
+		}
+	}
+}
+
+func TestACustomResourceThatCanReportIsWaitedFor(t *testing.T) {
+	r := newRig(t)
+	kettle := r.manifest("$NS.test/v1 Kettle a", "")
+	r.want(kettle, r.definition(withStatus))
+	r.says("WaitingForHealth", "waiting for a condition")
+	r.pass(5 * time.Second)
+	r.report(kettle, `conditions: [{type: Available, status: "True"}]`)
+	r.saysWithin(0, "Ready=True")
+
+	r.want(kettle, r.definition(withStatus), r.manifest("$NS.test/v1 Kettle mute", ""))
+	r.saysWithin(time.Hour, "Ready=False HealthTimedOut", "mute")
+}
+
+func TestAnObjectIsFoundAtAVersionThatIsServed(t *testing.T) {
+	r := newRig(t)
+	old, kettle := r.manifest("$NS.test/v1alpha1 Kettle a", "spec: {}"), r.manifest("$NS.test/v1 Kettle a", "spec: {}")
+	r.has(r.padded(old, r.definition("v1alpha1", "v1"))...)
+	retired := r.definition("v1alpha1, served: false", "v1")
+	r.want(r.padded(old, retired)...)
+	r.within(time.Hour, "the refusal", func() bool {
+		time.Sleep(50 * time.Millisecond)
+		return holdsAll(r.status(), "Refused", "use "+kettle.GetAPIVersion())
+	})
+	r.has(r.padded(retired)...)
+	r.same("whether the dropped object is there", r.exists(kettle), "false")
+}
+
+func TestAnObjectMovesToTheVersionThatComesWithItsCRD(t *testing.T) {
+	r := newRig(t)
+	r.has(r.manifest("$NS.test/v1alpha1 Kettle a", "spec: {old: 1}"), r.definition("v1alpha1"))
+	kettle := r.manifest("$NS.test/v1 Kettle a", "spec: {new: 1}")
+	r.has(kettle, r.definition("v1alpha1, served: false", "v1"))
+	eventually(func() error {
+		return expect(r.field(kettle, "spec") == "map[new:1]", "the spec is %s", r.field(kettle, "spec"))
+	})
+	r.rests()
+}

@@ -1,0 +1,121 @@
+package adapter_test
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/settle/settle/delivery/loop"
+)
+
+// approve gives the approval that the owner's status asks for.
+func (r *rig) approve() {
+	r.editOwner("metadata: {annotations: {example.com/approve-prune: " + regexp.MustCompile(`prune-\w+`).FindString(r.status()) + "}}")
+}
+
+func TestWhatOldPodsUseStaysUntilTheNewAreHealthyAndWhatBlocksThemGoes(t *testing.T) {
+	r := newRig(t)
+	settings, quota := r.configMap("settings-1", ""), r.manifest("v1 ResourceQuota old", "spec: {hard: {pods: 1}}")
+	r.runs(r.deployment("image: a", ""), r.padded(settings, quota)...)
+	next := r.deployment("image: b", "")
+	r.want(r.padded(next)...)
+	r.saysWithin(time.Hour, "Ready=False HealthTimedOut")
+	r.same("the ConfigMap and the quota", []bool{r.exists(settings), r.exists(quota)}, "[true false]")
+	r.awaitPods(next)
+	r.same("the ConfigMap", r.exists(settings), "false")
+}
+
+func TestAnOldRuleStaysWhileTheOneToReplaceItIsRefused(t *testing.T) {
+	r := newRig(t)
+	old := r.manifest("networking.k8s.io/v1 NetworkPolicy old", "spec: {podSelector: {}}")
+	r.has(r.padded(old)...)
+	r.want(r.padded(r.manifest("networking.k8s.io/v1 NetworkPolicy new", "spec: {podSelector: {}, policyTypes: [Sideways]}"))...)
+	r.pass(time.Hour)
+	r.same("the old rule", r.exists(old), "true")
+}
+
+func TestARenamedServiceGetsItsNodePort(t *testing.T) {
+	r := newRig(t)
+	const spec = "spec: {type: NodePort, ports: [{port: 80, nodePort: 30077}]}"
+	r.has(r.padded(r.manifest("v1 Service old", spec))...)
+	r.has(r.padded(r.manifest("v1 Service new", spec))...)
+}
+
+func TestAContainerStaysWhileItHoldsAStrangersObject(t *testing.T) {
+	for _, kind := range []string{"Namespace", "CRD"} {
+		t.Run(kind, func(t *testing.T) {
+			r := newRig(t)
+			container, theirs := r.manifest("v1 Namespace $NS-db", ""), r.manifest("v1 Secret theirs", "metadata: {namespace: $NS-db}")
+			if kind == "CRD" {
+				container, theirs = r.definition("v1"), r.manifest("$NS.test/v1 Kettle theirs", "")
+			}
+			r.has(r.padded(container)...)
+			r.add(theirs, "stranger")
+			r.has(r.padded()...)
+			r.says("would take", "theirs")
+			r.same("whether it is there", r.exists(container), "true")
+			r.remove(theirs)
+			r.within(11*time.Hour, "the prune", func() bool { return !r.exists(container) })
+		})
+	}
+}
+
+func TestANamespaceThatCannotBeListedNeedsAnApproval(t *testing.T) {
+	r := newRig(t)
+	namespace := r.manifest("v1 Namespace $NS-db", "")
+	r.has(r.padded(namespace)...)
+	r.fail(403, "forbidden", func(request *http.Request) bool { return strings.HasSuffix(request.URL.Path, "-db/secrets") })
+	r.want(r.padded()...)
+	r.says("Ready=False Unlisted", namespace.GetName())
+	r.same("whether it is there", r.exists(namespace), "true")
+	r.approve()
+	r.within(0, "the prune", func() bool { return !r.exists(namespace) })
+}
+
+func TestTheOwnerOfADesiredObjectStays(t *testing.T) {
+	r := newRig(t)
+	owner, between, desired := r.configMap("owner", ""), r.manifest("v1 Secret between", ""), r.configMap("desired", "")
+	r.has(r.padded(owner, desired)...)
+	r.add(between, "stranger")
+	r.edit(between, "stranger", "metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: "+r.field(owner, "metadata/uid")+"}]}")
+	r.edit(desired, "stranger", "metadata: {ownerReferences: [{apiVersion: v1, kind: Secret, name: between, uid: "+r.field(between, "metadata/uid")+"}]}")
+	r.pass(time.Minute)
+	r.has(r.padded(desired)...)
+	r.same("whether it is there", r.exists(owner), "true")
+	r.edit(desired, "stranger", "metadata: {ownerReferences: null}")
+	r.within(0, "the prune", func() bool { return !r.exists(owner) })
+}
+
+func TestABoundClaimNeedsAnApproval(t *testing.T) {
+	r := newRig(t)
+	claim := r.manifest("v1 PersistentVolumeClaim data", "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}")
+	r.want(r.padded(claim)...)
+	r.pass(time.Second)
+	r.report(claim, "phase: Bound")
+	r.says("Ready=True")
+	r.want(r.padded()...)
+	r.says("Ready=False Unconfirmed", "/data")
+	r.same("whether it is there", r.exists(claim), "true")
+	r.approve()
+	r.within(0, "the prune", func() bool { return !r.exists(claim) })
+}
+
+func TestAPruneGivesOneEventThatNamesAllItsWaves(t *testing.T) {
+	r := newRig(t)
+	r.runs(r.deployment("image: a", ""), r.padded(r.configMap("a", ""))...)
+	r.has(r.padded()...)
+	r.same("the Events", r.events(loop.EventPruned), "[deleting ConfigMap "+r.namespace+"/a, Deployment "+r.namespace+"/web]")
+}
+
+func TestARefusedDeleteIsNamedAndBacksOff(t *testing.T) {
+	r := newRig(t)
+	r.has(r.padded(r.configMap("a", ""))...)
+	r.fail(403, "denied", writesTo("a"))
+	r.takeCalls()
+	r.want(r.padded()...)
+	r.pass(2 * time.Minute)
+	r.says("Refused", "delete ConfigMap "+r.namespace+"/a: denied")
+	r.same("the tries", len(r.takeWrites()), "6")
+}
