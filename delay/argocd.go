@@ -1,6 +1,7 @@
 package delay
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -55,12 +56,12 @@ func fromApplication(v object.Value, goal Goal) Evidence {
 	finished, hasFinished := operation.Get("finishedAt").Time()
 	reconciled, _ := status.Get("reconciledAt").Time()
 	switch {
+	case app.ambiguous(sync, result, history.Index(history.Len()-1)):
+		return report(Pending, "one source has that revision, but the change may be to another that does not; set the goal's Source to its name, ref, chart or repoURL%s", problemOf(v))
 	case tried && !applied && (phase == "Failed" || phase == "Error"):
 		return report(Failed, "the sync failed: %s", operation.Get("message").Str())
 	case !synced && !applied:
 		return report(Pending, "Argo CD has not synced the change%s", problemOf(v))
-	case app.mayMeanAnotherChart():
-		return report(Pending, "one chart had that version before the last sync, and another does not have it; name the chart in the goal's Source")
 	case hasFinished && reconciled.Before(finished):
 		return report(Pending, "the sync has ended, but the Application's health is from before it")
 	}
@@ -191,16 +192,39 @@ func (a application) editedSinceCompared() bool {
 		edited(branch.Get("targetBranch"), "source", "targetRevision")
 }
 
-// mayMeanAnotherChart guards a goal that is a version and names no source. Say
-// chart A has long been at 2.0.0, and chart B is being moved to 2.0.0. A meets the
-// goal, but B is meant. So this reports true if the sync before the last had the
-// version already, and another chart still lacks it.
-func (a application) mayMeanAnotherChart() bool {
-	history := a.status.Get("history")
-	if a.goal.Source != "" || !semanticVersion.MatchString(a.goal.Revision) || !a.hasRevision(history.Index(history.Len()-2)) {
+// ambiguous reports whether a goal that names no source is met by one source, and could
+// be meant for another. Say chart A is at 2.0.0, and chart B is being moved to 2.0.0.
+// Until Argo CD sees that change, nothing tells it from a finished change to A.
+func (a application) ambiguous(records ...object.Value) bool {
+	if a.goal.Source != "" {
 		return false
 	}
-	return slices.ContainsFunc(slices.Collect(a.status.Get("sync", "revisions").Items()), func(revision object.Value) bool {
-		return semanticVersion.MatchString(revision.Str()) && !a.goal.metBy(revision)
-	})
+	revisions := make([][]object.Value, len(records))
+	count := len(a.sources)
+	for i, record := range records {
+		revisions[i] = oneOrMany(record, "revision")
+		count = max(count, len(revisions[i]))
+	}
+	// The records may still list sources that have been removed.
+	if listed := cmp.Or(len(a.sources), len(revisions[0])); listed > 0 {
+		count = listed
+	}
+	have, lack := map[series]bool{}, map[series]bool{}
+	for i := range count {
+		var own []object.Value
+		for _, list := range revisions {
+			own = append(own, at(list, i))
+		}
+		if s := seriesOf(at(a.sources, i), own); slices.Contains(a.required, i) || a.goal.metBy(own...) {
+			have[s] = true
+		} else {
+			lack[s] = true
+		}
+	}
+	for s := range have {
+		if lack[s] && s != (series{}) {
+			return true
+		}
+	}
+	return false
 }

@@ -27,9 +27,29 @@ func at(list []object.Value, i int) object.Value {
 	return object.Value{}
 }
 
+// bare returns a repository's URL without the endings that make no difference.
+func bare(url string) string { return strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git") }
+
+// series is what sources have in common if they can have the same revision. Any chart can
+// have any version, but a commit or a digest belongs to one repository. The zero value is
+// a repository that is not known.
+type series struct {
+	chart      bool
+	repository string
+}
+
+// seriesOf goes by the revisions that a source has had if the spec does not describe it.
+func seriesOf(source object.Value, revisions []object.Value) series {
+	repository := strings.ToLower(bare(source.Get("repoURL").Str()))
+	isVersion := func(revision object.Value) bool { return semanticVersion.MatchString(revision.Str()) }
+	if source.Get("chart").Str() != "" || repository == "" && slices.ContainsFunc(revisions, isVersion) {
+		return series{chart: true}
+	}
+	return series{repository: repository}
+}
+
 // isNamed reports whether name is the source's name, ref, chart or repoURL.
 func isNamed(source object.Value, name string) bool {
-	bare := func(url string) string { return strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git") }
 	return bare(name) != "" && (bare(name) == bare(source.Get("repoURL").Str()) ||
 		name == source.Get("name").Str() || name == source.Get("ref").Str() || name == source.Get("chart").Str())
 }

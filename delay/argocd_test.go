@@ -122,13 +122,50 @@ func TestApplicationWithSeveralSources(t *testing.T) {
 	}
 	checkEvidence(t, sources, delay.Goal{Revision: "5.0.0"}, []sighting{
 		{"compared in both, synced in one", "sync: {status: OutOfSync, " + both + "}, " + succeeded(behind), delay.Pending},
-		{"the last sync brought one chart to it", syncedBehind + "history: [{revisions: [4.9.0, 4.0.0, NEW]}, {" + behind + "}]", delay.Landed},
-		{"that chart had it before", syncedBehind + "history: [{revisions: [5.0.0, 3.0.0, NEW]}, {" + behind + "}]", delay.Pending},
 		{"both have it", syncedBoth + "history: [{" + behind + "}, {" + both + "}]", delay.Landed},
 	})
 	checkEvidence(t, sources, delay.Goal{Revision: commit}, []sighting{
 		{"another source has moved on since", "sync: {status: OutOfSync, " + both + "}, " + succeeded(behind), delay.Landed},
 	})
+}
+
+func TestApplicationAsksForTheSourceIfTheGoalMayMeanAnother(t *testing.T) {
+	const (
+		charts  = "{chart: cache, repoURL: a}, {chart: till, repoURL: b}"
+		twoRefs = "{repoURL: 'https://example.com/shop.git', targetRevision: main}, {repoURL: 'https://example.com/Shop/', targetRevision: live, name: till}"
+		behind  = "revisions: [5.0.0, 4.0.0]"
+		synced  = "sync: {status: Synced, " + behind + "}, "
+	)
+	version, sha := delay.Goal{Revision: "5.0.0"}, delay.Goal{Revision: commit}
+	for _, c := range []struct {
+		name, sources, status string
+		goal                  delay.Goal
+		asks                  bool
+	}{
+		{"no history", charts, synced, version, true},
+		{"the last sync brought one chart to it", charts, synced + "history: [{revisions: [4.9.0, 4.0.0]}, {" + behind + "}]", version, true},
+		{"that chart had it before", charts, synced + "history: [{revisions: [5.0.0, 3.0.0]}, {" + behind + "}]", version, true},
+		{"a sync that failed", charts, synced + "operationState: {phase: Failed, syncResult: {" + behind + "}}", version, true},
+		{"only the history has it", charts, "sync: {status: Unknown}, history: [{" + behind + "}]", version, true},
+		{"versions that are not semantic", charts, "sync: {status: Synced, revisions: ['5.0', '4.0']}", delay.Goal{Revision: "5.0"}, true},
+		{"a later version counts", charts, synced, delay.Goal{Reached: func(v string) bool { return v >= "4.5.0" }}, true},
+		{"no spec", "", synced, version, true},
+		{"two branches of one repository", twoRefs, "sync: {status: Synced, revisions: [NEW, OLD]}", sha, true},
+
+		{"both branches have the commit", twoRefs, "sync: {status: Synced, revisions: [NEW, NEW]}", sha, false},
+		{"the goal names the branch", twoRefs, "sync: {status: Synced, revisions: [OLD, NEW]}", delay.Goal{Revision: commit, Source: "till"}, false},
+		{"the goal names the chart", charts, synced, delay.Goal{Revision: "5.0.0", Source: "cache"}, false},
+		{"two repositories", "{repoURL: a}, {repoURL: b}", "sync: {status: Synced, revisions: [NEW, OLD]}", sha, false},
+		{"one chart and its values", "{chart: till, repoURL: a}, {repoURL: b, ref: values}", "sync: {status: Synced, revisions: [5.0.0, OLD]}", version, false},
+		{"the other chart was removed", "{chart: cache}", "sync: {status: Synced, revisions: [5.0.0]}, history: [{" + behind + "}]", version, false},
+		{"a generation", charts, synced, delay.Goal{Generation: 2}, false},
+	} {
+		got := delay.EvidenceFrom(objectOf(t, application+", spec: {sources: ["+c.sources+"]}", c.status), c.goal)
+		want := map[bool]delay.Status{true: delay.Pending, false: delay.Landed}[c.asks]
+		if got.Status != want || strings.Contains(got.Message, "set the goal's Source") != c.asks {
+			t.Errorf("%s: got %+v, want %s", c.name, got, want)
+		}
+	}
 }
 
 func TestApplicationSourcesThatAskForTheSameVersion(t *testing.T) {

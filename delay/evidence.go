@@ -41,8 +41,9 @@ type Goal struct {
 	// be left off. A version without build metadata stands for any build of it.
 	Revision string
 	// Source says which source of an Argo CD Application is to have Revision,
-	// by its name, ref, chart or repoURL. Set it if there are several, as two
-	// charts may have the same version. Other kinds take no notice of it.
+	// by its name, ref, chart or repoURL. Without it, the evidence is Pending
+	// while another chart, or another source from the same repository, lacks
+	// Revision. Other kinds take no notice of it.
 	Source string
 	// Reached, if set, is asked about every other revision that the tool
 	// reports: does it include the change? Without it, a later commit that
