@@ -1,9 +1,13 @@
 package assessment
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
+	"k8s.io/utils/ptr"
+
+	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/text"
 )
 
@@ -27,23 +31,46 @@ type Alert struct {
 	Labels map[string]string
 	// Silenced says that nobody is notified of the alert. It counts all the same.
 	Silenced bool
+	// Pending says that the alert's condition holds, but not yet for as long as its
+	// rule asks. It may clear without ever firing.
+	Pending bool
 }
 
-// ScoreAlerts is Good, with a score of 1, if no alert counts, and otherwise Bad,
-// with 0. The engine gives a firing alert time to clear.
+// ScoreAlerts is Bad, with a score of 0, if an alert that counts is firing. It is
+// Unsettled, with 0.5, if all that count are pending, and Good, with 1, if none
+// counts. The engine gives a firing alert time to clear.
+//
+// A list is also empty when nothing was there to raise an alert. If the server has
+// no alerting rules, supply a reading of [NoData] instead, and if it has not
+// evaluated them, [Unreadable].
 func ScoreAlerts(alerts Alerts) Reading {
 	live := make(map[string]bool, len(alerts.LivePods))
 	for _, pod := range alerts.LivePods {
 		live[pod] = true
 	}
-	var names []string
-	firing, silenced := 0, 0
+	var firing, pending []Alert
 	for _, alert := range alerts.Items {
-		pod := alert.Labels["pod"]
-		if departed := pod != "" && len(live) > 0 && !live[pod]; departed || !alert.matches(alerts.Match) {
-			continue
+		switch pod := alert.Labels["pod"]; {
+		case pod != "" && len(live) > 0 && !live[pod], !alert.matches(alerts.Match):
+		case alert.Pending:
+			pending = append(pending, alert)
+		default:
+			firing = append(firing, alert)
 		}
-		firing++
+	}
+	switch {
+	case len(firing) > 0:
+		return Reading{Bad, 0, describeAlerts(firing, "firing")}
+	case len(pending) > 0:
+		return Reading{Unsettled, MaxScore / 2, describeAlerts(pending, "pending")}
+	}
+	return Reading{Good, MaxScore, "none firing"}
+}
+
+func describeAlerts(alerts []Alert, state string) string {
+	var names []string
+	silenced := 0
+	for _, alert := range alerts {
 		if alert.Silenced {
 			silenced++
 		}
@@ -51,10 +78,7 @@ func ScoreAlerts(alerts Alerts) Reading {
 			names = append(names, name)
 		}
 	}
-	if firing == 0 {
-		return Reading{Good, MaxScore, "none firing"}
-	}
-	message := strconv.Itoa(firing) + " firing"
+	message := strconv.Itoa(len(alerts)) + " " + state
 	if silenced > 0 {
 		message += ", " + strconv.Itoa(silenced) + " silenced"
 	}
@@ -62,7 +86,7 @@ func ScoreAlerts(alerts Alerts) Reading {
 	if names = slices.Compact(names); len(names) > 0 {
 		message += " (" + text.List(names, len(names)) + ")"
 	}
-	return Reading{Bad, 0, message}
+	return message
 }
 
 func (a Alert) matches(labels map[string]string) bool {
@@ -72,4 +96,28 @@ func (a Alert) matches(labels map[string]string) bool {
 		}
 	}
 	return true
+}
+
+// AlertHealth says what a reading of alerts means for a target after its verdict, as
+// in a soak. It is Degraded if the reading would count against a change, and Healthy
+// if it would let one pass. Otherwise it is Unknown, as for an alert that is pending.
+func (p Policy) AlertHealth(alerts Reading) health.Report {
+	report := health.Report{Status: health.Unknown, Message: text.Message("alerts: " + alerts.Message)}
+	switch noData := p.noAlertData(); {
+	case alerts.Finding == Good, alerts.Finding == NoData && noData == NoDataIgnore:
+		return health.Report{Status: health.Healthy}
+	case alerts.Finding == Bad, alerts.Finding == NoData && noData == NoDataFail:
+		report.Status = health.Degraded
+	}
+	return report
+}
+
+// noAlertData says what it means that a server has no alerting rules. If metric rules
+// can fail a change, they decide without the alerts.
+func (p Policy) noAlertData() NoDataPolicy {
+	scoreDecides := ptr.Deref(p.MinScore, 0) > 0
+	if slices.ContainsFunc(p.Metrics, func(r MetricRule) bool { return !r.ScoreOnly || scoreDecides }) {
+		return NoDataIgnore
+	}
+	return cmp.Or(p.NoData, DefaultNoData)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/settle/settle/assessment/internal/stats"
 	"github.com/settle/settle/internal/text"
@@ -103,6 +104,7 @@ type ruleLook struct {
 	comparing bool
 	// elapsed counts the steps that were read since the target settled.
 	elapsed int
+	step    time.Duration
 	// series and controls are sorted by name.
 	series, controls []history
 	err              error
@@ -110,13 +112,13 @@ type ruleLook struct {
 
 // gather finds a rule's answers, and reads their samples into steps.
 func (e *Engine) gather(r *rule, want Want, answers []Answer) ruleLook {
-	look := ruleLook{rule: r, comparing: r.comparesAt(want)}
+	look := ruleLook{rule: r, comparing: r.comparesAt(want), step: e.step}
 	var found []Answer
 	for _, q := range e.queriesOf(r, want) {
-		// The caller may have made the query a little earlier, when its range was shorter.
+		// Reading many slow queries takes minutes, so the range may have been shorter then.
 		i := slices.IndexFunc(answers, func(a Answer) bool {
 			return a.Query.Rule == q.Rule && a.Query.Control == q.Control && a.Query.Baseline == q.Baseline &&
-				a.Query.To.Sub(q.To).Abs() <= max(e.poll, e.step) && a.Query.From.Sub(q.From).Abs() < e.step
+				a.Query.To.Sub(q.To).Abs() <= max(e.poll, oldestAnswer*e.step) && a.Query.From.Sub(q.From).Abs() < e.step
 		})
 		if i < 0 {
 			look.err = errNotSupplied

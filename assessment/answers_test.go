@@ -241,7 +241,7 @@ func TestAnAnswerFromAMomentAgoCountsAndAnOldOneDoesNot(t *testing.T) {
 		return w.engine().Wants(w.state, w.observe(assessment.Sources{}))
 	}
 	answers := w.prometheus(w.engine().Queries(wantAt(12*minute - second)))
-	for at, want := range map[time.Duration]assessment.Finding{12 * minute: assessment.Good, 20 * minute: assessment.Unknown} {
+	for at, want := range map[time.Duration]assessment.Finding{12 * minute: assessment.Good, 16 * minute: assessment.Good, 20 * minute: assessment.Unknown} {
 		if got := w.engine().ScoreAnswers(wantAt(at), answers); got.Finding != want {
 			t.Errorf("at %v: %+v", at, got)
 		}

@@ -25,7 +25,7 @@ type Engine struct {
 
 	minScore             Score
 	passes, failureLimit int32
-	noData               NoDataPolicy
+	noData, noAlertData  NoDataPolicy
 	weights              [3]int32
 }
 
@@ -46,6 +46,7 @@ func New(policy Policy, clock settle.Clock) (*Engine, error) {
 		passes:             ptr.Deref(policy.ConsecutivePasses, DefaultConsecutivePasses),
 		failureLimit:       ptr.Deref(policy.FailureLimit, DefaultFailureLimit),
 		noData:             cmp.Or(policy.NoData, DefaultNoData),
+		noAlertData:        policy.noAlertData(),
 		weights:            policy.Weights.values(),
 	}
 	e.step = stepFor(e.validity)

@@ -59,7 +59,7 @@ func drawObserver(t *rapid.T, hasRules bool) func(*rapid.T, time.Time, assessmen
 			Evidence:   delay.Evidence{Status: pick(t, "evidence", delay.Unknown, delay.Landed, delay.Pending, "", delay.Failed), Message: pick(t, "why", "", "a\xff")},
 			Spec:       pick(t, "spec", &assessment.Spec{Fingerprint: "a"}, &assessment.Spec{Fingerprint: "a"}, &assessment.Spec{}, nil),
 			Health:     pick(t, "health", healthy, healthy, progressing, unready, degraded, down, assessment.Reading{}),
-			Alerts:     pick(t, "alerts", quiet, firing, quiet, down, assessment.Reading{}),
+			Alerts:     pick(t, "alerts", quiet, firing, quiet, pending, noRules, down, assessment.Reading{}),
 			Metrics:    pick(t, "metrics", halved, flat, halved, worse, empty, down, assessment.Reading{}),
 		}
 		if rarely(t, "edited") {
@@ -110,7 +110,7 @@ func TestLaws(t *testing.T) {
 
 func checkSuccess(t *rapid.T, s assessment.Snapshot, state assessment.State) {
 	landed := state.Evidence != delay.Pending && state.Evidence != delay.Failed
-	if !landed || s.Health != healthy || s.Sources.Alerts && s.Alerts != quiet || s.Metrics == worse || s.Change.Execution != assessment.Executed {
+	if !landed || s.Health != healthy || s.Sources.Alerts && s.Alerts != quiet && s.Alerts != noRules || s.Metrics == worse || s.Change.Execution != assessment.Executed {
 		t.Fatalf("a bad change was called good: %+v gave %+v", s, state)
 	}
 }

@@ -79,7 +79,7 @@ func (t *turn) read(due Sources) (_ Readings, answered bool) {
 // look only when nothing is left to wait for.
 func (t *turn) judge() (reason string) {
 	health, alerts, metrics := t.Readings.Health, t.Readings.Alerts, t.Readings.Metrics
-	firing := alerts.Finding == Bad || alerts.Finding == Unsettled
+	firing := alerts.Finding == Bad
 	// An alert on the last 5 minutes keeps firing for 5 minutes after its cause has
 	// gone. So it gets time to clear, unless another source confirms it by scoring 0.
 	// Metrics lag too, so they confirm it only from the second look on. Metric rules
@@ -93,6 +93,8 @@ func (t *turn) judge() (reason string) {
 		return ReasonAlertDecaying
 	case health.Finding == Unsettled:
 		return ReasonWaitingForHealth
+	case alerts.Finding == Unsettled:
+		return ReasonAlertPending
 	case t.missing() != (Sources{}) || metrics.Finding == Unsettled || t.specUnread():
 		return ReasonWaitingForData
 	case t.Score != nil && *t.Score < t.minScore:
@@ -118,6 +120,8 @@ func (t *turn) missing() Sources {
 // all only add to the score.
 func (e *Engine) noDataOf(source int) NoDataPolicy {
 	switch {
+	case sourceName(source) == "alerts":
+		return e.noAlertData
 	case sourceName(source) != "metrics" || len(e.rules) == 0:
 		return e.noData
 	case slices.ContainsFunc(e.rules, func(r rule) bool { return !r.scoreOnly }):
@@ -184,7 +188,7 @@ func (t *turn) endAtDeadline() {
 	switch r := t.Readings; {
 	case !r.Health.scored() && !r.Alerts.scored() && !r.Metrics.scored():
 		reason = ReasonExpired
-	case !recent:
+	case !recent, t.Reason == ReasonAlertPending:
 	case t.Reason == ReasonAlertDecaying:
 		verdict, reason = Ineffective, ReasonAlertDecayTimeout
 	case t.Reason == ReasonWaitingForHealth:

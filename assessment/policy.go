@@ -99,7 +99,8 @@ type Policy struct {
 	FailureLimit *int32 `json:"failureLimit,omitempty"`
 
 	// NoData says what it means when a query works and finds nothing to score.
-	// Metric rules have OnMissing instead. The default is Wait.
+	// Metric rules have OnMissing instead, and decide alone if there are no
+	// alerting rules. The default is Wait.
 	// +optional
 	NoData NoDataPolicy `json:"noData,omitempty"`
 

@@ -20,6 +20,8 @@ const (
 	ReasonWaitingForHealth = "WaitingForHealth"
 	// ReasonAlertDecaying means that an alert fires and may yet clear.
 	ReasonAlertDecaying = "AlertDecaying"
+	// ReasonAlertPending means that an alert is pending, and may yet fire or clear.
+	ReasonAlertPending = "AlertPending"
 	// ReasonPassing means that the last look passed, and more have to.
 	ReasonPassing = "Passing"
 	// ReasonFailing means that the last look failed, within the limit.

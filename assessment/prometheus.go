@@ -21,7 +21,7 @@ import (
 // It returns an error for a body that reports one, or is not a range of samples.
 // The answer's Err is then that error, so the answer can always be passed on.
 // Err is also set for a result that has warnings, which may mean that it is
-// partial, and for one with native histograms.
+// partial, and for one with native histograms. A "PromQL info" notice is no warning.
 func ParseAnswer(query Query, body []byte) (Answer, error) {
 	var response rangeResponse
 	series, err := response.parse(body)
@@ -29,9 +29,11 @@ func ParseAnswer(query Query, body []byte) (Answer, error) {
 		return Answer{Query: query, Err: err}, err
 	}
 	answer := Answer{Query: query, Series: series}
+	// Thanos and some releases of Prometheus list their notices among the warnings.
+	warnings := slices.DeleteFunc(response.Warnings, func(w string) bool { return strings.HasPrefix(w, "PromQL info") })
 	switch {
-	case len(response.Warnings) > 0:
-		answer.Err = errors.New("the answer may be partial: " + text.List(response.Warnings, len(response.Warnings)))
+	case len(warnings) > 0:
+		answer.Err = errors.New("the answer may be partial: " + text.List(warnings, len(warnings)))
 	case response.IsPartial:
 		answer.Err = errors.New("the answer is partial")
 	case response.histograms:

@@ -25,7 +25,7 @@ func TestParseAnswer(t *testing.T) {
 	query := assessment.Query{Rule: "m"}
 	got, err := assessment.ParseAnswer(query, []byte(matrix(`
 		{"metric":{"pod":"a\"b","__name__":"up","job":"web"},"values":[[1893456000,"0.5"],[ 1893456000.25 , "+Inf" ],[1893456060,"NaN"]]},
-		{"metric":{},"values":[]}`, `,"infos":["metric might not be a counter"]`)))
+		{"metric":{},"values":[]}`, `,"infos":["metric might not be a counter"],"warnings":["PromQL info: metric might not be a counter"]`)))
 	want := assessment.Answer{Query: query, Series: []assessment.Series{
 		{Name: `up{job="web", pod="a\"b"}`, Samples: []assessment.Sample{
 			{At: t0, Value: 0.5}, {At: t0.Add(250 * time.Millisecond), Value: math.Inf(1)}, {At: t0.Add(minute), Value: gap},
@@ -42,6 +42,8 @@ var unusable = map[string]struct {
 	says    string
 }{
 	matrix("", `,"warnings":["store is down"]`):                        {false, "may be partial: store is down"},
+	matrix("", `,"warnings":["PromQL info: a","store is down"]`):       {false, "may be partial: store is down"},
+	matrix("", `,"warnings":["PromQL warning: no bucket label"]`):      {false, "may be partial: PromQL warning"},
 	matrix("", `,"isPartial":true`):                                    {false, "partial"},
 	matrix(`{"histograms":[[1,{"count":"2"}]]}`, ""):                   {false, "native histogram"},
 	`{"status":"error","error":"too many samples"}`:                    {true, "too many samples"},

@@ -11,6 +11,8 @@ const (
 	// a change, and a fault that comes and goes from passing it.
 	stepsToFail = 5
 	stepsToPass = 10
+	// oldestAnswer is how many steps an answer may be behind the look at which it is judged.
+	oldestAnswer = 5
 	// maxSteps keeps a query under Prometheus's limit of 11,000 points.
 	maxSteps = 10_000
 )

@@ -31,7 +31,7 @@ const (
 	// Good means that the source sees nothing wrong.
 	Good Finding = "Good"
 	// Unsettled means that the target is not right yet, and may become so, or
-	// that the metrics do not yet show whether it is.
+	// that the alerts or the metrics do not yet show whether it is.
 	Unsettled Finding = "Unsettled"
 	// Bad means that the source sees a failure.
 	Bad Finding = "Bad"

@@ -58,6 +58,7 @@ func (l *ruleLook) judge(h history, control *history) SeriesReading {
 	if s.Finding == Good && h.after.steps.silence() > spacing(h.before.steps, h.after.steps)+1 {
 		s.Finding, s.Message = Unsettled, "the latest samples are missing; until then, "+s.Message
 	}
+	s.Reading = l.checkForTotal(h, s.Reading)
 	return s
 }
 

@@ -26,6 +26,8 @@ var (
 	quiet       = assessment.ScoreAlerts(assessment.Alerts{})
 	firing      = assessment.ScoreAlerts(assessment.Alerts{Items: []assessment.Alert{{}}})
 	silenced    = assessment.ScoreAlerts(assessment.Alerts{Items: []assessment.Alert{{Silenced: true}}})
+	pending     = assessment.ScoreAlerts(assessment.Alerts{Items: []assessment.Alert{{Pending: true}}})
+	noRules     = assessment.Reading{Finding: assessment.NoData, Message: "no alerting rules"}
 	halved      = scoreSeries(series(100, 50))
 	flat        = scoreSeries(series(100, 100))
 	worse       = scoreSeries(series(100, 400))

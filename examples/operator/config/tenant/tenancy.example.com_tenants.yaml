@@ -307,7 +307,8 @@ spec:
                       noData:
                         description: |-
                           NoData says what it means when a query works and finds nothing to score.
-                          Metric rules have OnMissing instead. The default is Wait.
+                          Metric rules have OnMissing instead, and decide alone if there are no
+                          alerting rules. The default is Wait.
                         enum:
                         - Wait
                         - Ignore
