@@ -210,7 +210,8 @@ func ExampleRun() {
 
 func ExamplePrometheus() {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"status": "success", "data": {"alerts": [{"state": "firing", "labels": {"alertname": "Errors", "target": "west"}}]}}`)
+		fmt.Fprint(w, `{"status": "success", "data": {"groups": [{"rules": [{"type": "alerting", "name": "Errors", "health": "ok",
+			"alerts": [{"state": "firing", "labels": {"alertname": "Errors", "target": "west"}}]}]}]}}`)
 	}))
 	defer server.Close()
 

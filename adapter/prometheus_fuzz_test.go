@@ -52,13 +52,13 @@ func FuzzPrometheusReadsAVariableAsOneString(f *testing.F) {
 	})
 }
 
-func FuzzPrometheusAnswerWithoutAListOfAlertsIsRefused(f *testing.F) {
-	f.Add(`{"status":"success","data":{"alerts":[{"labels":{"a":"b"},"state":"firing"},{"state":"inactive"},null]}}`)
-	f.Add(`{"status":"success","data":{"alerts":null}}`)
-	f.Add(`{"status":"success","data":{"result":[]}}`)
-	f.Add(`{"status":"error","data":{"alerts":[]}}`)
+func FuzzPrometheusAnswerWithoutAListOfRulesIsRefused(f *testing.F) {
+	f.Add(`{"status":"success","data":{"groups":[{"rules":[{"alerts":[{"labels":{"a":"b"},"state":"firing"},null]},null]},null]}}`)
+	f.Add(`{"status":"success","data":{"groups":null}}`)
+	f.Add(`{"status":"success","data":{"alerts":[]}}`)
+	f.Add(`{"status":"error","data":{"groups":[]}}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		active, ok := parseAlerts([]byte(body))
+		rules, _, ok := parseRules([]byte(body))
 		if !ok {
 			return
 		}
@@ -67,9 +67,9 @@ func FuzzPrometheusAnswerWithoutAListOfAlertsIsRefused(f *testing.F) {
 			Data   map[string]json.RawMessage
 		}
 		err := json.Unmarshal([]byte(body), &answer)
-		listed := slices.ContainsFunc(slices.Collect(maps.Keys(answer.Data)), func(key string) bool { return strings.EqualFold(key, "alerts") })
+		listed := slices.ContainsFunc(slices.Collect(maps.Keys(answer.Data)), func(key string) bool { return strings.EqualFold(key, "groups") })
 		if err != nil || answer.Status != "success" || !listed {
-			t.Errorf("this passed for a list of %d alerts: %s", len(active), body)
+			t.Errorf("this passed for a list of %d rules: %s", len(rules), body)
 		}
 	})
 }

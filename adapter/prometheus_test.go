@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/settle/settle/adapter"
@@ -21,11 +23,11 @@ func TestPrometheusIsAskedForARangeWithValuesAsStrings(t *testing.T) {
 	}))
 	defer server.Close()
 	from := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	query := assessment.Query{Expression: `e{t=$target, u="$target", v=$other}`, Range: assessment.Range{From: from, To: from.Add(time.Hour)}, Step: time.Minute}
+	query := assessment.Query{Expression: `label_replace(e{t=$target, v=$other}, "u", "$target", "t", "(?P<target>.*)")`, Range: assessment.Range{From: from, To: from.Add(time.Hour)}, Step: time.Minute}
 
 	answers := (&adapter.Prometheus{URL: server.URL + "/"}).Metrics(t.Context(), []assessment.Query{query}, map[string]string{"target": `a"} or up{b="\`})
 	want := url.Values{
-		"query": {`e{t="a\"} or up{b=\"\\", u="$target", v=$other}`},
+		"query": {`label_replace(e{t="a\"} or up{b=\"\\", v=$other}, "u", "$target", "t", "(?P<target>.*)")`},
 		"start": {"2030-01-01T00:00:00Z"}, "end": {"2030-01-01T01:00:00Z"}, "step": {"60"},
 	}
 	if got := <-asked; got.Encode() != want.Encode() {
@@ -53,5 +55,131 @@ func TestPrometheusThatFailsGivesNoAnswerAndShowsNoPassword(t *testing.T) {
 			t.Errorf("%s gave %+v and %v", name, alerts, err)
 		}
 		server.Close()
+	}
+}
+
+// served answers requests without a socket, so that it also works with a fake clock.
+type served http.HandlerFunc
+
+func (s served) RoundTrip(request *http.Request) (*http.Response, error) {
+	recorder := httptest.NewRecorder()
+	if s(recorder, request); request.Context().Err() != nil {
+		return nil, request.Context().Err()
+	}
+	return recorder.Result(), nil
+}
+
+func (s served) prometheus() *adapter.Prometheus {
+	return &adapter.Prometheus{URL: "http://127.0.0.1", Client: &http.Client{Transport: s}}
+}
+
+const noSeries = `{"status":"success","data":{"resultType":"matrix","result":[]}}`
+
+var east = map[string]string{"target": "east"}
+
+func TestPrometheusNamesAVariableThatIsInsideQuotes(t *testing.T) {
+	prometheus := served(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, noSeries) }).prometheus()
+	for expression, want := range map[string]string{
+		`errors{target="$target"}`:                    "$target is inside quotes, where it is not replaced; write target=$target",
+		`errors{a="b", cluster = '$target'}`:          "write cluster=$target",
+		"errors{target=`$target`}":                    "write target=$target",
+		`errors{target=~"${target}-.*"}`:              "$target is inside quotes",
+		`errors{target!="$target"}`:                   "$target is inside quotes",
+		`errors{namespace="$namespace"}`:              "Match has no such label",
+		`errors{target=$target, stage="$default"}`:    "",
+		`errors{class="A$targets", path=~"/a$"}`:      "",
+		`errors # {target="$target"}`:                 "",
+		`label_join(errors, "a", "=", "b") # $target`: "",
+	} {
+		err := prometheus.Metrics(t.Context(), []assessment.Query{{Expression: expression}}, east)[0].Err
+		if (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", expression, err, want)
+		}
+	}
+}
+
+func TestPrometheusGivesEachQueryItsOwnTime(t *testing.T) {
+	for name, c := range map[string]struct {
+		takes    func(query int) time.Duration
+		answered int
+		within   time.Duration
+	}{
+		"all are slow":         {func(int) time.Duration { return 25 * time.Second }, 40, 250 * time.Second},
+		"every fourth hangs":   {func(i int) time.Duration { return []time.Duration{time.Hour, 0, 0, 0}[i%4] }, 30, 90 * time.Second},
+		"the server has stuck": {func(int) time.Duration { return time.Hour }, 0, 90 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				prometheus := served(func(w http.ResponseWriter, r *http.Request) {
+					i, _ := strconv.Atoi(r.FormValue("query"))
+					select {
+					case <-time.After(c.takes(i)):
+						fmt.Fprint(w, noSeries)
+					case <-r.Context().Done():
+					}
+				}).prometheus()
+				queries := make([]assessment.Query, 40)
+				for i := range queries {
+					queries[i].Expression = strconv.Itoa(i)
+				}
+				began, answered := time.Now(), 0
+				for i, answer := range prometheus.Metrics(t.Context(), queries, nil) {
+					if answer.Query != queries[i] {
+						t.Errorf("answer %d is to %+v", i, answer.Query)
+					}
+					if answer.Err == nil {
+						answered++
+					}
+				}
+				if took := time.Since(began); answered != c.answered || took > c.within {
+					t.Errorf("%d were answered in %v, want %d in %v", answered, took, c.answered, c.within)
+				}
+			})
+		})
+	}
+}
+
+// These answers have the shapes that Thanos and VictoriaMetrics give.
+func TestPrometheusAlertsFromOtherServers(t *testing.T) {
+	const (
+		recent  = `"health":"ok","lastEvaluation":"2030-01-01T11:59:00Z"`
+		firing  = `"alerts":[{"labels":{"alertname":"Down"},"state":"firing"}]`
+		partial = `,"warnings":["fetching rules: connection refused"]`
+	)
+	rule := func(fields ...string) string {
+		return `{"interval":60,"rules":[{"type":"alerting","name":"Down",` + strings.Join(fields, ",") + `}]}`
+	}
+	for _, c := range []struct {
+		name, groups, rest string
+		config             int
+		want               assessment.Finding
+		says               string
+	}{
+		{"no ruler", "", "", 404, assessment.NoData, "no alerting rules"},
+		{"the ruler is down", "", partial, 404, assessment.Unknown, "connection refused"},
+		{"one of two rulers is down", rule(recent), partial, 404, assessment.Unknown, "may be partial"},
+		{"the other has an alert", rule(recent, firing, `"labels":{"target":"east"}`), partial, 404, assessment.Bad, "1 firing (Down)"},
+		{"an alert of another cluster", rule(recent, firing, `"labels":{"target":"west"}`), "", 404, assessment.Good, "none firing"},
+		{"a heartbeat of this cluster", rule(recent, `"labels":{"target":"east"},"alerts":[{"labels":{"severity":"none"},"state":"firing"}]`), "", 404, assessment.Good, ""},
+		{"an alert without the label", rule(recent, firing), "", 404, assessment.Good, ""},
+		{"the same, where an unknown path is a bad request", rule(recent, firing), "", 400, assessment.Good, ""},
+		{"the same, where the external labels are withheld", rule(recent, firing), "", 403, assessment.Unknown, "/api/v1/status/config"},
+		{"they are not needed while no alert lacks a label", rule(recent), "", 403, assessment.Good, ""},
+		{"ok before the first evaluation", rule(`"health":"ok","lastEvaluation":"0001-01-01T00:00:00Z"`), "", 404, assessment.Unknown, "not been evaluated yet"},
+		{"evaluations have stopped", rule(`"health":"ok","lastEvaluation":"2030-01-01T11:50:00Z"`), "", 404, assessment.Unknown, "since 2030-01-01T11:50:00Z"},
+		{"an alert that a failing rule has kept", rule(`"health":"err"`, firing, `"labels":{"target":"east"}`), "", 404, assessment.Unknown, "Down fails"},
+		{"a server that lists recording rules too", `{"rules":[{"type":"recording",` + recent + `}]}`, "", 404, assessment.NoData, ""},
+	} {
+		got := served(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/api/v1/rules" {
+				w.WriteHeader(c.config)
+				return
+			}
+			w.Header().Set("Date", "Tue, 01 Jan 2030 12:00:00 GMT")
+			fmt.Fprint(w, `{"status":"success","data":{"groups":[`+c.groups+`]}`+c.rest+`}`)
+		}).prometheus().Alerts(t.Context(), east)
+		if got.Finding != c.want || !strings.Contains(got.Message, c.says) {
+			t.Errorf("%s: got %+v, want %s (%s)", c.name, got, c.want, c.says)
+		}
 	}
 }

@@ -147,7 +147,7 @@ func (o *outside) RoundTrip(r *http.Request) (*http.Response, error) {
 			series = append(series, fmt.Sprintf(`{"metric": {}, "values": [%s]}`, o.errorRates(target, from, to, step)))
 		}
 	}
-	data := fmt.Sprintf(`{"alerts": [%s]}`, strings.Join(alerts, ","))
+	data := fmt.Sprintf(`{"groups": [{"rules": [{"type": "alerting", "name": "Broken", "health": "ok", "alerts": [%s]}]}]}`, strings.Join(alerts, ","))
 	if strings.HasSuffix(r.URL.Path, "/query_range") {
 		data = fmt.Sprintf(`{"resultType": "matrix", "result": [%s]}`, strings.Join(series, ","))
 	}
