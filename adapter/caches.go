@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -25,15 +28,13 @@ import (
 	"github.com/settle/settle/consistency"
 )
 
-const (
-	// catchUpWait is how long one read waits for its cache before it gives up its worker.
-	catchUpWait = 2 * time.Second
-	// presumeFiltered is how long to wait for an object that the server has and a cache with
-	// no version lacks. After that, we presume that the cache's selector leaves it out.
-	presumeFiltered = 2 * time.Minute
-)
+// catchUpWait is how long one read waits for its cache before it gives up its worker.
+const catchUpWait = 2 * time.Second
 
-var errCatchingUp = errors.New("the cache has yet to catch up with the API server")
+var (
+	errCatchingUp = errors.New("the cache has yet to catch up with the API server")
+	errCacheStuck = errors.New("the cache does not catch up with the API server; look for a watch that fails")
+)
 
 // form is a way to read a kind. Each has an informer of its own.
 type form struct {
@@ -95,6 +96,7 @@ type tracked struct {
 	form
 	name       consistency.Cache
 	namespaced bool
+	scopes     scopes
 	// version is nil if the informer gives none.
 	version consistency.Source
 
@@ -103,9 +105,10 @@ type tracked struct {
 	turn chan struct{}
 	// caughtUp has each namespace that has been compared with a live list, or "" for all.
 	caughtUp map[string]bool
-	// firstVersion and firstAt are those of the first such list.
+	// firstVersion is that of the first such list.
 	firstVersion string
-	firstAt      time.Time
+	// behindSince has the time at which each namespace was first found to be behind.
+	behindSince map[string]time.Time
 }
 
 // await returns once the cache of obj's kind is fit to read. Before the first read it
@@ -157,7 +160,7 @@ func (c *caches) track(ctx context.Context, f form, namespace string) (*tracked,
 	ended, cancel := context.WithCancel(ctx)
 	cancel()
 	var informer cache.Informer
-	switch err := c.mgr.GetClient().Get(ended, client.ObjectKey{Namespace: cmp.Or(namespace, "any"), Name: "any"}, obj.DeepCopyObject().(client.Object)); {
+	switch err := c.mgr.GetClient().Get(ended, client.ObjectKey{Namespace: cmp.Or(namespace, "any"), Name: "any"}, obj.DeepCopyObject().(client.Object), withoutWaiting{}); {
 	case errors.As(err, new(*cache.ErrResourceNotCached)):
 		return nil, err
 	case !errors.Is(err, context.Canceled):
@@ -169,7 +172,9 @@ func (c *caches) track(ctx context.Context, f form, namespace string) (*tracked,
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if t, known = c.kinds[f]; !known && informer != nil {
-		t = &tracked{form: f, namespaced: mapping.Scope.Name() == meta.RESTScopeNameNamespace, turn: make(chan struct{}, 1), caughtUp: map[string]bool{}}
+		t = &tracked{form: f, namespaced: mapping.Scope.Name() == meta.RESTScopeNameNamespace, turn: make(chan struct{}, 1)}
+		t.scopes = scopesOf(c.mgr.GetCache(), f.kind, t.namespaced)
+		t.distrust()
 		if t.name.Resource = mapping.Resource.GroupResource(); len(c.holding(f.kind.GroupKind())) > 0 {
 			t.name.Resource.Resource += "/" + f.kind.Version + "/" + f.shape
 		}
@@ -179,6 +184,17 @@ func (c *caches) track(ctx context.Context, f form, namespace string) (*tracked,
 	}
 	c.kinds[f] = t
 	return t, nil
+}
+
+// withoutWaiting turns off controller-runtime's own read-your-writes for one Get. That would
+// fail with the context's error too, and make a cached kind look like one that is read live.
+// The option is set by name, since releases before v0.25 lack it.
+type withoutWaiting struct{}
+
+func (withoutWaiting) ApplyToGet(options *client.GetOptions) {
+	if option := reflect.ValueOf(options).Elem().FieldByName("DisableReadYourWritesConsistency"); option.IsValid() {
+		option.SetBool(true)
+	}
 }
 
 // register tells the store how far an informer has come. Before client-go v0.36, and
@@ -219,43 +235,61 @@ func (c *caches) holding(kind schema.GroupKind) (all []*tracked) {
 // distrust makes a kind's caches catch up again, after a write that cannot be recorded.
 func (c *caches) distrust(kind schema.GroupKind) {
 	for _, t := range c.of(kind) {
-		t.turn <- struct{}{}
-		t.caughtUp, t.firstVersion, t.firstAt = map[string]bool{}, "", time.Time{}
-		<-t.turn
+		t.distrust()
 	}
+}
+
+func (t *tracked) distrust() {
+	t.turn <- struct{}{}
+	t.caughtUp, t.firstVersion, t.behindSince = map[string]bool{}, "", map[string]time.Time{}
+	<-t.turn
 }
 
 // catchUp waits until the cache shows all that a live list does. The cache's version
 // would say so too, but that of a quiet kind moves only once a minute.
 func (c *caches) catchUp(ctx context.Context, t *tracked, namespace string) error {
-	if t.firstAt.IsZero() {
-		t.firstAt = c.options.Clock.Now()
-	}
-	overdue := t.version == nil && c.options.Clock.Now().Sub(t.firstAt) >= presumeFiltered
-	_, live, _ := form{t.kind, "metadata"}.empty(nil)
-	listCtx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	if err := c.mgr.GetAPIReader().List(listCtx, live, client.InNamespace(namespace)); err != nil {
-		if overdue && apierrors.IsForbidden(err) {
-			return nil // The cache covers only the namespaces in which we may list.
-		}
+	live, err := c.listLive(ctx, t, namespace)
+	if err != nil {
 		return fmt.Errorf("list %s to check its cache: %w", t.name.Resource, err)
 	}
-	if t.firstVersion == "" {
-		t.firstVersion = live.GetResourceVersion()
-	}
+	t.firstVersion = cmp.Or(t.firstVersion, live.ResourceVersion)
 
-	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, catchUpWait, true, func(context.Context) (bool, error) {
+	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, catchUpWait, true, func(context.Context) (bool, error) {
 		_, cached, err := t.empty(c.mgr.GetScheme())
 		if err == nil {
 			err = c.mgr.GetCache().List(ctx, cached, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
 		}
-		return err == nil && (t.reachedFirstList() || shows(cached, live, overdue)), err
+		return err == nil && (t.reachedFirstList() || shows(cached, live)), err
 	})
-	if wait.Interrupted(err) {
-		return fmt.Errorf("%s: %w", t.name.Resource, errCatchingUp)
+	if !wait.Interrupted(err) {
+		return err
 	}
-	return err
+	now := c.options.Clock.Now()
+	if t.behindSince[namespace].IsZero() {
+		t.behindSince[namespace] = now
+	}
+	timeout := ptr.Deref(c.options.Consistency.Timeout, metav1.Duration{Duration: consistency.DefaultTimeout})
+	if now.Sub(t.behindSince[namespace]) >= timeout.Duration {
+		return fmt.Errorf("%s: %w", t.name.Resource, errCacheStuck)
+	}
+	return fmt.Errorf("%s: %w", t.name.Resource, errCatchingUp)
+}
+
+// listLive asks the API server for what the cache should hold in a namespace, or in all.
+func (c *caches) listLive(ctx context.Context, t *tracked, namespace string) (*metav1.PartialObjectMetadataList, error) {
+	all, scopes := &metav1.PartialObjectMetadataList{}, t.scopes.within(namespace)
+	for _, namespace := range slices.Sorted(maps.Keys(scopes)) {
+		part, s := &metav1.PartialObjectMetadataList{}, scopes[namespace]
+		part.SetGroupVersionKind(t.kind.GroupVersion().WithKind(t.kind.Kind + "List"))
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		err := c.mgr.GetAPIReader().List(ctx, part, &client.ListOptions{Namespace: namespace, LabelSelector: s.labels, FieldSelector: s.fields})
+		cancel()
+		if err != nil {
+			return nil, err
+		}
+		all.ResourceVersion, all.Items = part.ResourceVersion, append(all.Items, part.Items...)
+	}
+	return all, nil
 }
 
 func (t *tracked) reachedFirstList() bool {
@@ -263,10 +297,10 @@ func (t *tracked) reachedFirstList() bool {
 }
 
 // shows reports whether a cache has every write that a live list has.
-func shows(cached, live client.ObjectList, mayLack bool) bool {
+func shows(cached, live client.ObjectList) bool {
 	has := versionsOf(cached)
 	for key, version := range versionsOf(live) {
-		if got, ok := has[key]; ok && got != version && !atLeast(got, version) || !ok && !mayLack {
+		if got, ok := has[key]; !ok || got != version && !atLeast(got, version) {
 			return false
 		}
 		delete(has, key)

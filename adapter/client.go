@@ -41,8 +41,13 @@ func (c *Controller) awaitCache(ctx context.Context, obj runtime.Object, namespa
 func (c *Controller) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
 	dryRun := new(client.CreateOptions).ApplyOptions(opts).DryRun
 	return c.record(ctx, c.kindOf(obj), dryRun, func() error { return c.Client.Create(ctx, obj, opts...) },
-		func(w consistency.Write, call func() error) error {
-			return c.caches.store.Create(w, func() (metav1.Object, error) { return obj, call() })
+		func(t *tracked, w consistency.Write, call func() error) error {
+			return c.caches.store.Create(w, func() (metav1.Object, error) {
+				if err := call(); err != nil || t.scopes.placeOf(obj) == unselected { // A new object was never in the cache.
+					return nil, err
+				}
+				return t.awaited(obj), nil
+			})
 		})
 }
 
@@ -123,25 +128,34 @@ func (s subResource) Apply(ctx context.Context, obj runtime.ApplyConfiguration, 
 
 // updated records a write. The server's answer arrives in body, or in obj if body is nil.
 func (c *Controller) updated(ctx context.Context, obj, body client.Object, dryRun []string, call func() error) error {
-	if body == nil {
-		body = obj
-	}
-	return c.record(ctx, c.kindOf(obj), dryRun, call, func(w consistency.Write, call func() error) error {
-		return c.caches.store.Update(w, func() (metav1.Object, error) { return body, call() })
+	return c.record(ctx, c.kindOf(obj), dryRun, call, func(t *tracked, w consistency.Write, call func() error) error {
+		return c.caches.store.Update(w, func() (metav1.Object, error) {
+			switch err := call(); {
+			case err != nil:
+				return nil, err
+			case body == nil:
+				return t.awaited(obj), nil
+			case t.scopes.selectsByLabel(): // A body such as a Scale lacks the object's labels.
+				t.distrust()
+				return nil, nil
+			}
+			return t.awaited(body), nil
+		})
 	})
 }
 
 func (c *Controller) applied(ctx context.Context, obj runtime.ApplyConfiguration, dryRun []string, call func() error) error {
 	sent := headerOf(obj)
-	kind := sent.GroupVersionKind().GroupKind()
-	return c.record(ctx, kind, dryRun, call, func(w consistency.Write, call func() error) error {
+	return c.record(ctx, sent.GroupVersionKind().GroupKind(), dryRun, call, func(t *tracked, w consistency.Write, call func() error) error {
 		return c.caches.store.Update(w, func() (metav1.Object, error) {
-			err := call()
-			answer := headerOf(obj)
-			if err == nil && answer.ResourceVersion == sent.ResourceVersion {
-				c.caches.distrust(kind) // The oldest controller-runtime drops the answer for built-in types.
+			if err := call(); err != nil {
+				return nil, err
 			}
-			return answer, err
+			answer := headerOf(obj)
+			if answer.ResourceVersion == sent.ResourceVersion {
+				t.distrust() // The oldest controller-runtime drops the answer for built-in types.
+			}
+			return t.awaited(answer), nil
 		})
 	})
 }
@@ -151,13 +165,32 @@ func (c *Controller) deleted(ctx context.Context, obj client.Object, dryRun []st
 		defer c.caches.distrust(c.kindOf(obj))
 		return call()
 	}
-	return c.record(ctx, c.kindOf(obj), dryRun, call, func(w consistency.Write, call func() error) error {
-		return c.caches.store.Delete(w, obj, call)
+	return c.record(ctx, c.kindOf(obj), dryRun, call, func(t *tracked, w consistency.Write, call func() error) error {
+		switch t.scopes.placeOf(obj) {
+		case selected:
+			return c.caches.store.Delete(w, obj, call)
+		case unselected, undecided:
+			defer t.distrust()
+		}
+		return call()
 	})
 }
 
+// awaited returns an object that was just written, if the informer is sure to hear of it.
+// Otherwise no event may ever confirm the write, so it returns nil, which the store ignores.
+// The write may have taken the object out of the cache, so the next read checks a live list.
+func (t *tracked) awaited(written client.Object) metav1.Object {
+	switch t.scopes.placeOf(written) {
+	case selected:
+		return written
+	case unselected, undecided:
+		t.distrust()
+	}
+	return nil
+}
+
 // record makes a call through the store, once for each informer that will show it.
-func (c *Controller) record(ctx context.Context, kind schema.GroupKind, dryRun []string, call func() error, through func(consistency.Write, func() error) error) error {
+func (c *Controller) record(ctx context.Context, kind schema.GroupKind, dryRun []string, call func() error, through func(*tracked, consistency.Write, func() error) error) error {
 	owner, guarded := ctx.Value(ownerKey{c}).(consistency.Owner)
 	if !guarded || len(dryRun) > 0 {
 		return call()
@@ -165,7 +198,7 @@ func (c *Controller) record(ctx context.Context, kind schema.GroupKind, dryRun [
 	informers := c.caches.of(kind)
 	for _, t := range informers {
 		inner := call
-		call = func() error { return through(consistency.Write{Owner: owner, Cache: t.name}, inner) }
+		call = func() error { return through(t, consistency.Write{Owner: owner, Cache: t.name}, inner) }
 	}
 	err := call()
 	if len(c.caches.of(kind)) > len(informers) { // Another reconcile began to read the kind meanwhile.

@@ -110,18 +110,25 @@ func (c *Controller) fail(err error) {
 type ownerKey struct{ *Controller }
 
 // Guard returns a reconciler that calls r only when the caches show all that earlier
-// reconciles of the same object wrote through c. It retries a conflict quietly.
+// reconciles of the same object wrote through c.
+//
+// A conflict with a newer version of an object is retried quietly, up to five times in a
+// row. A conflict between field managers is returned at once, since no retry resolves it.
 //
 // If the cluster goes back in time, the caches may be wrong for good, so the manager
 // is stopped with an error. [Run] then starts a new one.
 func (c *Controller) Guard(r reconcile.Reconciler) reconcile.Reconciler {
+	var conflicts streaks
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		owner := consistency.Owner{Namespace: req.Namespace, Name: req.Name}
 		if d := c.caches.store.EnsureReady(owner); !d.Ready() {
 			return c.hold(d)
 		}
 		result, err := r.Reconcile(context.WithValue(ctx, ownerKey{c}, owner), req)
-		if apierrors.IsConflict(err) || errors.Is(err, errCatchingUp) {
+		if errors.Is(err, errCacheStuck) && c.hub != nil {
+			c.fail(err)
+		}
+		if conflicts.count(req, apierrors.IsConflict(err)) <= quietConflicts && passesByItself(err) {
 			return reconcile.Result{RequeueAfter: time.Second}, nil
 		}
 		return result, err

@@ -35,13 +35,19 @@ func (s *stage) copies() int {
 
 // reconcile runs work as one guarded reconcile, and reports whether it ran to its end.
 func (s *stage) reconcile(c *adapter.Controller, work func(context.Context) error) (done bool) {
-	_, err := c.Guard(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	done, err := s.attempt(c, work)
+	must(err)
+	return done
+}
+
+// attempt is reconcile, for one that may end in an error.
+func (s *stage) attempt(c *adapter.Controller, work func(context.Context) error) (done bool, err error) {
+	_, err = c.Guard(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 		err := work(ctx)
 		done = err == nil
 		return reconcile.Result{}, err
 	})).Reconcile(s.ctx, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: s.namespace, Name: "w"}})
-	must(err)
-	return done
+	return done, err
 }
 
 // oneCache has the manager use one informer for all namespaces, which has a version

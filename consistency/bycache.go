@@ -9,10 +9,6 @@ import "k8s.io/apimachinery/pkg/types"
 // Most stores never change their caches, and must not pay for an index at each
 // write. So it is built when it is first needed, and dropped once it has taken in
 // more writes than it was built from.
-//
-// Most stores never change their caches, and must not pay for it at each write. So
-// the index is built when it is first asked, and given up once it has taken in
-// more writes than it was built from.
 type byCache struct {
 	// refs may list a write twice, or one that is finished. It is nil while
 	// there is no index.

@@ -1,0 +1,50 @@
+package adapter
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// quietConflicts is how many conflicts in a row are put down to a stale read. One that
+// lasts has another cause, such as a webhook or a precondition, and people must see it.
+const quietConflicts = 5
+
+// passesByItself reports whether a fresher read is the cure for all that an error holds.
+func passesByItself(err error) bool {
+	if errors.Is(err, reconcile.TerminalError(nil)) {
+		return false
+	}
+	switch wrapper := err.(type) { //nolint:errorlint // Each cause is judged apart.
+	case interface{ Unwrap() []error }:
+		return !slices.ContainsFunc(wrapper.Unwrap(), func(cause error) bool { return !passesByItself(cause) })
+	case interface{ Unwrap() error }:
+		return passesByItself(wrapper.Unwrap())
+	}
+	return errors.Is(err, errCatchingUp) || apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
+}
+
+// streaks counts, for each object, the reconciles in a row that something has happened in.
+type streaks struct {
+	mu      sync.Mutex
+	lengths map[reconcile.Request]int
+}
+
+// count takes in one reconcile, and returns the length of its object's streak.
+func (s *streaks) count(req reconcile.Request, happened bool) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !happened {
+		delete(s.lengths, req)
+		return 0
+	}
+	if s.lengths == nil {
+		s.lengths = map[reconcile.Request]int{}
+	}
+	s.lengths[req]++
+	return s.lengths[req]
+}
