@@ -183,3 +183,26 @@ func TestPrometheusAlertsFromOtherServers(t *testing.T) {
 		}
 	}
 }
+
+func TestPrometheusAlertsAreUnknownWhileThanosLeavesOutARulerThatIsDown(t *testing.T) {
+	const healthyRule = `{"rules":[{"type":"alerting","name":"Down","health":"ok"}]}`
+	for _, c := range []struct {
+		groups, stores string
+		want           assessment.Finding
+	}{
+		{healthyRule, `"rule":[{"name":"ruler:10901","lastError":null}]`, assessment.Good},
+		{healthyRule, `"rule":[{"name":"ruler:10901","lastError":"refused"}]`, assessment.Unknown},
+		{"", `"rule":[{"name":"ruler:10901","lastError":"refused"}]`, assessment.Unknown},
+		{healthyRule, `"sidecar":[{"lastError":"refused","labelSets":[{"target":"east"}]}]`, assessment.Unknown},
+		{healthyRule, `"sidecar":[{"lastError":"refused","labelSets":[{"target":"west"}]}]`, assessment.Good},
+		{healthyRule, `"store":[{"lastError":"refused"}]`, assessment.Good},
+	} {
+		got := served(func(w http.ResponseWriter, r *http.Request) {
+			data := map[string]string{"/api/v1/rules": `"groups":[` + c.groups + `]`, "/api/v1/stores": c.stores}
+			fmt.Fprint(w, `{"status":"success","data":{`+data[r.URL.Path]+`}}`)
+		}).prometheus().Alerts(t.Context(), east)
+		if got.Finding != c.want {
+			t.Errorf("%s: got %+v, want %s", c.stores, got, c.want)
+		}
+	}
+}

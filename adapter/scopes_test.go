@@ -130,12 +130,16 @@ func TestRunReplacesACacheThatDoesNotCatchUp(t *testing.T) {
 	eventually(func() error { return first.List(s.ctx, &corev1.SecretList{}) })
 	s.watches.Lock()
 	must(live.Create(s.ctx, s.secret("unseen", "ours")))
+	var stuck error
 	eventually(func() error {
-		_, err := s.attempt(first, func(ctx context.Context) error { return first.List(ctx, &corev1.SecretList{}) })
-		return expect(err != nil, "the cache is not yet stuck")
+		_, stuck = s.attempt(first, func(ctx context.Context) error { return first.List(ctx, &corev1.SecretList{}) })
+		return expect(stuck != nil, "the cache is not yet stuck")
 	})
 	s.watches.Unlock()
 	eventually(func() error { return expect(len(controllers) == 1, "the manager has not been replaced") })
+	if !strings.Contains(stuck.Error(), "the cache does not catch up") {
+		t.Errorf("the reconcile ended with %v", stuck)
+	}
 }
 
 func TestAWriteOutsideACacheHoldsNothing(t *testing.T) {
