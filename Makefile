@@ -95,7 +95,7 @@ fuzz:
 	done)
 
 bench:
-	@assets=$$(sh $(OPERATOR)/e2e/assets.sh) && export KUBEBUILDER_ASSETS=$$assets && for module in . $(KSTATUS) settletest; do \
+	@assets=$$(sh $(OPERATOR)/e2e/assets.sh) && export KUBEBUILDER_ASSETS=$$assets && for module in . $(KSTATUS) adapter settletest; do \
 		(cd $$module && go test -tags e2e -p 1 -run '^$$' -bench . -benchtime 1x ./... || echo FAIL); done | \
 	grep -v '^?' | go run ./internal/testing/benchreport
 

@@ -115,6 +115,14 @@ func TestABadPolicyIsRefusedUnderItsPathInTheSpec(t *testing.T) {
 	}
 }
 
+func TestAPrometheusThatNothingWouldAskIsRefused(t *testing.T) {
+	r := newRig(t)
+	r.adjust = func(job *adapter.Delivery) { job.Prometheus, job.PolicyPath = &adapter.Prometheus{}, "spec.policy" }
+	r.want(r.configMap("a", "1"))
+	r.says("Ready=False Invalid", "spec.policy.assessment.metrics", "Delivery.Match")
+	r.same("the writes", r.takeWrites(), "[]")
+}
+
 func TestAChildThatTheServerRefusesIsReportedOnItsParent(t *testing.T) {
 	s := newStage()
 	defer s.stop()

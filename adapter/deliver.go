@@ -54,14 +54,17 @@ type Delivery struct {
 // and prunes those that were dropped. Package delivery says how. It does nothing for an
 // owner that is being deleted.
 func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Delivery) (reconcile.Result, error) {
+	rules := pathOf(job.PolicyPath).Child("assessment", "metrics")
 	switch {
 	case job.Cluster == nil || job.State == nil:
 		return reconcile.Result{}, errors.New("delivery: set Cluster and State")
 	case owner.GetDeletionTimestamp() != nil:
 		return reconcile.Result{}, nil
 	case len(job.Policy.Assessment.Metrics) > 0 && job.Prometheus == nil:
-		rules := pathOf(job.PolicyPath).Child("assessment", "metrics")
 		return c.Refuse(ctx, owner, job.Conditions, field.Forbidden(rules, "the controller has no Prometheus to ask; give it one, or remove the rules"))
+	case len(job.Policy.Assessment.Metrics) == 0 && job.Prometheus != nil && len(job.Match) == 0:
+		return c.Refuse(ctx, owner, job.Conditions, field.Required(rules,
+			"the controller has a Prometheus that nothing would ask; add a metric rule, set Delivery.Match so that alerts count, or remove Delivery.Prometheus"))
 	}
 	engine, err := delivery.New(job.Policy, c.options.Clock)
 	if err != nil {

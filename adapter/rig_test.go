@@ -55,6 +55,7 @@ type rig struct {
 	cluster    *adapter.Cluster
 	queue      workqueue.TypedRateLimitingInterface[reconcile.Request]
 	dialer     *connrotation.Dialer
+	server     http.RoundTripper
 	end        func()
 
 	mu sync.Mutex
@@ -98,8 +99,10 @@ func (r *rig) restart() {
 	own := rest.CopyConfig(config)
 	r.dialer = connrotation.NewDialer(new(net.Dialer).DialContext)
 	own.Dial, own.QPS = r.dialer.DialContext, 0
-	own.Wrap(func(next http.RoundTripper) http.RoundTripper { return spy{next, r} })
 	var err error
+	r.server, err = rest.TransportFor(config)
+	must(err)
+	own.Wrap(func(next http.RoundTripper) http.RoundTripper { return spy{next, r} })
 	r.cluster, err = adapter.NewCluster("own", own)
 	must(err)
 	must(r.cluster.Start(ctx, queue))

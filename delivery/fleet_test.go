@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle"
+	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/rollout"
@@ -136,7 +137,7 @@ func TestTheParentSaysWhichTargetFailedAndWhy(t *testing.T) {
 func TestARegressionDuringASoakStopsTheRun(t *testing.T) {
 	for why, regress := range map[string]func(*target){
 		"it is Stalled": func(a *target) { a.condition = "Stalled" },
-		"Errors":        func(a *target) { a.alerting = true },
+		"Errors":        func(a *target) { a.raised = []assessment.Alert{{Labels: map[string]string{"alertname": "Errors"}}} },
 	} {
 		f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
 		f.rollOut("2", 10*time.Minute)

@@ -29,8 +29,9 @@ func TestLaws(t *testing.T) {
 	laws.Check(t, func(t *rapid.T) laws.Subject[delivery.State, scene, delivery.Decision] {
 		policy := drawPolicy(t)
 		c, snapshot := newCluster(), delivery.SnapshotOf(&metav1.ObjectMeta{Name: "shop", UID: "uid"}, tenantKind)
-		snapshot.StartedAt, snapshot.Objects = laws.Start, []runtime.Object{app("1"), configMap("a", "1"), configMap("b", "1")}
+		snapshot.StartedAt, snapshot.Objects = laws.Start, []runtime.Object{app("1"), configMap("a", "1"), configMap("b", "1"), job("1")}
 		snapshot.Watched, snapshot.HasAlerts = rapid.Bool().Draw(t, "watched"), rapid.Bool().Draw(t, "alerts")
+		givesResults := rapid.Bool().Draw(t, "results")
 		if rapid.Bool().Draw(t, "rollout") {
 			snapshot.Assignment = &delivery.Assignment{Revision: "1"}
 		}
@@ -40,7 +41,9 @@ func TestLaws(t *testing.T) {
 				return decide(policy, settle.ClockFunc(func() time.Time { return now }), state, s.Snapshot, ptr.To(*s.cluster))
 			},
 			Observe: func(t *rapid.T, _ time.Time, last delivery.Decision) scene {
-				snapshot.WriteErr = c.act(last)
+				if snapshot.WriteErr = c.act(last); givesResults {
+					snapshot.WriteErr, snapshot.Results = nil, resultsOf(last, c.writeErr)
+				}
 				disturb(t, c, &snapshot)
 				return scene{Snapshot: snapshot}.with(c)
 			},
@@ -82,7 +85,22 @@ func drawPolicy(t *rapid.T) (policy delivery.Policy) {
 	}
 	policy.Diff.Rules = []diff.Rule{{Exact: []string{"/data"}}}
 	policy.Drift.Mode = rapid.SampledFrom([]drift.Mode{"", "", drift.ModeObserve}).Draw(t, "mode")
+	policy.Adoption = rapid.SampledFrom([]delivery.Adoption{"", delivery.AdoptAlways}).Draw(t, "adoption")
 	return policy
+}
+
+// resultsOf gives all the writes of a decision one outcome.
+func resultsOf(d delivery.Decision, err error) (results []delivery.Result) {
+	for _, obj := range d.Apply {
+		results = append(results, delivery.Result{Ref: delivery.RefOf(obj), Verb: delivery.VerbApply, Err: err})
+	}
+	for _, patch := range d.Patch {
+		results = append(results, delivery.Result{Ref: patch.Ref, Verb: delivery.VerbPatch, Err: err})
+	}
+	for _, deletion := range d.Delete {
+		results = append(results, delivery.Result{Ref: deletion.Ref, Verb: delivery.VerbDelete, Err: err})
+	}
+	return results
 }
 
 func disturb(t *rapid.T, c *cluster, s *delivery.Snapshot) {
@@ -91,7 +109,7 @@ func disturb(t *rapid.T, c *cluster, s *delivery.Snapshot) {
 	case 10:
 		given.Revision = rapid.SampledFrom([]string{"1", "2", "bad"}).Draw(t, "revision")
 		given.Attempt++
-		s.Objects = []runtime.Object{app(given.Revision), configMap("a", "1"), configMap("for-"+given.Revision, "1")}
+		s.Objects = []runtime.Object{app(given.Revision), configMap("a", "1"), configMap("for-"+given.Revision, "1"), job(given.Revision)}
 	case 11:
 		given.InFlight = !given.InFlight
 	case 12:
@@ -105,9 +123,9 @@ func disturb(t *rapid.T, c *cluster, s *delivery.Snapshot) {
 	case 17:
 		c.monitoringDown = true
 	case 18:
-		c.alerting = true
+		c.raised = []assessment.Alert{{Pending: rapid.Bool().Draw(t, "pending")}}
 	case 19:
-		delete(c.objects, "web")
+		delete(c.objects, rapid.SampledFrom([]string{"web", "migrate"}).Draw(t, "name"))
 	case 20:
 		if c.objects["a"] != nil {
 			c.edit("a", "by hand", "data", rapid.SampledFrom([]string{"value", "extra"}).Draw(t, "key"))
@@ -116,8 +134,12 @@ func disturb(t *rapid.T, c *cluster, s *delivery.Snapshot) {
 		s.RestoreToken, s.Confirmation = "monday", s.RestoreToken
 	case 22:
 		s.Paused = !s.Paused
+	case 23:
+		c.objects["for-2"] = configMap("for-2", rapid.SampledFrom([]string{"1", "theirs"}).Draw(t, "value"))
+	case 2, 3, 4, 5:
+		c.jobEnd = rapid.SampledFrom([]string{"Complete", "Complete", "Failed", ""}).Draw(t, "end")
 	case 0, 1:
-		c.readErr, c.writeErr, c.monitoringDown, c.alerting = nil, nil, false, false
+		c.readErr, c.writeErr, c.monitoringDown, c.raised = nil, nil, false, nil
 	}
 	if s.Assignment != nil {
 		s.Assignment = &given

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -46,9 +45,10 @@ var incurable = []string{
 
 // isRefusal reports whether an API server said no, for a reason that waiting is not likely to cure.
 func isRefusal(err error) bool {
+	const requestTimeout = 408
 	status, _ := statusOf(err)
-	switch status.Code {
-	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
+	if apierrors.IsUnauthorized(err) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsTooManyRequests(err) ||
+		status.Code == requestTimeout {
 		return false
 	}
 	return status.Code/100 == 4 || meta.IsNoMatchError(err) ||
@@ -57,12 +57,10 @@ func isRefusal(err error) bool {
 
 // isSilence reports whether an error is about the whole cluster, and says nothing of an object.
 func isSilence(err error) bool {
+	const badGateway = 502
 	status, answered := statusOf(err)
-	switch status.Code {
-	case http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return true
-	}
-	return err != nil && !answered
+	return err != nil && !answered || status.Code == badGateway ||
+		apierrors.IsUnauthorized(err) || apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err)
 }
 
 func causesOf(err error) []metav1.StatusCause {

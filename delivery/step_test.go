@@ -59,8 +59,9 @@ func TestTypedObjectsAreMarkedAndAppliedInOrder(t *testing.T) {
 	web := d.Apply[2]
 	equal(t, "type", web.GetAPIVersion()+" "+web.GetKind(), "apps/v1 Deployment")
 	equal(t, "labels", web.GetLabels()["example.com/tenant"]+" "+web.GetLabels()["example.com/tenant-namespace"], "shop teams")
-	equal(t, "change", web.GetAnnotations()["example.com/change"], d.State.Assessment.Revision+"/0")
-	equal(t, "resource version", web.GetResourceVersion(), "")
+	equal(t, "owner", web.GetAnnotations()["settle/owner"], "Tenant.example.com teams/shop: example.com/tenant-namespace=teams,example.com/tenant=shop")
+	equal(t, "attempt", web.GetAnnotations()["settle/attempt"], "1")
+	equal(t, "the resource version that only creates", web.GetResourceVersion(), "1")
 	equal(t, "status", web.Object["status"], nil)
 }
 
@@ -147,6 +148,18 @@ func TestAnOutageLeavesAFinishedTargetHealthyAndASoakUnknown(t *testing.T) {
 	}
 }
 
+func TestOnlyAFiringAlertFailsASoak(t *testing.T) {
+	for want, alert := range map[health.Status]assessment.Alert{health.Degraded: {}, health.Unknown: {Pending: true}} {
+		shop := newWorld(t).target("shop")
+		shop.assign("v1", 1, app("1"))
+		shop.snapshot.HasAlerts, shop.snapshot.Assignment.InFlight = true, true
+		shop.runFor(time.Hour)
+		shop.raised = []assessment.Alert{alert}
+		shop.runFor(time.Hour)
+		equal(t, "report", shop.last.Report.Health, want)
+	}
+}
+
 func TestAChangeThatCouldNotBeSeenIsAssessedAgain(t *testing.T) {
 	for name, outage := range map[string]func(*target){
 		"the controller": func(shop *target) { shop.now = shop.now.Add(2 * time.Hour) },
@@ -182,18 +195,16 @@ func TestAChangeThatIsUndoneBeforeItsVerdictIsAppliedAndAssessedAgain(t *testing
 	shop.expect(settle.Stuck, assessment.ReasonIneffective)
 }
 
-func TestAnEditOrADeleteIsHealedInSecondsIfWatchedAndElseAtThePeriod(t *testing.T) {
-	for watched, within := range map[bool]time.Duration{true: 10 * time.Second, false: time.Hour} {
+func TestAnEditOrADeleteIsHealedInSecondsIfWatchedAndElseAtThePoll(t *testing.T) {
+	for watched, within := range map[bool]time.Duration{true: 10 * time.Second, false: time.Minute} {
 		shop := newWorld(t).target("shop", app("1"), configMap("a", "1"), configMap("b", "1"))
-		shop.snapshot.Watched, shop.policy.Drift.Period = watched, duration(time.Hour)
+		shop.snapshot.Watched = watched
 		shop.reconcile()
 		shop.writes = nil
 
 		shop.edit("a", "by hand", "data", "value")
 		delete(shop.objects, "web")
-		shop.runFor(within / 2)
-		shop.wrote("")
-		shop.runFor(within / 2)
+		shop.runFor(within)
 		shop.wrote("apply a, apply web")
 		shop.runFor(time.Minute)
 		shop.expect(settle.Done, assessment.ReasonEffective)
@@ -245,14 +256,13 @@ func TestARefusedChangeSaysWhyAndFailsAtItsDeadline(t *testing.T) {
 	shop.expect(settle.Done, assessment.ReasonEffective)
 }
 
-func TestAnotherOwnersObjectIsLeftAloneAndAnUnmarkedOneTakenOver(t *testing.T) {
+func TestAnotherOwnersObjectIsLeftAloneUntilItIsHandedOver(t *testing.T) {
 	w := newWorld(t)
 	shop, rival := w.target("shop", configMap("a", "1")), w.target("rival", configMap("a", "rival"))
-	shop.objects["a"] = configMap("a", "unmarked")
 	shop.reconcile()
 	shop.wrote("apply a")
 
-	rival.cluster = shop.cluster
+	rival.cluster, rival.policy.Adoption = shop.cluster, delivery.AdoptAlways
 	rival.runFor(time.Hour)
 	rival.expect(settle.Stuck, delivery.ReasonRefused, "example.com/tenant=shop")
 	rival.wrote("")
@@ -263,7 +273,7 @@ func TestAnotherOwnersObjectIsLeftAloneAndAnUnmarkedOneTakenOver(t *testing.T) {
 	equal(t, "value", rival.value("a"), "rival")
 }
 
-func TestALoneTargetThatFailedIsStillHealedAndPrunedAndCanRecover(t *testing.T) {
+func TestALoneTargetThatFailedIsStillHealedAndIsPrunedWhenItRecovers(t *testing.T) {
 	shop := newWorld(t).target("shop", app("1"), configMap("a", "1"), configMap("b", "1"))
 	shop.condition = "Stalled"
 	shop.runFor(time.Minute)
@@ -272,10 +282,11 @@ func TestALoneTargetThatFailedIsStillHealedAndPrunedAndCanRecover(t *testing.T) 
 	shop.expect(settle.Stuck, assessment.ReasonIneffective)
 	delete(shop.objects, "a")
 	shop.runFor(time.Minute)
-	equal(t, "a and b", shop.value("a")+" "+shop.value("b"), "1 (absent)")
+	equal(t, "a and b", shop.value("a")+" "+shop.value("b"), "1 1")
 
 	shop.condition = ""
 	shop.reconcile()
+	equal(t, "b", shop.value("b"), "(absent)")
 	shop.expect(settle.Done, assessment.ReasonEffective)
 }
 
@@ -297,11 +308,10 @@ func TestOldObjectsOutliveAChangeUntilItHasWorkedAndSoaked(t *testing.T) {
 func TestANamespaceIsListedBeforeItIsPruned(t *testing.T) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "old"}}
 	shop := newWorld(t).target("shop", configMap("a", "1"), namespace)
-	shop.policy.Prune.ListContents = true
 	shop.reconcile()
 	shop.writes, shop.objects["theirs"], shop.snapshot.Objects = nil, configMap("theirs", "1"), shop.snapshot.Objects[:1]
 	shop.runFor(time.Minute)
-	shop.wrote("apply a")
+	shop.wrote("")
 	delete(shop.objects, "theirs")
 	shop.reconcile()
 	shop.wrote("delete old")

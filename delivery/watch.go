@@ -56,18 +56,10 @@ func (f *facts) withAlerts(objects health.Report, regression Regression) (health
 	if !f.HasAlerts || !f.reachable || !f.change.InFlight && !unhealthy && regression.Health == "" {
 		return objects, nil
 	}
-	alerts := health.Report{Status: health.Healthy}
-	switch reading := f.Reads.Alerts; reading.Finding {
-	case "":
-		return alerts, unanswered{Needs{Alerts: true}}
-	case assessment.Bad:
-		alerts = health.Report{Status: health.Degraded, Message: "alerts: " + reading.Message}
-	case assessment.Unsettled:
-		alerts = health.Report{Status: health.Progressing, Message: "alerts: " + reading.Message}
-	case assessment.Unknown:
-		alerts = health.Report{Status: health.Unknown, Message: "alerts: " + reading.Message}
+	if f.Reads.Alerts.Finding == "" {
+		return objects, unanswered{Needs{Alerts: true}}
 	}
-	return worstOf(objects, alerts), nil
+	return worstOf(objects, f.policy.Assessment.AlertHealth(f.Reads.Alerts)), nil
 }
 
 // regress records that the target is unhealthy. A Deployment whose pods start to

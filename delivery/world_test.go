@@ -45,17 +45,25 @@ func app(version string) *unstructured.Unstructured {
 	return manifest("example.com/v1", "App", "web", "spec", map[string]any{"version": version})
 }
 
+// job ends as the cluster says.
+func job(version string) *unstructured.Unstructured {
+	return manifest("batch/v1", "Job", "migrate", "spec", map[string]any{"managedBy": version})
+}
+
 // cluster holds objects by name, and has the alerts and the error rate of its target.
 type cluster struct {
 	objects map[string]*unstructured.Unstructured
 	// condition replaces the App's own: Ready, Reconciling or Stalled.
 	condition string
+	// jobEnd is the condition of a Job: Complete, Failed, or none while it runs.
+	jobEnd string
 	// readErr and writeErr fail every call.
 	readErr, writeErr error
 	// admit, if set, is a webhook that runs after each apply.
 	admit func(*cluster)
 
-	alerting, monitoringDown bool
+	raised         []assessment.Alert
+	monitoringDown bool
 	// errorRates are the rate's changes, in order.
 	errorRates []assessment.Sample
 
@@ -70,6 +78,9 @@ func (c *cluster) get(ref prune.Ref) delivery.Read {
 	obj := c.objects[ref.Name].DeepCopy()
 	if c.readErr != nil || obj == nil {
 		return delivery.Read{Ref: ref, Err: c.readErr}
+	}
+	if ref.Kind == "Job" {
+		obj.Object["status"] = map[string]any{"conditions": []any{map[string]any{"type": c.jobEnd, "status": "True"}}}
 	}
 	if ref.Kind == "App" {
 		condition := c.condition
@@ -116,13 +127,10 @@ func (c *cluster) answer(needs delivery.Needs, reads *delivery.Reads) {
 }
 
 func (c *cluster) alerts() assessment.Reading {
-	switch {
-	case c.monitoringDown:
+	if c.monitoringDown {
 		return assessment.Unreadable(errDown)
-	case c.alerting:
-		return assessment.ScoreAlerts(assessment.Alerts{Items: []assessment.Alert{{Labels: map[string]string{"alertname": "Errors"}}}})
 	}
-	return assessment.ScoreAlerts(assessment.Alerts{})
+	return assessment.ScoreAlerts(assessment.Alerts{Items: c.raised})
 }
 
 func (c *cluster) errorRate(query assessment.Query) assessment.Answer {

@@ -28,6 +28,10 @@ var layout = map[string][]string{
 		"delay", "delay/retry", "health", "assessment", "rollout",
 		"drift", "drift/diff", "drift/prune", "consistency", "consistency/recovery",
 	},
+	"delivery/loop": {
+		"delay", "delay/retry", "health", "assessment", "rollout",
+		"drift", "drift/diff", "drift/prune", "consistency", "consistency/recovery", "delivery",
+	},
 	"config": {
 		"delay", "delay/retry", "health", "assessment", "rollout", "rollout/placement",
 		"drift", "drift/diff", "drift/prune", "consistency", "consistency/recovery",

@@ -77,6 +77,7 @@ func TestControlPlane(t *testing.T) {
 		{"DeletionLeavesDeliveredObjects", deletion},
 		{"BadSpecStallsAndTouchesNothing", badSpec},
 		{"PlainClientGoControllerCopiesAndHeals", mirrorHeals},
+		{"ObjectsThatKubectlMadeMoveAsTheGuideSays", moveFromKubectl},
 		{"EveryPolicyAndStateFitsInACRD", embeddedTypes},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {

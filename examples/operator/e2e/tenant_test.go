@@ -16,9 +16,12 @@ func tenantLife(s *scene) {
 	s.hub.Apply(s, "../config/tenant")
 	s.kubectl("wait", "crd/tenants.tenancy.example.com", "--for=condition=Established", "--timeout=100s")
 	proxy := s.hub.Proxy(s, s.hub.User(s, "tenant-operator", "tenant-operator"))
+	moved := makeTenantByHand(s)
 	testbed.Run(s, tenantProgram, "--kubeconfig="+proxy.Kubeconfig)
 	s.kubectl("apply", "--filename=../config/samples/tenant.yaml")
 	s.kubectl("wait", "tenant/shop", "--for=condition=Ready", "--timeout=110s")
+
+	moved()
 
 	deployments, quotas := s.hub.Clientset.AppsV1().Deployments("tenant-shop"), s.hub.Clientset.CoreV1().ResourceQuotas("tenant-shop")
 	available := func() error {

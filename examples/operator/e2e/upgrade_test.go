@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,26 +14,13 @@ import (
 	"github.com/settle/settle/rollout"
 )
 
-// releasedCommit is the oldest release whose objects and programs must keep working.
-const releasedCommit = "420343a"
-
-func TestUpgrade(t *testing.T) {
-	checkout, err := filepath.Abs("../../..")
-	must(t, err)
-	dir := t.TempDir()
-	example := filepath.Join(dir, "examples", "operator")
-	run := func(in string, command ...string) {
-		cmd := exec.Command(command[0], command[1:]...)
-		cmd.Dir = in
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %v\n%s", command, err, output)
-		}
-	}
-	run(checkout, "git", "archive", "--output="+filepath.Join(dir, "release.tar"), releasedCommit)
-	run(dir, "tar", "-xf", "release.tar")
-	run(example, "go", "build", "-ldflags=-s -w", "-o", "released", "./cmd/operator")
-	run(example, "go", "mod", "edit", "-replace=github.com/settle/settle="+checkout)
-	run(example, "go", "build", "-mod=mod", "-ldflags=-s -w", "-o", "copied", "./cmd/operator")
+// TestUpgradeFromTheFirstRelease starts from states of format 1, which the example stored engine by engine.
+func TestUpgradeFromTheFirstRelease(t *testing.T) {
+	old := checkOut(t, firstRelease)
+	example := old.example()
+	old.build("operator", "released")
+	old.useThisLibrary()
+	old.build("operator", "copied")
 
 	// The hub is its own member, and starts with the released CRDs.
 	hub := newSite(t, testbed.Start(t, testbed.Options{Name: "east", CRDs: []string{filepath.Join(example, "config", "crd")}})[0])

@@ -16,7 +16,8 @@ import (
 
 // BadTag marks an image that never turns ready: a container whose image contains
 // it, such as "app:bad" or "app:bad-2", is reported in CrashLoopBackOff. No image
-// is ever pulled.
+// is ever pulled. A pod that is never restarted, as a Job's is, ends at once: it
+// fails if it has the tag, and otherwise succeeds.
 const BadTag = ":bad"
 
 // startManager starts kube-controller-manager. A new one after each outage has
@@ -30,7 +31,8 @@ func (c *Cluster) startManager(t testing.TB) {
 		"--leader-elect=false",
 		"--kube-api-qps=200",
 		"--kube-api-burst=400",
-		"--controllers=deployment-controller,replicaset-controller,statefulset-controller,garbage-collector-controller,namespace-controller",
+		"--controllers=deployment-controller,replicaset-controller,statefulset-controller,job-controller,ttl-after-finished-controller,"+
+			"garbage-collector-controller,namespace-controller",
 	)
 }
 
@@ -92,5 +94,18 @@ func reportStatus(pod *corev1.Pod) {
 	pod.Status.Conditions = []corev1.PodCondition{
 		{Type: corev1.ContainersReady, Status: ready, LastTransitionTime: now},
 		{Type: corev1.PodReady, Status: ready, LastTransitionTime: now},
+	}
+	if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+		end(pod, ready == corev1.ConditionTrue)
+	}
+}
+
+func end(pod *corev1.Pod, succeeds bool) {
+	ended := corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: metav1.Now(), FinishedAt: metav1.Now()}
+	if pod.Status.Phase, pod.Status.Conditions = corev1.PodSucceeded, nil; !succeeds {
+		pod.Status.Phase, ended.Reason, ended.ExitCode = corev1.PodFailed, "Error", 1
+	}
+	for i, container := range pod.Spec.Containers {
+		pod.Status.ContainerStatuses[i] = corev1.ContainerStatus{Name: container.Name, Image: container.Image, State: corev1.ContainerState{Terminated: &ended}}
 	}
 }
