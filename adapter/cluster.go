@@ -84,8 +84,12 @@ func (c *Cluster) Reachable(ctx context.Context) bool {
 	return c.probe(ctx)
 }
 
+func (c *Cluster) ping(ctx context.Context) error {
+	return c.discovery.RESTClient().Get().AbsPath("/version").Do(ctx).Error()
+}
+
 func (c *Cluster) probe(ctx context.Context) bool {
-	err := c.discovery.RESTClient().Get().AbsPath("/version").Do(ctx).Error()
+	err := c.ping(ctx)
 	if ctx.Err() != nil {
 		return false
 	}

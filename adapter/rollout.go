@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +18,7 @@ import (
 	"github.com/settle/settle"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/delivery/loop"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/rollout"
 )
 
@@ -32,6 +31,9 @@ type Rollout[C client.Object, Content any] struct {
 	// Targets is the whole fleet. Give each its name, and any of Labels, Priority, Paused
 	// and Unreachable. The child of a target that is left out is deleted.
 	Targets []rollout.Target
+	// Departures limits how many targets may be left out at once without an approval, by its
+	// MaxCount, MaxPercent and AllowEmpty. By default that is half of them.
+	Departures prune.Policy
 	// Policy says in what order, and what follows a failure.
 	Policy rollout.Policy
 	// PolicyPath, such as "spec.rollout", starts the field paths in errors about Policy.
@@ -122,12 +124,15 @@ func (r *rolloutRun[C, Content]) Observe(ctx context.Context, fresh bool) (s del
 		return s, err
 	}
 	s.Snapshot = rollout.Snapshot{Owner: r.parent.GetUID(), Revision: r.job.Revision, Targets: r.job.Targets, Fallback: r.job.Fallback}
+	s.Departures = r.job.Departures
+	s.ApprovalKey, s.Approval = delivery.ApprovalOf(r.parent, r.kindOf(r.parent))
 	s.Children, r.children = map[string]delivery.Child{}, map[string]C{}
 	for _, item := range itemsOf(list) {
 		child := r.job.Read(item.(C))
 		r.children[child.Target] = item.(C)
 		s.Children[child.Target] = delivery.Child{
 			UID: item.GetUID(), Generation: item.GetGeneration(), Assignment: *child.Assignment, State: child.State, Conditions: child.Conditions,
+			Deleting: item.GetDeletionTimestamp() != nil,
 		}
 	}
 	return s, nil
@@ -138,11 +143,11 @@ func (r *rolloutRun[C, Content]) contents(d delivery.FleetDecision) map[string]C
 }
 
 func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context.Context) error, error) {
-	write, remove, err := r.changes(d.Assign, r.contents(d))
-	if err != nil || len(write)+len(remove) == 0 {
+	write, err := r.changes(d.Assign, r.contents(d))
+	if err != nil || len(write)+len(d.Remove) == 0 {
 		return nil, err
 	}
-	return func(ctx context.Context) error { return r.act(ctx, write, remove) }, nil
+	return func(ctx context.Context) error { return errors.Join(r.write(ctx, write), r.remove(ctx, d.Remove)) }, nil
 }
 
 func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDecision, always bool) error {
@@ -157,12 +162,10 @@ func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDeci
 	return nil
 }
 
-// changes returns the children that differ from what they should be, and those whose
-// target has left.
-func (r *rolloutRun[C, Content]) changes(assign map[string]delivery.Assignment, contents map[string]Content) (write, remove []C, err error) {
-	left, label := maps.Clone(r.children), r.label()
+// changes returns the children that differ from what they should be.
+func (r *rolloutRun[C, Content]) changes(assign map[string]delivery.Assignment, contents map[string]Content) (write []C, err error) {
+	label := r.label()
 	for _, target := range r.job.Targets {
-		delete(left, target.Name)
 		old, exists := r.children[target.Name]
 		next, assigned := assign[target.Name]
 		var child C
@@ -182,7 +185,7 @@ func (r *rolloutRun[C, Content]) changes(assign map[string]delivery.Assignment, 
 			var kept bool
 			if *parts.Content, kept = contents[next.Revision]; !kept {
 				// A lost revision must not pass for an empty one.
-				return nil, nil, fmt.Errorf("the status lacks the content of revision %s; change the spec to what the fleet should run", next.Revision)
+				return nil, fmt.Errorf("the status lacks the content of revision %s; change the spec to what the fleet should run", next.Revision)
 			}
 		}
 		if assigned {
@@ -191,16 +194,13 @@ func (r *rolloutRun[C, Content]) changes(assign map[string]delivery.Assignment, 
 		parts.Assignment.Orphaned = parts.Assignment.Orphaned || exists && !metav1.IsControlledBy(old, r.parent)
 		child.SetLabels(labels.Merge(child.GetLabels(), label))
 		if err := controllerutil.SetControllerReference(r.parent, child, r.Scheme()); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if !exists || !reflect.DeepEqual(old, child) && !sameJSON(old, child) {
 			write = append(write, child)
 		}
 	}
-	for _, target := range slices.Sorted(maps.Keys(left)) {
-		remove = append(remove, left[target])
-	}
-	return write, remove, nil
+	return write, nil
 }
 
 // announce records the run's Events. It leaves out each target's start and finish, which
@@ -219,9 +219,9 @@ func (r *rolloutRun[C, Content]) announce(events []rollout.Event) {
 	}
 }
 
-// act writes and deletes children. A write fails if the child has changed since the step
+// write creates and updates children. A write fails if the child has changed since the step
 // saw it, and the next step then asks again.
-func (r *rolloutRun[C, Content]) act(ctx context.Context, write, remove []C) error {
+func (r *rolloutRun[C, Content]) write(ctx context.Context, write []C) error {
 	var errs []error
 	for _, child := range write {
 		var err error
@@ -240,10 +240,15 @@ func (r *rolloutRun[C, Content]) act(ctx context.Context, write, remove []C) err
 		}
 		errs = append(errs, err)
 	}
-	for _, child := range remove {
-		if uid := child.GetUID(); child.GetDeletionTimestamp() == nil {
-			errs = append(errs, client.IgnoreNotFound(r.Delete(ctx, child, client.Preconditions{UID: &uid})))
+	return errors.Join(errs...)
+}
+
+func (r *rolloutRun[C, Content]) remove(ctx context.Context, targets []string) error {
+	for _, target := range targets {
+		uid := r.children[target].GetUID()
+		if err := r.Delete(ctx, r.children[target], client.Preconditions{UID: &uid}); client.IgnoreNotFound(err) != nil {
+			return err
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }

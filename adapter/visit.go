@@ -36,6 +36,8 @@ func (c *Cluster) visit(owner client.ObjectKey, manager string, ownerLabels map[
 	return &visit{c, owner, manager, ownerLabels, strings.Join(slices.Sorted(maps.Keys(ownerLabels)), ","), c.watches.nextVisit()}
 }
 
+func (v *visit) Ping(ctx context.Context) error { return v.ping(ctx) }
+
 // Reporting logs a schema that cannot be read. The objects of its kind are then Unknown.
 func (v *visit) Reporting(ctx context.Context, kind schema.GroupVersionKind) health.Reporting {
 	reporting, err := v.kinds.reportingOf(ctx, kind)

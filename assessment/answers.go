@@ -36,6 +36,8 @@ type SeriesReading struct {
 	// excess ranks series by how far they are past their limit. It is the distance as a
 	// share of the level plus the limit, and is negative within the limit.
 	excess float64
+	// latelyPast says that the mean of its last few values is past a limit.
+	latelyPast bool
 }
 
 // ScoreAnswers judges the answers to [Engine.Queries], in any order, and returns
@@ -78,22 +80,26 @@ func (e *Engine) Explain(want Want, answers []Answer) []RuleReading {
 	if !e.made() || !want.Metrics {
 		return nil
 	}
-	looks := make([]ruleLook, len(e.rules))
-	tests := 0
-	for i := range looks {
-		looks[i] = e.gather(&e.rules[i], want, answers)
-		if !e.rules[i].scoreOnly {
-			tests += looks[i].tests()
-		}
-	}
+	looks, tests := e.gatherAll(want, answers, maxSteps)
 	readings := make([]RuleReading, len(looks))
 	for i, look := range looks {
 		// There is no look at the deadline, so the last one is a poll interval before it.
 		planned := max(e.steps(Range{want.After.From, want.Deadline.Add(-e.poll)}), look.elapsed, 1)
-		look.Look = stats.Look{Done: float64(look.elapsed) / float64(planned), Tests: max(tests, 1)}
+		look.Look = stats.Look{Done: float64(look.elapsed) / float64(planned), Tests: tests}
 		readings[i] = look.read()
 	}
 	return readings
+}
+
+// gatherAll returns a look for each rule at the last few steps, and counts their tests.
+func (e *Engine) gatherAll(want Want, answers []Answer, few int) (looks []ruleLook, tests int) {
+	looks = make([]ruleLook, len(e.rules))
+	for i := range looks {
+		if looks[i] = e.gather(&e.rules[i], want, answers, few); !e.rules[i].scoreOnly {
+			tests += looks[i].tests()
+		}
+	}
+	return looks, max(tests, 1)
 }
 
 // ruleLook is one rule at one look.
@@ -111,14 +117,19 @@ type ruleLook struct {
 }
 
 // gather finds a rule's answers, and reads their samples into steps.
-func (e *Engine) gather(r *rule, want Want, answers []Answer) ruleLook {
+func (e *Engine) gather(r *rule, want Want, answers []Answer, few int) ruleLook {
 	look := ruleLook{rule: r, comparing: r.comparesAt(want), step: e.step}
 	var found []Answer
+	// Reading many slow queries takes minutes, so the range may have ended sooner then. After the
+	// verdict, when there is no deadline, its start moves too.
+	behind, slides := max(e.poll, oldestAnswer*e.step), e.step
+	if want.Deadline.IsZero() {
+		slides += behind
+	}
 	for _, q := range e.queriesOf(r, want) {
-		// Reading many slow queries takes minutes, so the range may have been shorter then.
 		i := slices.IndexFunc(answers, func(a Answer) bool {
 			return a.Query.Rule == q.Rule && a.Query.Control == q.Control && a.Query.Baseline == q.Baseline &&
-				a.Query.To.Sub(q.To).Abs() <= max(e.poll, oldestAnswer*e.step) && a.Query.From.Sub(q.From).Abs() < e.step
+				a.Query.To.Sub(q.To).Abs() <= behind && a.Query.From.Sub(q.From) < e.step && q.From.Sub(a.Query.From) < slides
 		})
 		if i < 0 {
 			look.err = errNotSupplied
@@ -135,6 +146,7 @@ func (e *Engine) gather(r *rule, want Want, answers []Answer) ruleLook {
 	if !look.comparing {
 		want.Before = Range{}
 	}
+	want.After = e.latest(want.After, few)
 	look.elapsed = e.steps(want.After)
 	look.series = e.histories(r, want, found, false)
 	if r.controlQuery != "" {

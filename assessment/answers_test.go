@@ -315,7 +315,7 @@ func looking(b *testing.B, samples int, window time.Duration) (look, pass func()
 	w := ruled(b, "[{name: m}]", metric{})
 	w.policy.ValidityWindow, w.now = times.Duration(window), window-minute
 	var m metric
-	noise := around(dice{rand.New(rand.NewPCG(1, 2))}.swing(0.1, 0))
+	noise := around(dice{Rand: rand.New(rand.NewPCG(1, 2)), length: 30 * minute}.swing(0.1, 0))
 	for i := range 10 {
 		s := assessment.Series{Name: strconv.Itoa(i)}
 		for j := range samples {

@@ -26,7 +26,11 @@ type kind struct {
 // metric is the whole history of a rule's series, and of its control.
 type metric struct{ series, control []assessment.Series }
 
-type dice struct{ *rand.Rand }
+// dice draw a history that goes on for length after the change. Its factor applies after onset.
+type dice struct {
+	*rand.Rand
+	length, onset time.Duration
+}
 
 // A process gives the value of a metric at successive samples.
 type process func() float64
@@ -76,13 +80,13 @@ func (d dice) poisson(mean float64) (n float64) {
 	return n
 }
 
-// record samples an hour before the change and half an hour after it. It tells
+// record samples an hour before the change, and the dice's length after it. It tells
 // value the factor that applies.
-func record(every time.Duration, factor float64, value func(factor float64) float64) []assessment.Series {
+func (d dice) record(every time.Duration, factor float64, value func(factor float64) float64) []assessment.Series {
 	var s assessment.Series
-	for at := -time.Hour; at <= 30*minute; at += every {
+	for at := -time.Hour; at <= d.length; at += every {
 		f := 1.0
-		if at > 0 {
+		if at > d.onset {
 			f = factor
 		}
 		s.Samples = append(s.Samples, assessment.Sample{At: t0.Add(at), Value: value(f)})
@@ -93,7 +97,7 @@ func record(every time.Duration, factor float64, value func(factor float64) floa
 func gaugeEvery(every time.Duration, makeUp func(dice) process) func(dice, float64) metric {
 	return func(d dice, factor float64) metric {
 		next := makeUp(d)
-		return metric{series: record(every, factor, func(f float64) float64 { return f * next() })}
+		return metric{series: d.record(every, factor, func(f float64) float64 { return f * next() })}
 	}
 }
 
@@ -107,7 +111,7 @@ func plain(size, memory float64) func(dice, float64) metric {
 func events(makeUp func(dice) process) func(dice, float64) metric {
 	return func(d dice, factor float64) metric {
 		rate, total := makeUp(d), 0.0
-		return metric{series: record(minute, factor, func(f float64) float64 {
+		return metric{series: d.record(minute, factor, func(f float64) float64 {
 			if d.Float64() < 0.02 {
 				total = 0
 			}
@@ -195,14 +199,14 @@ var kinds = []kind{
 	{name: "A five-minute moving average", passes: 0.75, catches: 0.95, draw: func(d dice, factor float64) metric {
 		next := around(d.swing(0.3, 0))
 		window := []float64{next(), next(), next(), next(), next()}
-		return metric{series: record(minute, factor, func(f float64) float64 {
+		return metric{series: d.record(minute, factor, func(f float64) float64 {
 			window = append(window[1:], f*next())
 			return (window[0] + window[1] + window[2] + window[3] + window[4]) / 5
 		})}
 	}},
 	{name: "Three times the noise after", passes: 0.9, catches: 0.95, draw: func(d dice, factor float64) metric {
 		sample := 0
-		return metric{series: record(minute, factor, func(f float64) float64 {
+		return metric{series: d.record(minute, factor, func(f float64) float64 {
 			size := 0.1
 			if sample++; sample > 61 {
 				size = 0.3
@@ -212,11 +216,11 @@ var kinds = []kind{
 	}},
 	{name: "Whole numbers near 3", passes: 0.9, catches: 0.95, draw: func(d dice, factor float64) metric {
 		next := around(d.swing(0.2, 0))
-		return metric{series: record(minute, factor, func(f float64) float64 { return math.Round(f * next() * 3 / 40) })}
+		return metric{series: d.record(minute, factor, func(f float64) float64 { return math.Round(f * next() * 3 / 40) })}
 	}},
 	{name: "Zero in 85% of samples", draw: gauge(func(d dice) process { return d.sometimes(0.15, 0.01) })},
 	{name: "Negative values", passes: 0.95, catches: 0.95, draw: func(d dice, factor float64) metric {
-		return metric{series: record(minute, factor, func(f float64) float64 { return -40 + 40*(f-1) + 8*d.NormFloat64() })}
+		return metric{series: d.record(minute, factor, func(f float64) float64 { return -40 + 40*(f-1) + 8*d.NormFloat64() })}
 	}},
 	{name: "Higher is better", rule: assessment.MetricRule{HigherIsBetter: true, MarginPercent: ptr(int32(33))}, passes: 0.95, catches: 0.95,
 		draw: func(d dice, factor float64) metric { return plain(0.3, 0)(d, 1/factor) }},

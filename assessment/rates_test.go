@@ -85,9 +85,7 @@ func measure(t *testing.T, k kind, judge method) rates {
 
 // verdicts gives the share of each verdict on histories with one of the factors.
 func verdicts(t *testing.T, k kind, judge method, factor, histories int) map[assessment.Verdict]float64 {
-	name := fnv.New64a()
-	fmt.Fprint(name, k.name)
-	d := dice{rand.New(rand.NewPCG(name.Sum64()+*seed, uint64(factor)))}
+	d := diceFor(k, factor)
 	shares := map[assessment.Verdict]float64{}
 	for range histories {
 		shares[judge(t, k, k.draw(d, factors[factor]))] += 1 / float64(histories)
@@ -95,12 +93,29 @@ func verdicts(t *testing.T, k kind, judge method, factor, histories int) map[ass
 	return shares
 }
 
-func byEngine(t testing.TB, k kind, m metric) assessment.Verdict {
+func diceFor(k kind, factor int) dice {
+	name := fnv.New64a()
+	fmt.Fprint(name, k.name)
+	return dice{Rand: rand.New(rand.NewPCG(name.Sum64()+*seed, uint64(factor))), length: 30 * minute}
+}
+
+func byEngine(t testing.TB, k kind, m metric) assessment.Verdict { return assess(t, k, m).Verdict }
+
+func engineFor(t testing.TB, k kind, now *time.Time) *assessment.Engine {
 	k.rule.Name = "m"
-	now := t0
 	policy := assessment.Policy{StabilizationWindow: times.Duration(0), Metrics: []assessment.MetricRule{k.rule}}
-	engine, err := assessment.New(policy, settle.ClockFunc(func() time.Time { return now }))
+	engine, err := assessment.New(policy, settle.ClockFunc(func() time.Time { return *now }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return engine
+}
+
+func assess(t testing.TB, k kind, m metric) assessment.State {
+	now := t0
+	engine := engineFor(t, k, &now)
 	var d assessment.Decision
+	var err error
 	for ; err == nil && d.State.Verdict == ""; now = now.Add(minute) {
 		snapshot := assessment.Snapshot{Owner: "uid", Change: assessment.Change{Revision: "v2"}, Sources: assessment.Sources{Metrics: true}}
 		want := engine.Wants(d.State, snapshot)
@@ -110,7 +125,7 @@ func byEngine(t testing.TB, k kind, m metric) assessment.Verdict {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return d.State.Verdict
+	return d.State
 }
 
 // answer gives each query the samples in its range, and no others.

@@ -46,7 +46,7 @@ func (l *ruleLook) judge(h history, control *history) SeriesReading {
 		tests = append(tests, l.checkBound(b, h, control))
 	}
 	for _, t := range tests {
-		s.Limits = append(s.Limits, t.limits...)
+		s.Limits, s.latelyPast = append(s.Limits, t.limits...), s.latelyPast || t.latelyPast
 	}
 	worst := slices.MinFunc(tests, func(a, b test) int {
 		return cmp.Or(worstFirst(a.Reading, b.Reading), cmp.Compare(b.excess, a.excess))
@@ -87,8 +87,9 @@ func (l *ruleLook) gap(h history) string {
 type test struct {
 	Reading
 	// limits is empty until there are samples enough to try it.
-	limits []float64
-	excess float64
+	limits     []float64
+	excess     float64
+	latelyPast bool
 }
 
 // compare tests the margin, and returns the values that it used.
@@ -112,7 +113,7 @@ func (l *ruleLook) compare(h history, control *history) (_ test, before, after s
 	if l.margin.Absolute > l.margin.Share*math.Abs(r.Before) {
 		margin = figure(l.margin.Absolute)
 	}
-	t := l.conclude(r, l.margin.Worse, fmt.Sprintf("limit of %s (a margin of %s)", figure(r.Limit), margin))
+	t := l.conclude(r, after, l.margin.Worse, fmt.Sprintf("limit of %s (a margin of %s)", figure(r.Limit), margin))
 	t.Score, t.Message = gain(r.Before, r.After, l.margin.Worse == stats.Down), figure(r.Before)+" before, "+t.Message
 	if control != nil {
 		t.Message += ", allowing for the control"
@@ -133,7 +134,7 @@ func (l *ruleLook) checkBound(b bound, h history, control *history) test {
 	if l.tooFew(after) {
 		return tooFewSamples(after)
 	}
-	t := l.conclude(run(after), b.worse, b.name+" of "+figure(b.limit))
+	t := l.conclude(run(after), after, b.worse, b.name+" of "+figure(b.limit))
 	if t.Finding == Good {
 		t.Score = MaxScore
 	}
@@ -154,11 +155,14 @@ func tooFewSamples(after steps) test {
 }
 
 // conclude turns a statistical result into a finding and a message.
-func (l *ruleLook) conclude(r stats.Result, worse stats.Direction, limit string) test {
+func (l *ruleLook) conclude(r stats.Result, after steps, worse stats.Direction, limit string) test {
 	t := test{Reading: Reading{Finding: Unsettled}, limits: []float64{r.Limit}}
 	if r.After != r.Limit {
 		t.excess = float64(worse) * (r.After - r.Limit) / (math.Abs(r.After) + math.Abs(r.Limit))
 	}
+	const lately = 3
+	values := after.values(1)
+	t.latelyPast = float64(worse)*(average(values[max(len(values)-lately, 0):])-r.Limit) > 1e-12*math.Abs(r.Limit)
 	relation := "not yet clear of"
 	switch {
 	case r.Outcome == stats.Beyond:

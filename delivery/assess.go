@@ -51,7 +51,7 @@ func (f *facts) problemWith(it *item) *problem {
 // [State.DriftAtLanding], and the health to go by.
 func (f *facts) distrustEdits(evidence delay.Evidence) (string, health.Report) {
 	atLanding, judged := f.stored.DriftAtLanding, f.assessing() && f.stored.Assessment.Verdict != ""
-	if f.lone() || judged && !f.change.InFlight || f.any(func(it *item) bool { return it.obstacle != nil }) {
+	if f.lone() || f.turn.changed || judged && !f.change.InFlight || f.any(func(it *item) bool { return it.obstacle != nil }) {
 		return atLanding, f.health
 	}
 	paths := f.driftedPaths(func(*item) bool { return true })

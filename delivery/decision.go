@@ -23,6 +23,9 @@ const (
 	// ReasonUnhealthy says that a change that worked is no longer seen to. It is Stuck
 	// if the target is Degraded, and otherwise Working.
 	ReasonUnhealthy = "Unhealthy"
+	// ReasonAwaitingTurn is Working: a child's objects have changed with no new revision, or were
+	// edited while its run was halted. It holds them until the rollout gives it a turn.
+	ReasonAwaitingTurn = "AwaitingTurn"
 	// ReasonDelivering is Working: a child has yet to report on its latest spec.
 	ReasonDelivering = "Delivering"
 )

@@ -3,44 +3,22 @@ package delivery
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/consistency/recovery"
+	"github.com/settle/settle/delay"
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/input"
+	"github.com/settle/settle/internal/times"
 	"github.com/settle/settle/rollout"
 )
-
-// Assignment is what a rollout tells one target. It belongs in the child's spec, and
-// only the parent writes it.
-//
-// +kubebuilder:object:generate=true
-type Assignment struct {
-	// Revision is the revision that the target is to run.
-	// +required
-	Revision string `json:"revision"`
-
-	// Attempt tells a retry or a rollback from an earlier try of the revision.
-	// +required
-	Attempt int32 `json:"attempt"`
-
-	// InFlight holds healing and pruning past the verdict, until the target's soak ends.
-	// +optional
-	InFlight bool `json:"inFlight,omitempty"`
-
-	// Halted says that the run of this revision was stopped. The target then reports
-	// drift, and writes nothing.
-	// +optional
-	Halted bool `json:"halted,omitempty"`
-
-	// Orphaned says that the parent found the child and did not make it, as after a
-	// restore. Such a child with no state starts in recovery.
-	// +optional
-	Orphaned bool `json:"orphaned,omitempty"`
-}
 
 // Child is what a parent reads of the object that delivers one target.
 type Child struct {
@@ -49,6 +27,8 @@ type Child struct {
 	Assignment Assignment
 	State      State
 	Conditions []metav1.Condition
+	// Deleting says that it has a deletion timestamp.
+	Deleting bool
 }
 
 // FleetSnapshot is what a parent observed. Of each target, give only what the parent
@@ -57,6 +37,11 @@ type FleetSnapshot struct {
 	rollout.Snapshot
 	// Children are by target name. A target needs none until its first turn.
 	Children map[string]Child
+	// Departures limits how many children may lose their target at once, by its MaxCount,
+	// MaxPercent and AllowEmpty. Approval lifts that limit, and ApprovalKey is the annotation
+	// that the progress asks for it in. [ApprovalOf] returns both.
+	Departures            prune.Policy
+	ApprovalKey, Approval string
 }
 
 // FleetDecision is a rollout's decision, and what follows from it for the children.
@@ -66,6 +51,9 @@ type FleetDecision struct {
 	// State first even if it has not Changed, so that a stale one meets a conflict. Then
 	// write each with the content of its revision.
 	Assign map[string]Assignment
+	// Remove names the children whose target has left. Store State first, as for Assign. Then
+	// delete them in order, and stop at an error.
+	Remove []string
 	// NeedsFresh says that a fresh snapshot would settle whether a target has left, was
 	// replaced, or never got an earlier revision. List the children from the API server,
 	// and step the same stored state again. Otherwise the rollout waits for a deadline.
@@ -74,41 +62,55 @@ type FleetDecision struct {
 
 // Fleet rolls a revision out over children. It is safe for concurrent use.
 type Fleet struct {
-	rollout *rollout.Engine
-	soaks   bool
+	policy rollout.Policy
+	clock  settle.Clock
+	soaks  bool
 }
 
 // NewFleet validates the policy. Here onTimeout defaults to Halt: children report
 // every failure that they can see, so a timeout means that one could not see.
 func NewFleet(policy rollout.Policy, clock settle.Clock) (*Fleet, error) {
 	policy.OnTimeout = cmp.Or(policy.OnTimeout, rollout.TimeoutHalt)
-	engine, err := rollout.New(policy, clock)
-	if err != nil {
+	if _, err := rollout.New(policy, clock); err != nil {
 		return nil, err
 	}
 	set := func(soak *metav1.Duration) bool { return soak != nil && soak.Duration > 0 }
 	soaks := set(policy.Soak) || slices.ContainsFunc(policy.Stages, func(stage rollout.Stage) bool { return set(stage.Soak) })
-	return &Fleet{rollout: engine, soaks: soaks}, nil
+	return &Fleet{policy: *policy.DeepCopy(), clock: clock, soaks: soaks}, nil
 }
 
 // Step is [rollout.Engine.Step] over the children. Its progress is Done only once they
 // have finished healing and pruning too, and is Stuck while one in flight is.
 func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision, error) {
-	if f == nil || f.rollout == nil {
+	if f == nil || f.clock == nil {
 		return FleetDecision{Decision: rollout.Decision{State: state}}, input.NotMade("NewFleet")
 	}
+	if errs := snapshot.Departures.Validate(field.NewPath("departures")); len(errs) > 0 {
+		return FleetDecision{Decision: rollout.Decision{State: state}}, errs.ToAggregate()
+	}
+	// Both steps of the rollout, and the wait for more children, go by one reading of the clock.
+	now := f.clock.Now()
+	engine, err := rollout.New(f.policy, settle.ClockFunc(func() time.Time { return now }))
+	if err != nil {
+		return FleetDecision{Decision: rollout.Decision{State: state}}, err
+	}
+	gathering := gatheringUntil(state, snapshot, now)
 	fleet := snapshot.Snapshot
 	fleet.Targets = slices.Clone(fleet.Targets)
 	for i := range fleet.Targets {
 		if child, ok := snapshot.Children[fleet.Targets[i].Name]; ok {
-			child.describe(&fleet.Targets[i])
+			child.describe(&fleet.Targets[i], gathering == settle.Never())
 		}
 	}
-	decision, err := f.rollout.Step(state, fleet)
+	decision, err := engine.Step(state, fleet)
+	if err == nil && failRefused(state, decision.State, snapshot.Children, fleet.Targets) {
+		decision, err = engine.Step(state, fleet)
+	}
 	d := FleetDecision{Decision: decision}
 	if err != nil {
 		return d, err
 	}
+	d.Next = settle.Earliest(d.Next, gathering)
 
 	inFlight, failed := sets.New[string](), sets.New[string]()
 	for _, flight := range d.State.Flights {
@@ -125,12 +127,56 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 		stuck[0].Awaits = d.Progress.Awaits
 		d.Progress = merge(stuck...)
 	}
+	var held *settle.Progress
+	if d.Remove, held = departuresOf(snapshot); held != nil {
+		d.Progress = merge(*held, d.Progress)
+	}
 	return d, nil
 }
 
-func (c *Child) describe(target *rollout.Target) {
+// gathering is how long a fleet at rest waits for more children to ask for a turn. They notice a
+// change one by one, and a canary must not lose its place to a quicker child.
+const gathering = 20 * time.Second
+
+// gatheringUntil returns when the children that ask for a turn are to be heard, or never if that is now.
+func gatheringUntil(state rollout.State, snapshot FleetSnapshot, now time.Time) settle.Next {
+	var last time.Time
+	for _, child := range snapshot.Children {
+		// A time far ahead is from another clock.
+		if since := child.State.Turn.WantedSince.Time; since.After(last) && since.Before(now.Add(gathering)) {
+			last = since
+		}
+	}
+	if end := last.Add(gathering); state.Attempt == state.LastGood.Attempt && now.Before(end) {
+		return settle.At(end)
+	}
+	return settle.Never()
+}
+
+// failRefused makes Degraded the targets that have just timed out while their cluster refused the
+// change, and reports whether there are any. Unlike other timeouts, those speak against the revision.
+func failRefused(before, after rollout.State, children map[string]Child, targets []rollout.Target) (found bool) {
+	timedOut := sets.New[string]()
+	for _, failure := range after.Failures {
+		if failure.Cause == rollout.CauseTimedOut {
+			timedOut.Insert(failure.Targets...)
+		}
+	}
+	for i := range targets {
+		if name := targets[i].Name; timedOut.Has(name) && children[name].State.Assessment.Evidence == delay.Failed && before.InFlight(name) {
+			targets[i].Report.Health, found = health.Degraded, true
+		}
+	}
+	return found
+}
+
+func (c *Child) describe(target *rollout.Target, mayAsk bool) {
 	target.UID, target.Revision, target.Attempt = c.UID, c.Assignment.Revision, c.Assignment.Attempt
 	target.Report = c.State.Report()
+	target.Report.Outdated, target.Report.SeenAt = target.Report.Outdated && mayAsk, time.Unix(0, 0)
+	if end := c.Assignment.SoakEndedAt; !end.IsZero() && !c.State.OwesReport(&c.Assignment) {
+		target.Report.SeenAt = end.Add(time.Second - 1) // It was rounded down.
+	}
 	// A child that its recovery holds would not apply a revision if it were given one.
 	stage := c.State.Recovery.Stage
 	target.Paused = target.Paused || stage == recovery.Paused || stage == recovery.ObserveOnly
@@ -156,19 +202,27 @@ func (f *Fleet) assign(d rollout.Decision, snapshot FleetSnapshot, inFlight sets
 		old, next := child.Assignment, child.Assignment
 		if apply, ok := applies[target.Name]; ok {
 			next = Assignment{Revision: apply.Revision, Attempt: apply.Attempt, Orphaned: old.Orphaned}
+			good := d.State.LastGood
+			next.RollBack = apply.Revision == good.Revision && old.Attempt > good.Attempt && (old.RollBack || old.Revision != good.Revision)
 		}
 		if next.Revision == "" {
 			continue
 		}
 		// With no soak a flight ends at the verdict, which the child knows first. Not
 		// telling it saves two writes.
-		next.InFlight = f.soaks && inFlight.Has(target.Name)
+		end, ended := d.SoakEnds[target.Name]
+		if next.InFlight = f.soaks && inFlight.Has(target.Name) && !ended; next.InFlight || ended {
+			next.SoakEndedAt = times.RoundDown(end)
+		}
 		// A child in flight may finish applying its change, but must not apply it again.
 		// A child stays halted while it waits for its turn in a later run.
 		if next.Revision == d.State.Revision {
-			next.Halted = stopped && (!inFlight.Has(target.Name) || child.applied(next))
+			touched := next.Attempt >= d.State.FirstAttempt || d.State.Stop.Reason == rollout.ReasonAborted || next.Revision != d.State.LastGood.Revision
+			// A retry lifts a halt once the child knows of it, since it then waits for a turn to undo an edit.
+			stays := next.Halted && (f.policy.Paused || !child.State.Turn.Halted)
+			next.Halted = stays || stopped && touched && (!inFlight.Has(target.Name) || child.applied(next))
 		}
-		if next != old {
+		if !next.equal(old) {
 			changes[target.Name] = next
 		}
 	}

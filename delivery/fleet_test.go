@@ -27,10 +27,14 @@ type fleet struct {
 	a, b, c  *target
 
 	state       rollout.State
-	content     map[string]runtime.Object
 	last        delivery.FleetDecision
 	events      []string
 	assignments int
+	// values are added to a child's version with no new revision. stopped has the children whose controller is down.
+	values  map[*target]string
+	stopped map[*target]bool
+	// extras are the further objects of each revision.
+	extras map[string][]runtime.Object
 }
 
 // newFleet has finished rolling out the revision "1", one target at a time.
@@ -78,20 +82,20 @@ func (f *fleet) step(snapshot delivery.FleetSnapshot) delivery.FleetDecision {
 
 func (f *fleet) reconcile() (next settle.Next) {
 	for _, child := range f.children() {
-		if child.snapshot.Assignment != nil {
+		if given := child.snapshot.Assignment; given != nil && !f.stopped[child] {
+			child.snapshot.Objects = append([]runtime.Object{app(given.Revision + f.values[child])}, f.extras[given.Revision]...)
 			next = settle.Earliest(next, child.reconcile())
 		}
 	}
 	d := f.step(f.snapshot())
 	f.last, f.state = d, throughJSON(f.T, d.State)
-	f.content = delivery.Keep[runtime.Object](f.content, d.Keep, f.revision, app(f.revision))
 	for _, event := range d.Events {
 		f.events = append(f.events, event.String())
 	}
 	for _, child := range f.children() {
 		if given, ok := d.Assign[string(child.snapshot.Owner)]; ok {
 			f.assignments++
-			child.snapshot.Assignment, child.snapshot.Objects = &given, []runtime.Object{f.content[given.Revision]}
+			child.snapshot.Assignment = &given
 		}
 	}
 	if len(d.Assign) > 0 {

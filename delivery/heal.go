@@ -48,7 +48,7 @@ func (f *facts) heal(v standing, recovering recovering) (healing, error) {
 		return healing{}, err
 	}
 	// A halted target reports drift at once.
-	h := healing{atRest: f.lone() || f.change.Halted || v.judged && !f.change.InFlight}
+	h := healing{atRest: f.lone() || f.change.Halted || v.judged && !v.inFlight}
 	h.allowed = h.atRest && policy.Mode != drift.ModeObserve
 
 	// An object that the change will write, or whose write has failed, is not for a heal. It must

@@ -196,5 +196,11 @@ func (f *facts) runs() (runs []JobRun) {
 			runs = append(runs, run)
 		}
 	}
+	// A Job that waits for a turn keeps its last run, in case it is changed back.
+	for _, was := range f.stored.Jobs {
+		if f.turn.changed && !slices.ContainsFunc(runs, func(run JobRun) bool { return run.Job == was.Job }) {
+			runs = append(runs, was)
+		}
+	}
 	return runs
 }

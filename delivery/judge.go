@@ -30,7 +30,7 @@ func judge(f *facts) (rulings, error) {
 	if err != nil {
 		return r, err
 	}
-	state.Recovery, state.Adopted = recovering.state, false
+	state.Recovery, state.Adopted, state.Serial = recovering.state, false, f.serial
 
 	// While the cluster does not answer, the assessment stands still.
 	seen, assessed := f.health, note{}
@@ -41,25 +41,33 @@ func judge(f *facts) (rulings, error) {
 		}
 		evidence := f.evidence(state.WriteError)
 		state.DriftAtLanding, seen = f.distrustEdits(evidence)
-		if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {
-			return r, err
+		// What runs while a child waits for a turn is not what it will run, so it is not judged.
+		if !f.turn.changed {
+			if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {
+				return r, err
+			}
 		}
 	}
 	v := f.standingOf(state.Assessment)
-	var watched note
-	if state.Regression, watched, err = f.watch(v, state.Regression, seen); err != nil {
+	watched, err := f.watch(v, state.Regression, seen)
+	if err != nil {
 		return r, err
 	}
-	if r.note = recovering.note.and(f.reach.note, assessed, watched); !f.reachable {
+	state.Regression, state.Turn = watched.regression, f.turnAfter(state.Assessment, watched.sound && !f.turn.changed)
+	v.inFlight = !f.lone() && (f.Assignment.InFlight || state.OwesReport(f.Assignment))
+	if r.note = recovering.note.and(f.reach.note, assessed, watched.note, f.turnNote(state.Turn)); !f.reachable {
 		return r, nil
 	}
 
-	r.landing = v.landing
+	r.landing = v.landing && !f.turn.changed
 	if r.healing, err = f.heal(v, recovering); err != nil {
 		return r, err
 	}
 	var pruned note
-	if r.pruning, pruned, err = f.prune(v, state.Regression, recovering.permission); err != nil {
+	if f.turn.changed {
+		// The inventory stays that of the objects that run.
+		r.pruning = prune.Decision{State: state.Prune, MayApply: !f.Paused && recovering.permission.MayApply()}
+	} else if r.pruning, pruned, err = f.prune(v, state.Regression, recovering.permission); err != nil {
 		return r, err
 	}
 	state.Drift, state.Contested, state.Prune = r.healing.state, r.healing.contested, r.pruning.State
@@ -73,6 +81,8 @@ type standing struct {
 	landing bool
 	// judged says that it has a verdict, and worked that this is Effective.
 	judged, worked bool
+	// inFlight says that its soak has yet to be seen to its end.
+	inFlight bool
 }
 
 func (f *facts) standingOf(state assessment.State) standing {

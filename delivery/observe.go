@@ -3,6 +3,7 @@ package delivery
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,6 +21,9 @@ type facts struct {
 	reach
 	// change is the snapshot's assignment, or one made from the objects.
 	change Assignment
+	// serial is [State.Serial], and newer the highest one that an object has and the state does not know.
+	serial, newer int32
+	turn          turnFacts
 	// items has one for each desired object, or none if the cluster does not answer.
 	items []item
 	// failures has the writes that have failed, with those of this reconcile.
@@ -45,6 +49,8 @@ type item struct {
 	changes []diff.Change
 	// pending says that it must be written for the change to land.
 	pending bool
+	// held says that it has changed with no new assignment, and so waits for a turn.
+	held bool
 	// clearing removes the leftovers for which its apply has just been refused.
 	clearing diff.Patch
 }
@@ -82,17 +88,25 @@ func observe(in *inputs) (*facts, error) {
 	if len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
-	f := &facts{inputs: in, reach: reach, change: in.changeOf(all, reach.reachable)}
+	f := &facts{inputs: in, reach: reach, change: in.changeOf(all, reach.reachable), serial: in.stored.Serial}
 	if !f.reachable {
 		f.health = health.Report{Status: health.Unknown, Message: "the cluster does not answer"}
 		return f, nil
 	}
 
+	f.serial, f.newer = f.serialOf()
 	f.items = make([]item, len(all))
-	var needs Needs
 	for i, d := range all {
 		// Each item is made from the earlier ones, among which are its Namespace and its CRD.
-		if f.items[i] = f.itemOf(d, f.items[:i]); f.items[i].dryRun != nil {
+		f.items[i] = f.itemOf(d, f.items[:i])
+	}
+	if f.turn = f.turnOf(all); f.turn.changed {
+		f.items = f.holdChanged()
+	}
+	f.change.Halted = f.change.Halted || f.turn.staysHalted
+	var needs Needs
+	for i := range f.items {
+		if f.items[i].dryRun != nil {
 			needs.DryRuns = append(needs.DryRuns, f.items[i].dryRun)
 		}
 	}
@@ -107,22 +121,27 @@ func observe(in *inputs) (*facts, error) {
 // changeOf numbers the changes of a lone target. Each has a higher attempt than the last.
 func (in *inputs) changeOf(all []desired, reachable bool) Assignment {
 	if !in.lone() {
-		return *in.Assignment
+		change := *in.Assignment
+		change.InFlight = change.InFlight || in.stored.OwesReport(in.Assignment)
+		return change
 	}
 	was := in.stored.Assessment
 	change := Assignment{Revision: revisionOf(all), Attempt: was.Attempt}
-	// The revision does not show a Secret's values, but the digest on the Secret does.
-	newSecret := func(d desired) bool {
-		if !is(d.ref, "Secret") || was.Evidence != delay.Landed {
-			return false
-		}
-		live := in.reads[d.ref].Object
-		return in.hasLabels(live) && annotationOf(live, marks.Digest) != "" && annotationOf(live, marks.Digest) != d.digest
-	}
-	if change.Revision != was.Revision || reachable && (slices.ContainsFunc(all, newSecret) || slices.ContainsFunc(in.stored.Jobs, in.retries)) {
+	newSecret := was.Evidence == delay.Landed && slices.ContainsFunc(all, in.isNewSecret)
+	if change.Revision != was.Revision || reachable && (newSecret || slices.ContainsFunc(in.stored.Jobs, in.retries)) {
 		change.Attempt = oneMore(change.Attempt)
 	}
 	return change
+}
+
+// isNewSecret reports whether a Secret was last written from other content. A revision does not
+// show its values, but the digest on it does.
+func (in *inputs) isNewSecret(d desired) bool {
+	if !is(d.ref, "Secret") {
+		return false
+	}
+	live := in.reads[d.ref].Object
+	return in.hasLabels(live) && annotationOf(live, marks.Digest) != "" && annotationOf(live, marks.Digest) != d.digest
 }
 
 func (f *facts) itemOf(d desired, earlier []item) item {
@@ -166,12 +185,12 @@ func (f *facts) itemOf(d desired, earlier []item) item {
 
 // mustWriteAgain reports whether a change writes an object that already has its content. A child's
 // new attempt undoes what was edited. And where writes go through a GitOps tool, an earlier
-// change may still be on its way, so only this attempt's mark shows that it has been overtaken.
+// change may still be on its way, so only this change's serial shows that it has been overtaken.
 func (f *facts) mustWriteAgain(it *item) bool {
 	if f.hasLanded() || it.job.gone || !f.Propagation.GitOps && (f.lone() || len(it.changes) == 0) {
 		return false
 	}
-	return annotationOf(it.live, marks.Attempt) != strconv.Itoa(int(f.change.Attempt)) && !f.hasOldMark(it.live, f.change)
+	return !strings.HasPrefix(annotationOf(it.live, marks.Serial), strconv.Itoa(int(f.serial))+"/") && !f.hasOldMark(it.live, f.change)
 }
 
 func (f *facts) changesOf(it *item) ([]diff.Change, *problem) {

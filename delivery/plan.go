@@ -99,6 +99,8 @@ func (d *Decision) add(ref prune.Ref, a action) {
 // needsWrite reports whether an object is to be written, and whether the time for that has come.
 func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due bool) {
 	switch {
+	case it.held:
+		return false, false
 	case it.pending && (r.landing || r.state.Assessment.LandedAt.IsZero()):
 		return true, r.landing
 	case it.drifted() && r.healing.allowed:

@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/drift/prune"
@@ -17,7 +18,12 @@ import (
 // prune steps the prune engine. It records the desired objects in the inventory, which
 // must happen before any is written, and asks to delete what an earlier revision left behind.
 func (f *facts) prune(v standing, regression Regression, permission settle.Permission) (prune.Decision, note, error) {
-	engine, err := prune.New(f.policy.Prune, f)
+	policy := f.policy.Prune
+	if f.change.RollBack {
+		// What is left is known to be a whole revision, however much the failed one added.
+		policy.MaxPercent = ptr.To[int32](100)
+	}
+	engine, err := prune.New(policy, f)
 	if err != nil {
 		return prune.Decision{}, note{}, err
 	}
@@ -106,7 +112,7 @@ func (f *facts) keepsOldObjects(v standing, regression Regression) bool {
 		return v.landing && f.any(func(it *item) bool { return it.pending && (f.problemWith(it) == nil || isRule(it.ref)) })
 	}
 	unread := f.any(func(it *item) bool { return it.obstacle != nil && it.live == nil })
-	return f.change.InFlight || f.change.Halted || !v.worked || regression.Health != "" || unread
+	return v.inFlight || f.change.Halted || !v.worked || regression.Health != "" || unread
 }
 
 // isRule reports whether an object exists to say no to others.

@@ -2,12 +2,16 @@ package delivery
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/consistency/recovery"
+	"github.com/settle/settle/internal/marks"
 )
 
 // sameRewind is how far apart two replicas may notice one rewind.
@@ -77,8 +81,40 @@ func (f *facts) restores() []string {
 	if state.Adopted || f.change.Orphaned && state.Recovery.Version == 0 {
 		tokens = append(tokens, "restored-"+string(f.Owner))
 	}
+	// One restore needs only one confirmation.
+	isNew := func(token string) bool { return token != "" && !slices.Contains(state.Recovery.Tokens, token) }
+	unconfirmed := len(state.Recovery.Tokens) > 0 && state.Recovery.Stage != recovery.Normal && f.Confirmation != state.Recovery.Tokens[len(state.Recovery.Tokens)-1]
+	if f.newer > 0 && !unconfirmed && !slices.ContainsFunc(tokens, isNew) {
+		tokens = append(tokens, "newer-"+strconv.Itoa(int(f.newer)))
+	}
 	return tokens
 }
+
+// serialOf returns the serial of the change. If the owner has written an object that its state does
+// not know of, it also returns the highest serial of those, and goes on from there.
+func (f *facts) serialOf() (serial, newer int32) {
+	serial, own := f.stored.Serial, "/"+f.ownerHash()
+	for _, s := range f.sources {
+		if number, ours := strings.CutSuffix(annotationOf(f.reads[s.ref].Object, marks.Serial), own); ours {
+			seen, _ := strconv.ParseInt(number, 10, 32) // One that is no number is 0.
+			serial = max(serial, int32(seen))
+		}
+	}
+	// An owner whose status was cleared has a spec that is no older for that.
+	cleared := f.stored.Assessment.Revision == "" && (f.lone() || serial <= f.change.Attempt)
+	if serial > f.stored.Serial && !cleared {
+		newer = serial
+	}
+	if serial > f.stored.Serial || !f.assessing() {
+		serial = max(oneMore(serial), f.change.Attempt)
+	}
+	return serial, newer
+}
+
+func (in *inputs) ownerHash() string { return digest([]byte(in.Owner))[:8] }
+
+// serialMark is the annotation [marks.Serial] of what the change writes.
+func (f *facts) serialMark() string { return strconv.Itoa(int(f.serial)) + "/" + f.ownerHash() }
 
 func result(check string, passed bool) recovery.Result {
 	if passed {

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,7 +22,7 @@ func (f *facts) toSend(it *item) (*unstructured.Unstructured, *problem) {
 	if err != nil {
 		return nil, &problem{refused: true, message: "apply " + it.ref.String() + ": " + err.Error()}
 	}
-	annotations := map[string]string{marks.Owner: f.ownerMark(), marks.Digest: it.digest, marks.Attempt: strconv.Itoa(int(f.change.Attempt))}
+	annotations := map[string]string{marks.Owner: f.ownerMark(), marks.Digest: it.digest, marks.Serial: f.serialMark()}
 	if it.adopted {
 		annotations[marks.Adopted] = "true"
 	}

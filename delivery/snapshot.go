@@ -156,7 +156,7 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 		Owner: marks.Owner, Key: marks.Key, Kind: kind, CreatedAt: owner.GetCreationTimestamp().Time,
 		Paused: marks.Paused, DriftToken: marks.Token,
 	}
-	s.Approval = owner.GetAnnotations()[s.qualified(annotationApprovePrune)]
+	_, s.Approval = ApprovalOf(owner, kind)
 	s.Confirmation = owner.GetAnnotations()[s.qualified(annotationConfirmRestore)]
 
 	label, name := s.qualified(strings.ToLower(kind.Kind)), owner.GetName()
@@ -168,6 +168,12 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 		s.Labels[label+"-namespace"] = namespace
 	}
 	return s
+}
+
+// ApprovalOf returns the annotation in which a person approves an owner's deletes, and its value.
+func ApprovalOf(owner metav1.Object, kind schema.GroupKind) (key, value string) {
+	key = kind.Group + "/" + annotationApprovePrune
+	return key, owner.GetAnnotations()[key]
 }
 
 func (s *Snapshot) qualified(name string) string { return s.Kind.Group + "/" + name }

@@ -33,6 +33,15 @@ type State struct {
 	// +optional
 	Regression Regression `json:"regression,omitempty,omitzero"`
 
+	// Serial counts the changes. It goes on each object that is written, so a higher one there
+	// shows that the state has gone back in time.
+	// +optional
+	Serial int32 `json:"serial,omitempty"`
+
+	// Turn is what a child remembers of its present assignment.
+	// +optional
+	Turn Turn `json:"turn,omitempty,omitzero"`
+
 	// Drift is the last check for drift, and the time of the next.
 	// +optional
 	Drift drift.State `json:"drift,omitempty,omitzero"`
@@ -99,6 +108,10 @@ type Regression struct {
 	// Since is when the target was first seen to be unhealthy.
 	// +optional
 	Since metav1.Time `json:"since,omitempty,omitzero"`
+
+	// ByMetrics says that a metric rule has failed. That stands once the soak is over.
+	// +optional
+	ByMetrics bool `json:"byMetrics,omitempty"`
 }
 
 // Adopt hands the state to the object that holds it. If it was another's, the next
@@ -128,6 +141,7 @@ func (s *State) setHeader(header settle.Header) {
 func (s State) Report() rollout.Report {
 	assessed := &s.Assessment
 	report := rollout.Report{Health: assessed.Health(), Revision: assessed.Revision, Attempt: assessed.Attempt, Message: assessed.Message}
+	report.Outdated = !s.Turn.WantedSince.IsZero()
 	switch {
 	case s.Version > formatVersion:
 		report.Health = health.Unknown

@@ -60,7 +60,7 @@ func TestTypedObjectsAreMarkedAndAppliedInOrder(t *testing.T) {
 	equal(t, "type", web.GetAPIVersion()+" "+web.GetKind(), "apps/v1 Deployment")
 	equal(t, "labels", web.GetLabels()["example.com/tenant"]+" "+web.GetLabels()["example.com/tenant-namespace"], "shop teams")
 	equal(t, "owner", web.GetAnnotations()["settle/owner"], "Tenant.example.com teams/shop: example.com/tenant-namespace=teams,example.com/tenant=shop")
-	equal(t, "attempt", web.GetAnnotations()["settle/attempt"], "1")
+	equal(t, "serial", web.GetAnnotations()["settle/serial"][:2], "1/")
 	equal(t, "the resource version that only creates", web.GetResourceVersion(), "1")
 	equal(t, "status", web.Object["status"], nil)
 }

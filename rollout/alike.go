@@ -60,6 +60,9 @@ func traitsOf(t *Target) (traits uint64) {
 	if t.deferred() {
 		traits |= 4
 	}
+	if t.Report.Outdated {
+		traits |= 32
+	}
 	if t.Report.Attempt != t.Attempt {
 		traits |= 8
 		if t.Report.Attempt < t.Attempt {

@@ -18,6 +18,10 @@ type Decision struct {
 	// Keep lists, sorted, the revisions whose content is still needed: by targets
 	// that have them, for a rollback or a revert, or because they are wanted.
 	Keep []string
+	// SoakEnds has the targets whose soak is over, with the time of its end, if their
+	// [Report.SeenAt] is earlier. Have each of them report again. One that has not done so within
+	// the progress deadline times out.
+	SoakEnds map[string]time.Time
 	// Counts says how many targets are in each state.
 	Counts Counts
 	// Total is how many of them the run is to reach. Skipped ones are left out.

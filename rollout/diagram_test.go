@@ -20,11 +20,11 @@ var (
 	}
 	targetEventNames = map[targetEvent]string{
 		started: "started", applyShown: "applyShown", applyMissing: "applyMissing", applyHeld: "applyHeld",
-		healthy: "healthy", unhealthy: "unhealthy", blip: "blip", noVerdict: "noVerdict", timeUp: "timeUp",
+		healthy: "healthy", unhealthy: "unhealthy", blip: "blip", noVerdict: "noVerdict", timeUp: "timeUp", unseen: "unseen",
 		overtaken: "overtaken", replaced: "replaced", missing: "missing", left: "left",
 	}
 	runEventNames = map[runEvent]string{
-		newRevision: "newRevision", retried: "retried", stopped: "stopped", turnedBack: "turnedBack", settled: "settled", unsettled: "unsettled",
+		newRevision: "newRevision", retried: "retried", outdated: "outdated", stopped: "stopped", turnedBack: "turnedBack", settled: "settled", unsettled: "unsettled",
 	}
 )
 

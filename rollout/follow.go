@@ -146,6 +146,23 @@ func (e *Engine) beginAttempt(run State, records []record, f *fleet, event runEv
 	return withFallback(run, f), mergeAttempts(&run, records)
 }
 
+// beginTurns opens a new attempt for the targets that ask for a turn. Unlike a retry, it
+// forgives no other failure. If the fleet was at rest, the stages start afresh.
+func beginTurns(run State, records []record, f *fleet, now moment) (State, []record) {
+	if !run.ongoing() {
+		records = mapRecords(records, func(r *record) {
+			if t := f.targetOf(r); t != nil && r.state.is(failed) && t.asksForTurn(&run) {
+				r.undergo(overtaken, now)
+			}
+		})
+		if !slices.ContainsFunc(records, func(r record) bool { return r.state.is(inFlight) }) {
+			run.FirstAttempt, run.Stages, run.Grown = run.Attempt+1, nil, Grown{}
+		}
+	}
+	run.Phase, run.Attempt = run.Phase.after(outdated), run.Attempt+1
+	return run, mergeAttempts(&run, records)
+}
+
 // mergeAttempts keeps the number of groups in the state bounded when attempts
 // follow each other faster than targets settle. Expecting a later attempt of a
 // target is safe: it keeps its slot until it is given one, or times out.

@@ -69,7 +69,7 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 	switch {
 	case t == nil:
 		happens(missing)
-	case applied && !f.mayApply && t.verdict() == noVerdict:
+	case applied && !f.mayApply && t.verdict() == noVerdict, applied && t.asksForTurn(run) && t.verdict() != unhealthy:
 		happens(applyHeld)
 	case applied:
 		happens(applyShown)
@@ -88,8 +88,14 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 	if r.state == soaking && !onItsWay && e.expedites(run) {
 		happens(overtaken) // It gives up its slot, and has not passed.
 	}
-	if since, limit := e.timer(run, &r, f); since != 0 && (limit == 0 || now.passed(since, limit)) {
+	switch since, limit := e.timer(run, &r, f); {
+	case since == 0 || limit != 0 && !now.passed(since, limit):
+	case e.unseenEnd(run, &r, f).IsZero():
 		happens(timeUp)
+	case r.since.plus(0).Before(e.unseenEnd(run, &r, f)):
+		r.since = now.second // It has a deadline for its last report, from the step that asks for that.
+	case now.passed(r.since, e.deadline):
+		happens(unseen)
 	}
 
 	if r.state.is(failed) && !onItsWay {
@@ -144,6 +150,31 @@ func (e *Engine) soak(run *State, stage uint8) time.Duration {
 		return 0
 	}
 	return e.stages[stage].soak
+}
+
+// unseenEnd returns when a target's soak ends, if its report is from before then.
+func (e *Engine) unseenEnd(run *State, r *record, f *fleet) time.Time {
+	t := f.targetOf(r)
+	if r.state != soaking || t == nil || t.Report.SeenAt.IsZero() {
+		return time.Time{}
+	}
+	if soak := e.soak(run, f.stageOf(r.target)); soak > 0 && t.Report.SeenAt.Before(r.healthySince.plus(soak)) {
+		return r.healthySince.plus(soak)
+	}
+	return time.Time{}
+}
+
+// soakEnds returns [Decision.SoakEnds].
+func (e *Engine) soakEnds(run *State, records []record, f *fleet, now moment) (ends map[string]time.Time) {
+	for i := range records {
+		if end := e.unseenEnd(run, &records[i], f); !end.IsZero() && !now.time.Before(end) {
+			if ends == nil {
+				ends = map[string]time.Time{}
+			}
+			ends[records[i].name] = end
+		}
+	}
+	return ends
 }
 
 // repeatsApply reports whether a step asks again for the apply that started a

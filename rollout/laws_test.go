@@ -76,7 +76,7 @@ func checkLaws(t *testing.T, draw func(*rapid.T) *world) {
 				same(t, nil, err)
 				return e.Step(state, snapshot)
 			},
-			Observe: func(t *rapid.T, _ time.Time, last Decision) Snapshot {
+			Observe: func(t *rapid.T, now time.Time, last Decision) Snapshot {
 				for _, a := range last.Apply {
 					if oneOf(t, true, true, true, false) {
 						w.target(a.Target).Revision, w.target(a.Target).Attempt = a.Revision, a.Attempt
@@ -89,6 +89,7 @@ func checkLaws(t *testing.T, draw func(*rapid.T) *world) {
 				case "report":
 					w.report(oneOf(t, health.Healthy, health.Degraded, health.Progressing, health.Unknown), target)
 					w.target(target).Report.Message = oneOf(t, "", "why")
+					w.target(target).Report.SeenAt, w.target(target).Report.Outdated = oneOf(t, time.Time{}, now), oneOf(t, false, false, true)
 				case "revision":
 					w.snapshot.Revision = oneOf(t, "v1", "v2", "v3")
 				case "defer":

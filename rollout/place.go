@@ -25,6 +25,8 @@ type place struct {
 	windows selectors.Set
 	// excused is true if it is unhealthy in a way that uses no budget.
 	excused bool
+	// asks is true if it wants a turn that the present attempt cannot give it.
+	asks bool
 	// count is how many targets have this place, and record the one that does, if the
 	// State lists it.
 	count  int
@@ -100,8 +102,12 @@ func (e *Engine) needOf(run *State, t *Target, stage uint8) need {
 func (e *Engine) placeListed(p *place, run *State, r *record, f *fleet) {
 	group := &f.alike[f.groupOf[r.target]]
 	p.state, p.stage, p.windows, p.excused, p.count, p.record = r.state, group.stage, group.windows, r.alreadyBroken, 1, r
-	if !run.onItsWay(r) && !r.state.is(failed|wavering) {
-		p.need = e.needOf(run, f.targetOf(r), p.stage)
+	// One that asks in flight keeps its slot, and is started again.
+	t := f.targetOf(r)
+	asks := t.asksForTurn(run) && (r.state == held && t.Attempt >= r.attempt || r.state.is(failed) && !run.ongoing())
+	p.asks = asks && (r.state != held || t.Attempt == run.Attempt)
+	if !run.onItsWay(r) && !r.state.is(failed|wavering) || asks && !p.asks {
+		p.need = e.needOf(run, t, p.stage)
 	}
 }
 
@@ -113,8 +119,11 @@ func (e *Engine) placeUnlisted(run *State, t alike, fresh, showsEveryStart bool)
 	// A target that seems to have had the goal since an earlier run may have moved on
 	// since, unless the snapshot is known to show all such moves.
 	stayed := hasGoal && showsEveryStart && t.Revision == run.LastGood.Revision && t.Attempt <= run.LastGood.Attempt
+	p.asks = p.need != skipped && t.asksForTurn(run)
 	switch {
 	case p.need == skipped:
+	case p.asks && run.ongoing() && t.Attempt < run.Attempt:
+		p.asks = false
 	case hasGoal && t.Attempt >= run.FirstAttempt:
 		return e.placeUpdated(run, t.Target, p)
 	case run.rollingBack() && t.Revision != run.Revision && !run.touched(t.Target, nil):

@@ -11,6 +11,7 @@ type runEvent uint8
 const (
 	newRevision runEvent = iota // The owner wants another revision.
 	retried                     // The owner has changed the retry token.
+	outdated                    // A target asks for a turn, which takes a new attempt.
 	stopped                     // A budget is exceeded, or the owner has aborted.
 	turnedBack                  // The policy rolls back, and there is a revision to return to.
 	passed                      // The revision has reached the whole fleet, and is now the last good one.
@@ -31,6 +32,7 @@ var runMachine = []struct {
 }{
 	{newRevision, anyPhase, PhaseProgressing},
 	{retried, anyPhase, PhaseProgressing},
+	{outdated, []Phase{PhaseProgressing, PhaseCompleted}, PhaseProgressing},
 	{stopped, []Phase{PhaseProgressing, PhaseCompleted}, PhaseHalted},
 	{turnedBack, []Phase{PhaseHalted}, PhaseRollingBack},
 	{settled, []Phase{PhaseProgressing}, PhaseCompleted},
@@ -65,6 +67,11 @@ func (s *State) ongoing() bool { return s.Attempt > s.LastGood.Attempt }
 // left over from an earlier revision: they keep their slots, but use no budget.
 func (s *State) onItsWay(r *record) bool { return r.state.is(inFlight) && r.attempt >= s.FirstAttempt }
 
+// givesTurns reports whether a target that asks for a turn may get one.
+func (s *State) givesTurns() bool {
+	return (s.Phase == PhaseProgressing || s.Phase == PhaseCompleted) && s.Attempt < math.MaxInt32
+}
+
 // goesBack reports whether the goal is a good revision that the run returns to.
 func (s *State) goesBack() bool { return s.rollingBack() || s.Revert }
 
@@ -91,6 +98,8 @@ func (e *Engine) conclude(run *State, f *fleet, view *survey, over overrun, now 
 		return stopped, true
 	case passes:
 		return passed, true
+	case run.givesTurns() && view.asksForTurn():
+		return outdated, true
 	case view.settled() && changes(settled):
 		return settled, true
 	case !view.settled() && changes(unsettled):
@@ -129,6 +138,8 @@ func (e *Engine) advance(run State, records []record, f *fleet, event runEvent, 
 		return e.beginAttempt(run, records, f, event, now)
 	case newRevision, retried:
 		return e.beginAttempt(run, records, f, event, now)
+	case outdated:
+		return beginTurns(run, records, f, now)
 	case passed:
 		run = e.withLastGood(run)
 	case stopped:

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -70,11 +71,22 @@ type Report struct {
 	Attempt  int32
 	// Message says why it is not healthy. The state keeps those of the first few failures.
 	Message string
+	// SeenAt is when the target was last seen to be so. A soak ends only on a report from its end
+	// or later; see [Decision.SoakEnds]. Leave it zero if you read the health at every step.
+	SeenAt time.Time
+	// Outdated asks for another apply of the revision that the target has, because it no
+	// longer has all of that revision's content. The target then waits for a turn.
+	Outdated bool
 }
 
 // reported reports whether the report is about the target's last apply.
 func (t *Target) reported() bool {
 	return t.Report.Attempt == t.Attempt && t.Report.Revision == t.Revision
+}
+
+// asksForTurn reports whether the target has the goal, and wants it applied again.
+func (t *Target) asksForTurn(run *State) bool {
+	return t.Report.Outdated && t.reported() && t.Revision == run.Revision && !run.rollingBack()
 }
 
 // health returns what is known of the target since it was last given anything.

@@ -74,7 +74,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (d Decision, err error) {
 	// 5. Write the state, and explain it.
 	run, records = e.rest(run, records, fleet, &view, now), coarsen(records)
 	d.State, d.Keep = e.writeState(run, records, scratch), keep(&run, fleet)
-	d.Changed = !sameState(&state, &d.State)
+	d.Changed, d.SoakEnds = !sameState(&state, &d.State), e.soakEnds(&run, records, fleet, now)
 	total := view.total.status("")
 	d.Counts, d.Total, d.Stages, d.Summary = total.Counts, total.Total, e.stageStatuses(fleet, &view), e.summary(&run, &view)
 	held, windowsChange := e.windowBlockers(&run, fleet, &view, turn, now)
@@ -124,6 +124,9 @@ func (e *Engine) nextWake(run *State, records []record, f *fleet, blockers []Blo
 		}
 		wakeAfter(e.timer(run, r, f))
 		wakeAfter(r.degradedSince, e.grace)
+		if end := e.unseenEnd(run, r, f); !end.IsZero() && !now.time.Before(end) {
+			wakeAfter(r.since, e.deadline)
+		}
 		if r.state == unapplied && e.repeatsApply(run, r, now) {
 			wakeAfter(r.since, min(max(now.time.Sub(r.since.plus(0)), 0).Truncate(applyInterval)+applyInterval, e.deadline))
 		}

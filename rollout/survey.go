@@ -1,5 +1,7 @@
 package rollout
 
+import "slices"
+
 // tally counts the targets of a stage, or of the fleet.
 type tally struct {
 	of [categories]int32
@@ -61,6 +63,11 @@ func (v *survey) idle() bool { return v.total.queued+v.total.slots+v.absent == 0
 
 // settled reports whether no target is left that might still get the goal.
 func (v *survey) settled() bool { return v.idle() && v.total.of[isDeferred] == 0 && v.doubted == 0 }
+
+// asksForTurn reports whether some target needs a new attempt.
+func (v *survey) asksForTurn() bool {
+	return slices.ContainsFunc(v.places, func(p place) bool { return p.asks && p.count > 0 })
+}
 
 func (v *survey) at(target int32) *place { return &v.places[v.placeOf[target]] }
 

@@ -42,12 +42,13 @@ const (
 	started      targetEvent = iota // Its turn has come.
 	applyShown                      // The snapshot shows the apply.
 	applyMissing                    // The snapshot does not.
-	applyHeld                       // A pause or a halt holds the apply back, or recovery holds the target.
+	applyHeld                       // A pause or a halt holds the apply back, or recovery holds the target, or it asks for a turn.
 	healthy                         // Its report says Healthy.
 	unhealthy                       // Its report says Degraded.
 	blip                            // Its report says Degraded, but not yet for the whole of degradedGrace.
 	noVerdict                       // Its report says neither, or is about another apply.
 	timeUp                          // The timer of its state has run out. See Engine.timer.
+	unseen                          // No report has come since its soak ended, for a whole deadline.
 	overtaken                       // What it did belongs to an earlier attempt.
 	replaced                        // It is not the target, or has not the apply, that the State remembers.
 	missing                         // A snapshot that may be stale lacks it.
@@ -91,6 +92,7 @@ var targetMachine = []transition{
 	{timeUp, soaking, finished, keepTimer},
 	{timeUp, unconfirmed, regressed, keepTimer},
 	{timeUp, absent, gone, keepTimer},
+	{unseen, soaking, timedOut, keepTimer},
 
 	{overtaken, failed | wavering | inFlight, requeued, keepTimer},
 	{replaced, inFlight, starting, resetTimer},

@@ -72,7 +72,8 @@ func (r *run) act(ctx context.Context, d delivery.Decision) {
 	for _, result := range r.Snapshot.Results {
 		written.Insert(result.Ref)
 	}
-	reads.DryRuns, reads.Contents = slices.DeleteFunc(reads.DryRuns, func(read delivery.Read) bool { return written.Has(read.Ref) }), nil
+	reads.DryRuns = slices.DeleteFunc(reads.DryRuns, func(read delivery.Read) bool { return written.Has(read.Ref) })
+	reads.Contents, reads.Metrics = nil, nil
 }
 
 var errChanged = errors.New("it has changed since it was read")

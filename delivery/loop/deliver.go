@@ -99,6 +99,14 @@ func (r *run) read(ctx context.Context, needs delivery.Needs) {
 	reads := &r.Snapshot.Reads
 	if len(needs.Objects) > 0 {
 		objects, watched := r.Cluster.Read(ctx, needs.Objects)
+		// A watch on a cluster that has fallen silent goes on showing it healthy for a while.
+		if !r.hasRead && watched && r.State.OwesReport(r.Snapshot.Assignment) {
+			if err := r.Cluster.Ping(ctx); err != nil {
+				for i := range objects {
+					objects[i] = delivery.Read{Ref: objects[i].Ref, Err: err}
+				}
+			}
+		}
 		reads.Objects = append(reads.Objects, objects...)
 		r.Snapshot.Watched, r.hasRead = r.Snapshot.Watched && (watched || r.hasRead), true
 	}

@@ -18,6 +18,8 @@ type Cluster interface {
 	// Read returns a read for each object, and whether a change to any of them will cause a
 	// reconcile. It may answer from a watch that has seen the outcome of every Write.
 	Read(ctx context.Context, refs []prune.Ref) (reads []delivery.Read, watched bool)
+	// Ping asks the cluster something small, and returns the error if it does not answer.
+	Ping(ctx context.Context) error
 	// Write makes the writes in any order, or at once. It returns the answer to each: an
 	// error, or else the object if the server sent it back.
 	Write(ctx context.Context, writes []Write) []delivery.Read

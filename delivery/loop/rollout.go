@@ -14,8 +14,8 @@ type Parent interface {
 	// Observe reads the targets and the children: from the API server if fresh is set, and
 	// otherwise from a cache.
 	Observe(ctx context.Context, fresh bool) (delivery.FleetSnapshot, error)
-	// Changes works out how the children that it last observed differ from a decision, and
-	// writes nothing. It returns nil if they do not.
+	// Changes works out how the children that it last observed differ from a decision's Assign
+	// and Remove, and writes nothing. It returns nil if they do not.
 	Changes(d delivery.FleetDecision) (write func(context.Context) error, err error)
 	// Store is as [Owner.Store]. It also records the decision's Events.
 	Store(ctx context.Context, d delivery.FleetDecision, always bool) error

@@ -101,7 +101,7 @@ var (
 			"deprecated.daemonset.template.generation": skipped,
 			marks.Owner:   skipped,
 			marks.Digest:  skipped,
-			marks.Attempt: skipped,
+			marks.Serial: skipped,
 			marks.Adopted: skipped,
 			marks.Run:     skipped,
 			marks.Entries: skipped,

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/text"
 )
@@ -47,10 +49,6 @@ func (s *step) limitHold(toDelete []*Entry) *settle.Progress {
 	if !slices.ContainsFunc(toDelete, func(entry *Entry) bool { return !entry.Approved }) {
 		return nil
 	}
-	percent := DefaultMaxPercent
-	if s.policy.MaxPercent != nil {
-		percent = int(*s.policy.MaxPercent)
-	}
 	// The percentage is of the objects that the last source listed. If new objects,
 	// or unwanted ones that are kept, were in the total, enough of them would let a
 	// wholly wrong source pass.
@@ -60,18 +58,32 @@ func (s *step) limitHold(toDelete []*Entry) *settle.Progress {
 			total++
 		}
 	}
-	h := settle.Progress{Activity: settle.Stuck, Reason: ReasonTooMany, Awaits: "an approval, or a corrected source"}
-	switch most := s.policy.MaxCount; {
-	case empty && !s.policy.AllowEmpty:
-		h.Reason, h.Message = ReasonSourceEmpty, "the source is empty, which would delete "+text.Count(count, "object")
-	case most != nil && count > int(*most):
-		h.Message = fmt.Sprintf("the limit is %d, and the source would delete %s", *most, text.Count(count, "object"))
-	case !empty && count*100 > total*percent:
-		h.Message = fmt.Sprintf("the limit is %d%%, and the source would delete %d of %d objects", percent, count, total)
+	h := settle.Progress{Activity: settle.Stuck, Awaits: "an approval, or a corrected source"}
+	switch reason, limit := s.policy.Exceeded(count, total, empty); {
+	case reason == ReasonSourceEmpty:
+		h.Reason, h.Message = reason, "the source is empty, which would delete "+text.Count(count, "object")
+	case reason != "":
+		h.Reason, h.Message = reason, fmt.Sprintf("the limit is %s, and the source would delete %d of %d objects", limit, count, total)
 	case s.snapshot.InFlight:
 		h.Reason, h.Message = ReasonInventoryFull, "making room would delete "+text.Count(count, "object")+" before the change is known to work"
 	default:
 		return nil
 	}
 	return &h
+}
+
+// Exceeded says why it needs an approval to delete count things out of total, or returns ""
+// if it needs none. With empty, nothing is wanted any more. For [ReasonTooMany], it also
+// returns the limit that is passed, such as "50%".
+func (p Policy) Exceeded(count, total int, empty bool) (reason, limit string) {
+	switch percent := int(ptr.Deref(p.MaxPercent, DefaultMaxPercent)); {
+	case count == 0:
+	case empty && !p.AllowEmpty:
+		return ReasonSourceEmpty, ""
+	case p.MaxCount != nil && count > int(*p.MaxCount):
+		return ReasonTooMany, fmt.Sprint(*p.MaxCount)
+	case !empty && count*100 > total*percent:
+		return ReasonTooMany, fmt.Sprint(percent, "%")
+	}
+	return "", ""
 }

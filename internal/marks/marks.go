@@ -10,8 +10,9 @@ const (
 	Owner = Prefix + "owner"
 	// Digest is a hash of the content that was last applied.
 	Digest = Prefix + "digest"
-	// Attempt is the number of the change that last wrote the object.
-	Attempt = Prefix + "attempt"
+	// Serial is the number of the change that last wrote the object, and after a slash a hash
+	// of the owner's UID. An owner's numbers only rise.
+	Serial = Prefix + "serial"
 	// Adopted is "true" on an object that its owner found, and so will never delete.
 	Adopted = Prefix + "adopted"
 	// Run tells one run of a Job from the next.

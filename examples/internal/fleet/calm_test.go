@@ -15,6 +15,7 @@ import (
 	"github.com/settle/settle/delay"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/rollout"
 )
@@ -173,19 +174,7 @@ func (t *trial) breakInSoak() {
 		p.Soak, p.MaxFailures = &metav1.Duration{Duration: 5 * time.Minute}, nil
 		p.OnFailure, p.OnRegression = rollout.FailureHalt, rollout.RegressionIgnore
 	})
-	t.release(Release{Revision: "last"})
-	var first *cluster
-	t.run(time.Hour, func() bool {
-		for _, name := range namesOf(t.hub.children.objects) {
-			if report := t.hub.children.objects[name].Status.Report(); report.Revision == "last" && report.Health == health.Healthy {
-				first = t.clusters[name]
-			}
-		}
-		return first != nil
-	})
-	if first == nil {
-		violated(converges, "no target passed the last revision")
-	}
+	first := t.clusters[t.firstToPass(Release{Revision: "last"})]
 	t.run(t.between(0, 3*time.Minute), nil)
 	t.setBroken(first, true)
 	if state, _ := t.Rollout(); state.Phase != rollout.PhaseHalted {
@@ -195,6 +184,23 @@ func (t *trial) breakInSoak() {
 	// Other targets may still be in flight when someone steps in.
 	t.run(pick(t.dice, []time.Duration{0, time.Hour}), t.AtRest)
 	t.setBroken(first, false)
+}
+
+// firstToPass rolls a release out until a target reports that it has worked.
+func (t *trial) firstToPass(r Release) (first string) {
+	t.release(r)
+	t.run(time.Hour, func() bool {
+		for _, name := range namesOf(t.hub.children.objects) {
+			if report := t.hub.children.objects[name].Status.Report(); report.Revision == r.Revision && report.Health == health.Healthy {
+				first = name
+			}
+		}
+		return first != ""
+	})
+	if first == "" {
+		violated(converges, "no target passed the revision %s", r.Revision)
+	}
+	return first
 }
 
 // undoHaltedRun puts the revision before back by hand, wherever the halted one runs.
@@ -213,4 +219,53 @@ func (t *trial) undoHaltedRun() {
 		}
 	}
 	t.run(10*time.Minute, nil)
+}
+
+// retryHaltedRun brings the revision back that was undone. The checker sees to the pace.
+func (t *trial) retryHaltedRun() {
+	t.askForRetry()
+	t.awaitConvergence()
+}
+
+func (t *trial) awaitConvergence() {
+	t.run(time.Minute, nil)
+	if t.run(8*time.Hour, func() bool { return t.AtRest() && t.unconverged() == "" }); t.unconverged() != "" {
+		violated(converges, "%s", t.unconverged())
+	}
+}
+
+// regressInSoak makes the errors of the first target to pass ten times as many, late in its soak.
+func (t *trial) regressInSoak() {
+	if !t.judgesMetrics() {
+		return
+	}
+	t.run(time.Hour, nil) // That is the baseline.
+	first := t.clusters[t.firstToPass(Release{Revision: "slow"})]
+	t.run(3*time.Minute, nil)
+	first.regressesFrom = t.Now()
+	t.run(30*time.Minute, nil)
+	if state, _ := t.Rollout(); state.Phase != rollout.PhaseHalted {
+		violated(soakJudgesMetrics, "the errors of %s rose during its soak, and the run is %s", first.name, state.Phase)
+	}
+	first.regressesUntil = t.Now()
+	t.release(Release{Revision: "quick"})
+	t.awaitConvergence()
+}
+
+// rollBackWhole rolls out a revision that more than doubles the objects, and fails on the last target.
+func (t *trial) rollBackWhole() {
+	names := namesOf(t.hub.children.objects)
+	t.editPolicy(func(p *rollout.Policy) { p.OnFailure = rollout.FailureRollBack })
+	large := Release{Revision: "large", Flaws: map[string]Flaw{names[len(names)-1]: crashing}}
+	for _, name := range []string{"x", "y", "z"} {
+		large.Samples = append(large.Samples, manifest(prune.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shop", Name: name}, nil))
+	}
+	t.release(large)
+	t.run(8*time.Hour, func() bool { state, _ := t.Rollout(); return state.Phase == rollout.PhaseRolledBack })
+	t.run(5*time.Minute, nil)
+	for _, name := range names {
+		if state, _ := t.Rollout(); state.Phase != rollout.PhaseRolledBack || t.clusters[name].objects[delivery.RefOf(large.Samples[0])] != nil {
+			violated(rollbackIsWhole, "the run is %s, and %s has %d objects", state.Phase, name, len(t.clusters[name].objects))
+		}
+	}
 }

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/delay"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
@@ -25,6 +28,12 @@ const (
 	baselineIsGood    = "metrics are compared with a good revision"
 	unseenIsRetried   = "a change that could not be seen is assessed again"
 	soakWatches       = "a regression during a soak stops the run"
+	soakIsSeen        = "a soak ends only on a look after its end"
+	soakJudgesMetrics = "a regression in metrics during a soak stops the run"
+	retryKeepsPace    = "a retry puts a revision back only at a target's turn"
+	valuesWait        = "new values reach a target only at its turn"
+	departuresWait    = "an empty list of targets removes no child"
+	rollbackIsWhole   = "a rollback removes what the failed revision added"
 	failuresAreNamed  = "the parent says which target failed, and why"
 	driftIsHealed     = "drift is healed in time"
 	driftIsReported   = "drift after a halt is reported"
@@ -132,6 +141,7 @@ func (c *checker) restored(b books, withoutStatus bool) {
 	for name, obj := range c.sim.hub.children.objects {
 		r := c.record(name)
 		r.due, r.held, r.undoneAt = append(r.due, obj.Spec.Revision), obj.Spec.Revision != "", 0
+		r.landedAs, r.undoneAs, r.soakAt = 0, 0, 0
 		c.disturbed[name] = true
 		c.forget(name)
 	}
@@ -144,7 +154,10 @@ func (c *checker) confirmed() {
 }
 
 func (c *checker) undone(name string) {
-	c.record(name).undoneAt = c.sim.hub.children.objects[name].Generation
+	obj, r := c.sim.hub.children.objects[name], c.record(name)
+	if r.undoneAt = obj.Generation; r.landedAs == obj.Spec.Attempt {
+		r.undoneAs = obj.Spec.Attempt
+	}
 	c.forget(name)
 }
 
@@ -178,6 +191,7 @@ func (c *checker) parentWritten(before, after *parent) {
 	}
 	if before != nil && before.Generation == after.Generation {
 		c.checkBlame(before, after)
+		c.checkSoaks(before, after)
 	}
 	flying := flights(state)
 	for _, name := range namesOf(flying) {
@@ -186,7 +200,7 @@ func (c *checker) parentWritten(before, after *parent) {
 			continue
 		}
 		c.started[t] = c.elapsed()
-		if state.Phase == rollout.PhaseProgressing {
+		if state.Phase == rollout.PhaseProgressing && t.attempt >= state.FirstAttempt {
 			c.checkBudget(state, flying)
 			c.checkStage(name, state)
 		}
@@ -194,6 +208,26 @@ func (c *checker) parentWritten(before, after *parent) {
 	for _, condition := range after.Status.Conditions {
 		if condition.Type == "Ready" && condition.Reason == "Completed" {
 			c.checkCompleted(state.Revision)
+		}
+	}
+}
+
+// checkSoaks expects a target that finishes its soak to have been seen at the end of it, or later.
+func (c *checker) checkSoaks(before, after *parent) {
+	soaking := func(s rollout.State, name string) bool {
+		return slices.ContainsFunc(s.Flights, func(f rollout.Flight) bool {
+			return f.Phase == rollout.FlightSoaking && slices.Contains(f.Targets, name)
+		})
+	}
+	was, is := before.Status.Rollout, after.Status.Rollout
+	for name := range c.sim.hub.children.objects {
+		r := c.record(name)
+		listed := is.InFlight(name) || slices.ContainsFunc(is.Failures, func(f rollout.Failure) bool { return slices.Contains(f.Targets, name) })
+		switch soak := after.Spec.Rollout.Soak; {
+		case !soaking(was, name) && soaking(is, name):
+			r.soakAt = c.elapsed()
+		case soaking(was, name) && !listed && r.soakAt > 0 && r.seenAt < r.soakAt+soak.Duration-time.Second:
+			violated(soakIsSeen, "%s finished, and was last seen %v into its soak of %v", name, r.seenAt-r.soakAt, soak.Duration)
 		}
 	}
 }
@@ -260,7 +294,8 @@ func (c *checker) childWritten(before, after *child) {
 		return
 	case before == nil:
 		c.disturbed[after.Name], c.compared[after.Name] = c.sim.now.After(Epoch), false
-		c.record(after.Name).held, c.record(after.Name).undoneAt = false, 0
+		r := c.record(after.Name)
+		r.held, r.undoneAt, r.landedAs, r.undoneAs, r.soakAt = false, 0, 0, 0, 0
 		c.forget(after.Name)
 		return
 	case after.Spec.Paused:
@@ -272,6 +307,11 @@ func (c *checker) childWritten(before, after *child) {
 	c.checkJudgement(c.clusters[after.Name], before.Status.Assessment, after.Status.Assessment)
 	c.checkReport(before, after)
 
+	r, assessed := c.record(after.Name), after.Status.Assessment
+	if obj := c.clusters[after.Name].objects[workload]; obj != nil && assessed.Evidence == delay.Landed && r.landedAs != assessed.Attempt &&
+		(before.Status.Assessment.Evidence != delay.Landed || before.Status.Assessment.Attempt != assessed.Attempt) {
+		r.landedAs, r.value = assessed.Attempt, obj.GetAnnotations()["value"]
+	}
 	report := after.Status.Report().Health
 	t := try{after.Name, after.Status.Assessment.Attempt}
 	v := c.reported[t]
@@ -310,6 +350,7 @@ type memberWrite struct {
 	child    *child
 	revision string
 	deleted  prune.Ref
+	apply    *unstructured.Unstructured
 }
 
 func (c *checker) memberWritten(w memberWrite) {
@@ -335,5 +376,17 @@ func (c *checker) memberWritten(w memberWrite) {
 	failed := assessed.Verdict == assessment.Ineffective && assessed.Revision == given.Revision && assessed.Attempt == given.Attempt
 	if failed || given.Halted || r.undoneAt == w.child.Generation {
 		violated(failedStaysOut, "%s got %s again", m.name, w.revision)
+	}
+	if w.apply == nil || delivery.RefOf(w.apply) != workload {
+		return
+	}
+	m.writer, m.serial = w.child.UID, w.child.Status.Serial
+	switch value := w.apply.GetAnnotations()["value"]; {
+	case r.undoneAs == given.Attempt:
+		violated(retryKeepsPace, "%s got %s back, and has had no turn since it was undone", m.name, w.revision)
+	case m.objects[workload] == nil:
+		r.value = value // A deleted object comes back in the only form that is known.
+	case r.landedAs == given.Attempt && value != r.value:
+		violated(valuesWait, "%s got the value %q, and its attempt landed with %q", m.name, value, r.value)
 	}
 }

@@ -2,10 +2,14 @@ package fleet
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/delivery/loop"
@@ -28,6 +32,11 @@ type cluster struct {
 	// added has the ConfigMaps to which someone has added a key. As on a real server,
 	// an apply leaves it there.
 	added map[prune.Ref]bool
+	// Its errors are ten times as many from regressesFrom, until regressesUntil if that is set.
+	regressesFrom, regressesUntil time.Time
+	// writer and serial are those of the child that last sent the workload.
+	writer types.UID
+	serial int32
 }
 
 func (c *cluster) failing() bool { return c.broken || c.member.ready() && c.flaw() == crashing }
@@ -42,6 +51,12 @@ func (c *cluster) edited() bool {
 	}
 	scale, _, _ := unstructured.NestedInt64(obj.Object, "spec", "replicas")
 	return scale != replicas || slices.Contains(slices.Collect(maps.Values(c.added)), true)
+}
+
+// isAheadOf reports whether the workload was written by a later state of a child than this one.
+func (c *cluster) isAheadOf(obj *child) bool {
+	return c.objects[workload] != nil && c.writer == obj.UID && c.serial > obj.Status.Serial &&
+		strings.HasPrefix(c.objects[workload].GetAnnotations()["settle/serial"], fmt.Sprint(c.serial, "/"))
 }
 
 // withTrouble adds the cluster's troubles to an object, which may be nil.

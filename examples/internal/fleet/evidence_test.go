@@ -32,6 +32,13 @@ type record struct {
 	undoneAt int64
 	// held says that its child was restored, and nobody has confirmed that yet.
 	held bool
+	// seenAt is when its cluster last answered a read, and soakAt when its parent last stored that a soak began.
+	seenAt, soakAt time.Duration
+	// landedAs is the attempt that was seen to land, and value what the workload was then sent with.
+	landedAs int32
+	value    string
+	// undoneAs is the attempt that was undone by hand after it had landed.
+	undoneAs int32
 }
 
 func (c *checker) record(name string) *record {

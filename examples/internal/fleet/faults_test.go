@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/settle/settle"
 	"github.com/settle/settle/consistency"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/rollout"
@@ -50,6 +51,9 @@ var faults = []fault{
 	{"retry", 3, (*trial).retry},
 	{"regression in metrics", 2, (*trial).regress},
 	{string(ofEtcd), 1, func(t *trial) { t.restoreLater(ofEtcd) }},
+	{string(withNoSign), 1, func(t *trial) { t.restoreLater(withNoSign) }},
+	{"new values", 3, (*trial).newValues},
+	{"lost list of targets", 2, (*trial).loseTargets},
 	{string(withNewUIDs), 1, func(t *trial) { t.restoreLater(withNewUIDs) }},
 	{string(withoutStatus), 1, func(t *trial) { t.restoreLater(withoutStatus) }},
 }
@@ -257,6 +261,33 @@ func (t *trial) newRevision() {
 	}
 	t.struck("new revision", fmt.Sprint(release.Revision, release.Flaws))
 	t.release(release)
+}
+
+// newValues changes the objects of some targets, with no new revision.
+func (t *trial) newValues() {
+	t.struck("new values", "")
+	for _, name := range namesOf(t.hub.children.objects) {
+		if t.dice.IntN(2) == 0 {
+			t.values[name]++
+			t.queue.add(name)
+		}
+	}
+}
+
+// loseTargets shows the parent an empty list of targets, and stores nothing of what it decides.
+func (t *trial) loseTargets() {
+	t.struck("lost list of targets", "")
+	engine, err := delivery.NewFleet(t.parent().Spec.Rollout, t)
+	snapshot, state := t.world.fleet(t.parent(), t.hub.children.objects), t.parent().Status.Rollout
+	snapshot.Targets = nil
+	state.Adopt(snapshot.Owner)
+	var d delivery.FleetDecision
+	if err == nil {
+		d, err = engine.Step(state, snapshot)
+	}
+	if err != nil || len(d.Remove) > 0 || d.Progress.Activity != settle.Stuck {
+		violated(departuresWait, "with no targets, the parent removes %v and is %s: %v", d.Remove, d.Progress.Activity, err)
+	}
 }
 
 // regress releases a revision whose fault shows only in metrics, and retries it once it

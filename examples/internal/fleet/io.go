@@ -89,6 +89,9 @@ func (io childIO) Read(_ context.Context, refs []prune.Ref) ([]delivery.Read, bo
 	return io.c.world.read(io.obj.Name, refs)
 }
 
+// Ping has nothing to add, since the reads of a member that is down fail.
+func (childIO) Ping(context.Context) error { return nil }
+
 func (io childIO) Write(_ context.Context, writes []loop.Write) []delivery.Read {
 	answers := make([]delivery.Read, len(writes))
 	for i, w := range writes {

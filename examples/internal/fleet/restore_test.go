@@ -17,6 +17,8 @@ type restoreKind string
 const (
 	// ofEtcd rewinds the hub. A running controller notices, and one that starts later is given a token.
 	ofEtcd restoreKind = "restore of etcd"
+	// withNoSign rewinds the hub and not its versions, so only the delivered objects show it.
+	withNoSign restoreKind = "restore of etcd with no sign"
 	// These two create the objects again, as Velero does.
 	withNewUIDs   restoreKind = "restore with new UIDs"
 	withoutStatus restoreKind = "restore with new UIDs and no status"
@@ -48,7 +50,7 @@ func (t *trial) restore(kind restoreKind, b backup) {
 	if kind == ofEtcd {
 		t.lastRestore = "restore-" + strconv.Itoa(t.restores)
 		t.rewind = consistency.Rewind{At: t.Now(), Token: "rewind-" + strconv.Itoa(t.restores)}
-	} else {
+	} else if kind != withNoSign {
 		b.parent = recreated(b.parent, kind, t.restores)
 		for name, obj := range b.children {
 			obj = recreated(obj, kind, t.restores)
@@ -61,11 +63,13 @@ func (t *trial) restore(kind restoreKind, b backup) {
 	t.checker.restored(b.books, kind == withoutStatus)
 	for name, obj := range b.children {
 		// If the clock has gone back to before a child's last recovery, that passes for this one.
-		if began := obj.Status.Recovery.StartedAt; kind == ofEtcd && began != nil && began.After(t.Now().Add(-4*time.Second)) {
-			t.checker.record(name).held = false
+		// Then, too, only objects that are newer than the state show the restore.
+		began := obj.Status.Recovery.StartedAt
+		if kind == withNoSign || kind == ofEtcd && began != nil && began.After(t.Now().Add(-4*time.Second)) {
+			t.checker.record(name).held = t.clusters[name].isAheadOf(obj)
 		}
 		// A failure under an old UID counts again only as a regression.
-		if spec := b.parent.Spec; kind != ofEtcd && spec.Rollout.OnRegression == rollout.RegressionIgnore {
+		if spec := b.parent.Spec; kind != ofEtcd && kind != withNoSign && spec.Rollout.OnRegression == rollout.RegressionIgnore {
 			t.checker.excused[try{name, obj.Spec.Attempt}] = true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	resourceapi "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -171,6 +172,49 @@ var sabotages = []struct {
 			for name, c := range s.Children {
 				c.State.Regression = delivery.Regression{}
 				s.Children[name] = c
+			}
+		}})
+	}},
+	{"the parent takes a look for granted", soakIsSeen, func(t *trial) {
+		t.lie(liar{onFleet: func(s *delivery.FleetSnapshot) {
+			for name, c := range s.Children {
+				c.State.Turn.SoakEndedAt = c.Assignment.SoakEndedAt
+				s.Children[name] = c
+			}
+		}})
+	}},
+	{"a soak passes over metrics", soakJudgesMetrics, func(t *trial) {
+		t.lie(liar{onTarget: func(obj *child, _ *delivery.Snapshot) { t.clusters[obj.Name].regressesFrom = time.Time{} }})
+	}},
+	{"a child forgets a halt", retryKeepsPace, func(t *trial) {
+		t.lie(liar{
+			onChild: func(c *child) { c.Status.Turn.Halted, c.Status.Turn.WantedSince = false, metav1.Time{} },
+			onFleet: func(s *delivery.FleetSnapshot) {
+				for name, c := range s.Children {
+					c.State.Turn.Halted = true
+					s.Children[name] = c
+				}
+			},
+		})
+	}},
+	{"a child does not wait for its turn", valuesWait, func(t *trial) {
+		t.lie(liar{onTarget: func(obj *child, s *delivery.Snapshot) {
+			if obj.Status.Assessment.Verdict == assessment.Effective && obj.Status.Assessment.Attempt == obj.Spec.Attempt && !obj.Status.Turn.WantedSince.IsZero() {
+				s.Assignment = nil
+			}
+		}})
+	}},
+	{"any number may leave", departuresWait, func(t *trial) {
+		t.lie(liar{onFleet: func(s *delivery.FleetSnapshot) { s.Departures.AllowEmpty = true }})
+	}},
+	{"a child is not told of a rollback", rollbackIsWhole, func(t *trial) {
+		t.lie(liar{onTarget: func(_ *child, s *delivery.Snapshot) { s.Assignment.RollBack = false }})
+	}},
+	{"an object's serial is not read", restoreHolds, func(t *trial) {
+		t.lie(liar{onRead: func(read *delivery.Read) {
+			if t.restoring && read.Object != nil {
+				read.Object = read.Object.DeepCopy()
+				unstructured.RemoveNestedField(read.Object.Object, "metadata", "annotations", "settle/serial")
 			}
 		}})
 	}},

@@ -44,6 +44,8 @@ type trial struct {
 	watched  bool
 	// direct says that a change is written straight to a member, and not through its agent.
 	direct bool
+	// values change a target's objects with no new revision.
+	values map[string]int
 	// versions has each child as it has ever been stored.
 	versions map[types.UID][]*child
 
@@ -108,8 +110,8 @@ func newTrial(seed uint64) *trial {
 	}
 	t := &trial{
 		Sim: sim, dice: dice, clusters: map[string]*cluster{}, watched: dice.IntN(8) > 0, direct: dice.IntN(2) == 0,
-		versions: map[types.UID][]*child{},
-		counts:   map[string]int{}, seen: map[string]int{}, writes: map[string]int{},
+		versions: map[types.UID][]*child{}, values: map[string]int{},
+		counts: map[string]int{}, seen: map[string]int{}, writes: map[string]int{},
 	}
 	count := func(n int) *intstr.IntOrString { return &intstr.IntOrString{IntVal: int32(n)} }
 	t.policy = rollout.Policy{
@@ -219,6 +221,9 @@ func (t *trial) play() (err error) {
 	t.breakAtRest()
 	t.breakInSoak()
 	t.undoHaltedRun()
+	t.retryHaltedRun()
+	t.regressInSoak()
+	t.rollBackWhole()
 	return nil
 }
 

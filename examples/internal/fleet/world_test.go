@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delay"
@@ -73,6 +74,11 @@ func (t *trial) list(children map[string]*child) map[string]*child {
 func (t *trial) target(obj *child) delivery.Snapshot {
 	snapshot := t.Sim.target(obj)
 	snapshot.RestoreToken, snapshot.Rewind, snapshot.Propagation.GitOps = t.restoreFlag, t.rewind, !t.direct
+	if value := t.values[obj.Name]; value > 0 {
+		own := snapshot.Objects[0].(*unstructured.Unstructured).DeepCopy()
+		own.SetAnnotations(map[string]string{"value": strconv.Itoa(value)})
+		snapshot.Objects[0] = own
+	}
 	if tokens := obj.Status.Recovery.Tokens; len(tokens) > 0 && !t.restoring {
 		snapshot.Confirmation = tokens[len(tokens)-1] // As the owner would, once all is back.
 	}
@@ -86,6 +92,9 @@ func (t *trial) read(name string, refs []prune.Ref) ([]delivery.Read, bool) {
 		if reads[i].Object = c.withTrouble(read.Ref, read.Object); c.down {
 			reads[i] = delivery.Read{Ref: read.Ref, Err: errNoAnswer}
 		}
+	}
+	if !c.down {
+		t.checker.record(name).seenAt = t.checker.elapsed()
 	}
 	return reads, t.watched
 }
@@ -103,8 +112,17 @@ func (t *trial) alerts(name string) assessment.Reading {
 func (t *trial) metrics(name string, queries []assessment.Query) []assessment.Answer {
 	t.checker.metricsRead(name, queries)
 	answers := t.Sim.metrics(name, queries)
-	for i := 0; i < len(answers) && t.clusters[name].unmonitored; i++ {
-		answers[i] = assessment.Answer{Query: queries[i], Err: errNoAnswer}
+	c := t.clusters[name]
+	for i := range answers {
+		samples := answers[i].Series[0].Samples
+		for j := 0; j < len(samples) && !c.regressesFrom.IsZero(); j++ {
+			if at := samples[j].At; at.After(c.regressesFrom) && (c.regressesUntil.IsZero() || at.Before(c.regressesUntil)) {
+				samples[j].Value *= 10
+			}
+		}
+		if c.unmonitored {
+			answers[i] = assessment.Answer{Query: queries[i], Err: errNoAnswer}
+		}
 	}
 	return answers
 }
@@ -112,7 +130,7 @@ func (t *trial) metrics(name string, queries []assessment.Query) []assessment.An
 // write makes each write to a member a call of its own, which may fail.
 func (t *trial) write(obj *child, w loop.Write) error {
 	c, given := t.clusters[obj.Name], commit{obj.Spec.Revision, obj.Spec.Attempt}
-	seen, do := memberWrite{child: obj, revision: given.revision}, func() { c.publish(given, w.Apply) }
+	seen, do := memberWrite{child: obj, revision: given.revision, apply: w.Apply}, func() { c.publish(given, w.Apply) }
 	switch {
 	case w.Verb == delivery.VerbDelete:
 		seen, do = memberWrite{child: obj, deleted: w.Ref}, func() {

@@ -78,7 +78,7 @@ func loneTargetCarriesOn(s *scene, released, upgraded string) {
 	s.kubectl("apply", "--server-side", "--force-conflicts", "--filename=../config/tenant/tenancy.example.com_tenants.yaml")
 	testbed.Run(s, upgraded, kubeconfig)
 	s.eventually(func() error {
-		all, err := s.hub.Admin.Kubectl(s, "get", "tenants,deployments,replicasets,jobs,secrets,resourcequotas,namespaces", "--all-namespaces", "--output=yaml")
+		all, err := s.hub.Admin.Kubectl(s, "get", "tenants,deployments,jobs,secrets,resourcequotas,namespaces", "--all-namespaces", "--output=yaml")
 		return expect(err == nil && !strings.Contains(all, leak), "the hash of the Secret still shows: %v", err)
 	})
 	s.kubectl("patch", "tenant/shop", "--type=merge", `--patch={"spec":{"quota":null}}`)

@@ -99,5 +99,6 @@ func TestWhatFollowsTheReleasedManualStillBuilds(t *testing.T) {
 	path := filepath.Join(old.dir, "overlay.json")
 	must(t, os.WriteFile(path, data, 0o600))
 	old.run(old.current, "go", "test", "-overlay="+path, "-run=^Example", "./...")
-	old.run(filepath.Join(old.current, "adapter"), "go", "test", "-overlay="+path, "-run=^Example", ".")
+	// Those of the adapter are only built, since their stand-in for Prometheus lists no rules.
+	old.run(filepath.Join(old.current, "adapter"), "go", "vet", "-overlay="+path, ".")
 }

@@ -94,7 +94,7 @@ func (in *DeliveryList) DeepCopyObject() runtime.Object {
 func (in *DeliverySpec) DeepCopyInto(out *DeliverySpec) {
 	*out = *in
 	out.Destination = in.Destination
-	out.Assignment = in.Assignment
+	in.Assignment.DeepCopyInto(&out.Assignment)
 	in.Content.DeepCopyInto(&out.Content)
 	in.Policy.DeepCopyInto(&out.Policy)
 }

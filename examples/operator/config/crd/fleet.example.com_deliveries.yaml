@@ -781,6 +781,16 @@ spec:
               revision:
                 description: Revision is the revision that the target is to run.
                 type: string
+              rollBack:
+                description: RollBack says that the target returns to the last good
+                  revision.
+                type: boolean
+              soakEndedAt:
+                description: |-
+                  SoakEndedAt asks for one more look at the target, whose soak is over. It stays in
+                  flight until it has been seen healthy.
+                format: date-time
+                type: string
             required:
             - attempt
             - cluster
@@ -1508,6 +1518,10 @@ spec:
                 description: Regression is set while a change that worked is no longer
                   seen to.
                 properties:
+                  byMetrics:
+                    description: ByMetrics says that a metric rule has failed. That
+                      stands once the soak is over.
+                    type: boolean
                   health:
                     description: Health is never Healthy. It is Unknown if a soak
                       cannot see the target.
@@ -1524,6 +1538,35 @@ spec:
                     type: string
                   since:
                     description: Since is when the target was first seen to be unhealthy.
+                    format: date-time
+                    type: string
+                type: object
+              serial:
+                description: |-
+                  Serial counts the changes. It goes on each object that is written, so a higher one there
+                  shows that the state has gone back in time.
+                format: int32
+                type: integer
+              turn:
+                description: Turn is what a child remembers of its present assignment.
+                properties:
+                  content:
+                    description: Content is a hash of the objects that landed, without
+                      the values of Secrets.
+                    type: string
+                  halted:
+                    description: |-
+                      Halted says that the child has seen a halt. It lasts until no drift is left that was
+                      found meanwhile.
+                    type: boolean
+                  soakEndedAt:
+                    description: SoakEndedAt repeats that of the assignment, once
+                      the target has been seen healthy since.
+                    format: date-time
+                    type: string
+                  wantedSince:
+                    description: WantedSince is set while the child asks for another
+                      turn.
                     format: date-time
                     type: string
                 type: object

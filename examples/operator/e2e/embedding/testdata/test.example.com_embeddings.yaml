@@ -182,6 +182,11 @@ spec:
                     type: boolean
                   revision:
                     type: string
+                  rollBack:
+                    type: boolean
+                  soakEndedAt:
+                    format: date-time
+                    type: string
                 required:
                 - attempt
                 - revision
@@ -2265,6 +2270,8 @@ spec:
                     type: object
                   regression:
                     properties:
+                      byMetrics:
+                        type: boolean
                       health:
                         enum:
                         - Healthy
@@ -2277,6 +2284,22 @@ spec:
                       message:
                         type: string
                       since:
+                        format: date-time
+                        type: string
+                    type: object
+                  serial:
+                    format: int32
+                    type: integer
+                  turn:
+                    properties:
+                      content:
+                        type: string
+                      halted:
+                        type: boolean
+                      soakEndedAt:
+                        format: date-time
+                        type: string
+                      wantedSince:
                         format: date-time
                         type: string
                     type: object

@@ -1,0 +1,54 @@
+package delivery
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Assignment is what a rollout tells one target. It belongs in the child's spec, and
+// only the parent writes it.
+//
+// +kubebuilder:object:generate=true
+type Assignment struct {
+	// Revision is the revision that the target is to run.
+	// +required
+	Revision string `json:"revision"`
+
+	// Attempt tells a retry or a rollback from an earlier try of the revision.
+	// +required
+	Attempt int32 `json:"attempt"`
+
+	// RollBack says that the target returns to the last good revision.
+	// +optional
+	RollBack bool `json:"rollBack,omitempty"`
+
+	// InFlight holds healing and pruning past the verdict, until the target's soak ends.
+	// +optional
+	InFlight bool `json:"inFlight,omitempty"`
+
+	// SoakEndedAt asks for one more look at the target, whose soak is over. It stays in
+	// flight until it has been seen healthy.
+	// +optional
+	SoakEndedAt metav1.Time `json:"soakEndedAt,omitempty,omitzero"`
+
+	// Halted says that the run of this revision was stopped. The target then reports
+	// drift, and writes nothing.
+	// +optional
+	Halted bool `json:"halted,omitempty"`
+
+	// Orphaned says that the parent found the child and did not make it, as after a
+	// restore. Such a child with no state starts in recovery.
+	// +optional
+	Orphaned bool `json:"orphaned,omitempty"`
+}
+
+func (a Assignment) equal(other Assignment) bool {
+	sameTime := a.SoakEndedAt.Equal(&other.SoakEndedAt)
+	a.SoakEndedAt = other.SoakEndedAt
+	return sameTime && a == other
+}
+
+// OwesReport reports whether an assignment, which may be nil, waits for the look that ends its soak.
+func (s *State) OwesReport(a *Assignment) bool {
+	if a == nil || a.SoakEndedAt.IsZero() {
+		return false
+	}
+	return !s.Turn.SoakEndedAt.Equal(&a.SoakEndedAt) || s.Assessment.Attempt != a.Attempt
+}

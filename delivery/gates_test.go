@@ -1,0 +1,236 @@
+package delivery_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"github.com/settle/settle"
+	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/consistency/recovery"
+	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/health"
+	"github.com/settle/settle/rollout"
+)
+
+func TestASoakEndsOnlyOnALookAfterItsEnd(t *testing.T) {
+	f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
+	f.rollOut("2", 10*time.Minute)
+	f.stopped = map[*target]bool{f.a: true}
+	f.runFor(time.Hour)
+	f.expect("2 1 1", settle.Working, rollout.ReasonSoaking)
+
+	f.stopped = nil
+	f.runFor(time.Minute)
+	f.expect("2 2 1", settle.Working, rollout.ReasonUpdating)
+
+	f.runFor(10 * time.Minute)
+	f.stopped = map[*target]bool{f.b: true}
+	f.runFor(2 * time.Hour)
+	f.expect("2 2 1", settle.Stuck, rollout.ReasonBudgetExceeded, "timed out")
+}
+
+func TestASoakCostsTwoMoreWrites(t *testing.T) {
+	f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
+	f.assignments, f.a.stores = 0, 0
+	f.rollOut("2", 2*time.Hour)
+	f.expect("2 2 2", settle.Done, rollout.ReasonCompleted)
+	equal(t, "assignments", f.assignments, 6)
+	equal(t, "stores", f.a.stores, 4)
+}
+
+func TestErrorsThatRiseLateInASoakStopTheRun(t *testing.T) {
+	f := newFleet(t, rollout.Policy{Soak: duration(30 * time.Minute)})
+	f.a.policy.Assessment.Metrics = []assessment.MetricRule{{Name: "errors"}}
+	f.runFor(time.Hour)
+	f.rollOut("2", 43*time.Minute)
+	f.expect("2 1 1", settle.Working, rollout.ReasonSoaking)
+	rose := f.now
+	f.a.errorRates = []assessment.Sample{{At: rose, Value: 2}}
+	f.runFor(time.Hour)
+	f.expect("2 1 1", settle.Stuck, rollout.ReasonBudgetExceeded, "metrics: errors")
+	equal(t, "the report after the soak", f.a.last.Report.Health, health.Degraded)
+
+	f.policy.RetryToken = "again"
+	f.runFor(time.Hour)
+	f.expect("2 1 1", settle.Stuck, rollout.ReasonBudgetExceeded, "errors")
+	equal(t, "the baseline ends before the rise", f.a.state.Assessment.LastGood.To.After(rose), false)
+}
+
+func TestARetryPutsARevisionBackAtItsPace(t *testing.T) {
+	f := newFleet(t, rollout.Policy{})
+	f.rollOut("2", 11*time.Minute)
+	f.policy.AbortRevision = "2"
+	f.runFor(time.Hour)
+	f.stopped = map[*target]bool{f.c: true} // It sees its edit only after the retry.
+	for _, child := range f.children() {
+		child.edit("web", "1", "spec", "version")
+	}
+	f.policy.AbortRevision, f.policy.RetryToken, f.policy.Paused = "", "again", true
+	f.runFor(time.Hour)
+	f.expect("1 1 1", settle.Working, rollout.ReasonPaused)
+
+	f.policy.Paused = false
+	f.runFor(time.Second)
+	f.stopped = nil
+	for _, versions := range []string{"2 1 1", "2 2 1", "2 2 2"} {
+		f.runFor(time.Minute)
+		f.expect(versions, settle.Working, rollout.ReasonUpdating)
+		f.runFor(4 * time.Minute)
+	}
+	f.runFor(time.Minute)
+	f.expect("2 2 2", settle.Done, rollout.ReasonCompleted)
+}
+
+func TestAChangeWithNoNewRevisionIsPacedAndAssessed(t *testing.T) {
+	f := newFleet(t, rollout.Policy{})
+	f.a.writes, f.values, f.policy.Paused = nil, map[*target]string{f.b: "+big", f.c: "+big"}, true
+	f.runFor(time.Hour)
+	f.expect("1 1 1", settle.Working, rollout.ReasonPaused)
+	f.b.expect(settle.Working, delivery.ReasonAwaitingTurn)
+
+	f.policy.Paused, f.b.condition = false, ""
+	f.runFor(time.Minute)
+	f.expect("1 1+big 1", settle.Working, rollout.ReasonUpdating)
+	f.b.condition = "Stalled"
+	f.runFor(time.Hour)
+	f.expect("1 1+big 1", settle.Stuck, rollout.ReasonBudgetExceeded)
+	f.a.wrote("")
+
+	// The halt does not keep a target that the change never concerned from being healed.
+	f.a.edit("web", "0", "spec", "version")
+	f.b.condition, f.values[f.b] = "", "+small"
+	f.runFor(time.Hour)
+	f.expect("1 1+big 1", settle.Stuck, rollout.ReasonBudgetExceeded)
+	f.policy.RetryToken = "again"
+	f.runFor(time.Hour)
+	f.expect("1 1+small 1+big", settle.Done, rollout.ReasonCompleted)
+	equal(t, "the attempt of the first", f.a.snapshot.Assignment.Attempt, 1)
+}
+
+func TestTheFirstTargetGoesFirstThoughItAsksLast(t *testing.T) {
+	f := newFleet(t, rollout.Policy{})
+	f.values, f.stopped = map[*target]string{f.a: "+", f.b: "+", f.c: "+"}, map[*target]bool{f.a: true}
+	f.runFor(15 * time.Second)
+	f.stopped = nil
+	f.runFor(time.Minute)
+	f.expect("1+ 1 1", settle.Working, rollout.ReasonUpdating)
+}
+
+func TestAChildThatWaitsForATurnHealsWhatHasNotChangedAndNothingElse(t *testing.T) {
+	shop := newWorld(t).target("shop")
+	shop.jobEnd = "Complete"
+	shop.assign("v1", 1, configMap("same", "1"), configMap("changed", "1"), configMap("dropped", "1"), password("b2xk"), job("1"))
+	shop.runFor(time.Hour)
+	before := shop.snapshot.Objects
+	delete(shop.objects, "migrate")
+	shop.writes = nil
+
+	shop.assign("v1", 1, configMap("same", "1"), configMap("changed", "2"), configMap("added", "1"), password("bmV3"), job("2"))
+	shop.edit("same", "by hand", "data", "value")
+	shop.runFor(24 * time.Hour)
+	shop.wrote("apply same")
+	equal(t, "the report", shop.last.Report, rollout.Report{Health: health.Healthy, Revision: "v1", Attempt: 1, Message: shop.last.Report.Message, Outdated: true})
+
+	shop.assign("v1", 1, before...)
+	shop.runFor(time.Hour)
+	shop.wrote("")
+	shop.expect(settle.Done, assessment.ReasonEffective)
+
+	shop.snapshot.Objects[3] = password("bmV3")
+	shop.runFor(time.Hour)
+	shop.wrote("")
+	shop.expect(settle.Working, delivery.ReasonAwaitingTurn)
+}
+
+func TestObjectsThatAreNewerThanTheStateStartARecovery(t *testing.T) {
+	for _, lone := range []bool{true, false} {
+		shop := newWorld(t).target("shop")
+		deliver := func(version string, attempt int32) {
+			if shop.assign(version, attempt, app(version)); lone {
+				shop.snapshot.Assignment = nil
+			}
+			shop.runFor(time.Hour)
+		}
+		deliver("1", 1)
+		// The second restore is from a backup that holds the confirmation of the first.
+		for _, token := range []string{"newer-2", "newer-4"} {
+			state, snapshot := shop.state, shop.snapshot
+			deliver("2", 2)
+			shop.state, shop.snapshot = state, snapshot
+			shop.runFor(24 * time.Hour)
+			equal(t, "the version", shop.version(), "2")
+			equal(t, "the stage", shop.state.Recovery.Stage, recovery.ObserveOnly)
+			equal(t, "the message names "+token, strings.Contains(shop.last.Progress.Message, "confirm-restore="+token), true)
+
+			shop.snapshot.Confirmation = token
+			shop.runFor(time.Hour)
+			equal(t, "the version", shop.version(), "1")
+			shop.expect(settle.Done, assessment.ReasonEffective)
+		}
+	}
+}
+
+func TestAnOwnerThatIsMadeAgainIsNoRestore(t *testing.T) {
+	shop := newWorld(t).target("shop")
+	shop.assign("v7", 7, app("7"))
+	shop.runFor(time.Hour)
+	shop.state, shop.snapshot.Owner = delivery.State{}, "another"
+	shop.assign("v1", 1, app("1"))
+	shop.runFor(time.Hour)
+	equal(t, "the version", shop.version(), "1")
+}
+
+func TestManyDeparturesNeedAnApproval(t *testing.T) {
+	f := newFleet(t, rollout.Policy{})
+	snapshot := f.snapshot()
+	all := snapshot.Targets
+	removed := func(left int) string {
+		snapshot.Targets = all[:left]
+		f.last = f.step(snapshot)
+		return strings.Join(f.last.Remove, " ")
+	}
+	equal(t, "one of three", removed(2), "c")
+	equal(t, "two of three", removed(1), "")
+	f.expect("1 1 1", settle.Stuck, prune.ReasonTooMany, "2 of 3", "b, c")
+	equal(t, "all", removed(0), "")
+	f.expect("1 1 1", settle.Stuck, prune.ReasonSourceEmpty)
+
+	snapshot.Approval = regexp.MustCompile(`leave-\w+`).FindString(f.last.Progress.Message)
+	equal(t, "others than were approved", removed(1), "")
+	equal(t, "all, approved", removed(0), "a b c")
+	delete(snapshot.Children, "a")
+	equal(t, "the rest of them", removed(0), "b c")
+	snapshot.Children["c"] = delivery.Child{UID: "made again"}
+	equal(t, "all, another time", removed(0), "")
+
+	snapshot.Departures = prune.Policy{AllowEmpty: true}
+	equal(t, "all, allowed", removed(0), "b c")
+	snapshot.Departures.MaxCount = ptr.To[int32](1)
+	equal(t, "more than maxCount", removed(0), "")
+}
+
+func TestARollbackRemovesAllThatTheFailedRevisionAdded(t *testing.T) {
+	f := newFleet(t, rollout.Policy{OnFailure: rollout.FailureRollBack})
+	f.extras = map[string][]runtime.Object{"2": {configMap("x", "2"), configMap("y", "2")}}
+	f.b.admit = func(c *cluster) { c.condition = map[string]string{"2": "Stalled"}[c.version()] }
+	f.rollOut("2", 2*time.Hour)
+	f.expect("1 1 1", settle.Stuck, rollout.ReasonRolledBack)
+	equal(t, "the objects where it had passed, and where it failed", [2]int{len(f.a.objects), len(f.b.objects)}, [2]int{1, 1})
+}
+
+func TestARefusedChangeRollsBackWhateverTheDeadline(t *testing.T) {
+	for _, deadline := range []*metav1.Duration{nil, duration(10 * time.Minute)} {
+		f := newFleet(t, rollout.Policy{OnFailure: rollout.FailureRollBack, ProgressDeadline: deadline})
+		f.b.writeErr = apierrors.NewBadRequest("no such field")
+		f.rollOut("2", 3*time.Hour)
+		f.expect("1 1 1", settle.Stuck, rollout.ReasonRolledBack)
+	}
+}
