@@ -62,8 +62,10 @@ test-adapter:
 	go get -modfile="$$dir/go.mod" sigs.k8s.io/controller-runtime@$(NEWEST_CONTROLLER_RUNTIME) k8s.io/client-go@$(NEWEST_KUBERNETES) && \
 	go test -modfile="$$dir/go.mod" -mod=mod ./...
 
+# settletest/go.mod names the oldest controller-runtime that we support, and the example operators use the newest.
 test-kit:
 	cd settletest && go test ./...
+	cd $(OPERATOR) && go test $(MODULE)/settletest/...
 
 # The kit's server in memory must answer as a real one does.
 conformance:

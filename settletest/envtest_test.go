@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -40,7 +41,7 @@ func mirrorOn(t *testing.T, server *rest.Config) time.Duration {
 	}
 	start := time.Now()
 	mgr, err := ctrl.NewManager(server, ctrl.Options{
-		Scheme: widgetScheme, Metrics: metrics.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
+		Scheme: widgetScheme, Metrics: metrics.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: ptr.To(true)},
 	})
 	must(err)
 	must(widgets(mirror, &corev1.ConfigMap{})(mgr))

@@ -10,11 +10,19 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/tools/reference"
-	"sigs.k8s.io/controller-runtime/pkg/recorder"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
 )
 
-func (c *connection) GetEventRecorder(name string) recorder.EventRecorder {
-	return eventRecorder{c, name}
+// recording adds to a connection the one method whose result, R, differs between versions of controller-runtime.
+type recording[R any] struct{ *connection }
+
+// withRecorder takes R from the method of the interface.
+func withRecorder[R any](c *connection, _ func(cluster.Cluster, string) R) recording[R] {
+	return recording[R]{c}
+}
+
+func (c recording[R]) GetEventRecorder(name string) R {
+	return any(eventRecorder{c.connection, name}).(R)
 }
 
 func (c *connection) GetEventRecorderFor(name string) record.EventRecorder {

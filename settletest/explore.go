@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/settle/settle/settletest/internal/apiserver"
+	"github.com/settle/settle/settletest/internal/cache"
 	"github.com/settle/settle/settletest/internal/state"
 )
 
@@ -24,6 +25,7 @@ type explorer struct {
 	Test
 	t       *testing.T
 	catalog *apiserver.Catalog
+	synced  cache.Synced
 	// want is how the history without faults ended. It is nil during that history.
 	want state.State
 }
@@ -51,7 +53,7 @@ func newExplorer(t *testing.T, test Test) (*explorer, error) {
 	test.Scheme = cmp.Or(test.Scheme, scheme.Scheme)
 	test.Quiet = cmp.Or(test.Quiet, 5*time.Minute)
 	test.Histories = cmp.Or(test.Histories, 200)
-	return &explorer{Test: test, t: t, catalog: catalog}, nil
+	return &explorer{Test: test, t: t, catalog: catalog, synced: cache.NewSynced()}, nil
 }
 
 // explore returns a summary of what it tried, or the story of what went wrong.

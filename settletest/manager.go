@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	crcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
@@ -31,7 +32,7 @@ func Cluster(mgr manager.Manager, name string) cluster.Cluster {
 	if !ok {
 		panic("settletest.Cluster needs the manager that Test.Setup was given")
 	}
-	return m.process.clusters[m.process.history.siteIndex(name)]
+	return m.process.clusters[m.process.history.siteIndex(name)].cluster()
 }
 
 func (h *history) siteIndex(name string) int {
@@ -55,7 +56,7 @@ func (p *process) connect(s *site) *connection {
 	h := p.history
 	c := &connection{process: p, site: s, config: restConfig("manager", p.transport(s))}
 	c.cache = &cache.Cache{
-		Server: s.server, Catalog: h.catalog, Scheme: h.Scheme,
+		Server: s.server, Catalog: h.catalog, Scheme: h.Scheme, Synced: h.synced,
 		Behind: func(kind *apiserver.Kind) int { return p.behind[cachedKind{s, kind}] },
 		Stale:  func(ctx context.Context, change apiserver.Change) { h.tellStale(ctx, s, change) },
 		Fail:   func(err error) { h.fail(misuse, "%v.", err) },
@@ -63,6 +64,10 @@ func (p *process) connect(s *site) *connection {
 	c.cached = sync.OnceValue(func() client.Client { return h.newClient(c.config, &client.CacheOptions{Reader: c.cache}) })
 	c.live = sync.OnceValue(func() client.Client { return h.newClient(c.config, nil) })
 	return c
+}
+
+func (c *connection) cluster() cluster.Cluster {
+	return withRecorder(c, cluster.Cluster.GetEventRecorder)
 }
 
 // restConfig returns a config whose requests go to a function, and never to the network.
@@ -109,7 +114,10 @@ func (c *connection) GetHTTPClient() *http.Client {
 }
 
 // fakeManager is the [manager.Manager] that Setup is given. It is the leader from the start.
-type fakeManager struct{ *connection }
+type fakeManager struct {
+	cluster.Cluster
+	process *process
+}
 
 func (m *fakeManager) Add(r manager.Runnable) error { return m.process.add(r) }
 
@@ -135,7 +143,7 @@ func (*fakeManager) Elected() <-chan struct{} {
 }
 
 func (*fakeManager) GetControllerOptions() config.Controller {
-	return config.Controller{SkipNameValidation: new(true), RecoverPanic: new(false)}
+	return config.Controller{SkipNameValidation: ptr.To(true), RecoverPanic: ptr.To(false)}
 }
 
 func (*fakeManager) GetLogger() logr.Logger                                  { return logr.Discard() }

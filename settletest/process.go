@@ -48,7 +48,7 @@ func (h *history) start() {
 		p.clusters = append(p.clusters, p.connect(s))
 	}
 	h.runInline("Test.Setup", func() {
-		if err := h.Setup(&fakeManager{connection: p.clusters[0]}); err != nil {
+		if err := h.Setup(&fakeManager{p.clusters[0].cluster(), p}); err != nil {
 			h.fail(misuse, "Test.Setup failed: %v", err)
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/settle/settle/settletest/internal/apiserver"
@@ -71,9 +72,9 @@ func preconditions(s *session) {
 		s.patch("patch another UID", now, types.MergePatchType, `{"metadata": {"uid": "`+otherUID+`"}}`)
 		s.apply("apply another UID", "one", s.with(s.object(kind, "a", ""), "metadata.uid", otherUID))
 		s.apply("apply a UID to a missing object", "one", s.with(s.object(kind, "b", ""), "metadata.uid", otherUID))
-		s.delete("delete another UID", now, client.Preconditions{UID: new(types.UID(otherUID))})
-		s.delete("delete an old version", now, client.Preconditions{ResourceVersion: new(old.GetResourceVersion())})
-		s.delete("delete this version", now, client.Preconditions{UID: new(now.GetUID()), ResourceVersion: new(now.GetResourceVersion())})
+		s.delete("delete another UID", now, client.Preconditions{UID: ptr.To(types.UID(otherUID))})
+		s.delete("delete an old version", now, client.Preconditions{ResourceVersion: ptr.To(old.GetResourceVersion())})
+		s.delete("delete this version", now, client.Preconditions{UID: ptr.To(now.GetUID()), ResourceVersion: ptr.To(now.GetResourceVersion())})
 	}
 }
 

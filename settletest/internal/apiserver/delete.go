@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 )
 
 func (s *Server) deleteAll(r *Request) ([]byte, error) {
@@ -82,11 +83,11 @@ func (s *Server) delete(o *Object, policy metav1.DeletionPropagation) *Object {
 	u := o.DeepCopy()
 	u.SetFinalizers(finalizers)
 	if u.GetDeletionTimestamp() == nil {
-		u.SetDeletionTimestamp(new(metav1.Now()))
+		u.SetDeletionTimestamp(ptr.To(metav1.Now()))
 		if o.Key.Kind.is("Namespace") {
 			u.Object["status"] = map[string]any{"phase": string(corev1.NamespaceTerminating)}
 		} else {
-			u.SetDeletionGracePeriodSeconds(new(int64(0)))
+			u.SetDeletionGracePeriodSeconds(ptr.To(int64(0)))
 		}
 		if u.GetGeneration() > 0 {
 			u.SetGeneration(u.GetGeneration() + 1)

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -19,7 +20,7 @@ func (s *session) owned(name, fields string, owners ...*object) *object {
 	u := s.object("Widget", name, fields)
 	for _, o := range owners {
 		u.SetOwnerReferences(append(u.GetOwnerReferences(), metav1.OwnerReference{
-			APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), UID: o.GetUID(), BlockOwnerDeletion: new(name != "loose"),
+			APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), UID: o.GetUID(), BlockOwnerDeletion: ptr.To(name != "loose"),
 		}))
 	}
 	s.must(s.Create(s.Context(), u))

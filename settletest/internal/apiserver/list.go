@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 )
 
 // A page is what is left of a list. Every page shows the moment of the first.
@@ -38,7 +39,7 @@ func (s *Server) list(r *Request) ([]byte, error) {
 	if limit, _ := strconv.Atoi(r.query.Get("limit")); limit > 0 && limit < len(p.objects) {
 		list.Metadata.Continue = strconv.Itoa(len(s.pages))
 		if r.query.Get("labelSelector")+r.query.Get("fieldSelector") == "" {
-			list.Metadata.RemainingItemCount = new(int64(len(p.objects) - limit))
+			list.Metadata.RemainingItemCount = ptr.To(int64(len(p.objects) - limit))
 		}
 		s.pages = append(s.pages, page{p.objects[limit:], p.revision})
 		p.objects = p.objects[:limit]

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/api/validation/path"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -55,7 +55,7 @@ func (k *Kind) validate(u *unstructured.Unstructured, old *Object) error {
 func (k *Kind) validateName(name string, prefix bool) []string {
 	switch {
 	case k.Group == "rbac.authorization.k8s.io" || k.is("Event"):
-		return content.IsPathSegmentName(name)
+		return path.IsValidPathSegmentName(name)
 	case k.is("Namespace") || k.is("Service"):
 		return validation.NameIsDNSLabel(name, prefix)
 	}

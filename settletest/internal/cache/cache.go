@@ -30,6 +30,7 @@ type Cache struct {
 	Server  *apiserver.Server
 	Catalog *apiserver.Catalog
 	Scheme  *runtime.Scheme
+	Synced  Synced
 	// Behind says how many of a kind's latest changes a new informer does not know.
 	Behind func(*apiserver.Kind) int
 	// Stale is told of each read whose answer lacks a change.

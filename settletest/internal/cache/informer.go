@@ -28,7 +28,7 @@ const fieldIndex = "field:"
 
 // An Informer holds the objects of one kind, and calls handlers when they change.
 type Informer struct {
-	synced
+	Synced
 	Kind *apiserver.Kind
 	// StartedBehind is set if its first list was out of date.
 	StartedBehind bool
@@ -45,7 +45,7 @@ type Informer struct {
 }
 
 func newInformer(c *Cache, kind *apiserver.Kind, form reflect.Type) *Informer {
-	i := &Informer{Kind: kind, cache: c, form: form, store: toolscache.NewIndexer(toolscache.MetaNamespaceKeyFunc, toolscache.Indexers{})}
+	i := &Informer{Synced: c.Synced, Kind: kind, cache: c, form: form, store: toolscache.NewIndexer(toolscache.MetaNamespaceKeyFunc, toolscache.Indexers{})}
 	changes := i.Pending()
 	known := max(0, len(changes)-c.Behind(kind))
 	for key, o := range merge(changes[:known]) {
@@ -229,7 +229,7 @@ func (i *Informer) reportStale(ctx context.Context, asked func(*apiserver.Object
 }
 
 type registration struct {
-	synced
+	Synced
 	handler    toolscache.ResourceEventHandler
 	introduced bool
 }
@@ -244,7 +244,7 @@ func (i *Informer) registrations() []*registration {
 func (i *Informer) AddEventHandler(handler toolscache.ResourceEventHandler) (toolscache.ResourceEventHandlerRegistration, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	r := &registration{handler: handler}
+	r := &registration{Synced: i.Synced, handler: handler}
 	i.handlers = append(i.handlers, r)
 	return r, nil
 }
@@ -277,16 +277,3 @@ func (i *Informer) AddIndexers(indexers toolscache.Indexers) error {
 
 // IsStopped is always false.
 func (*Informer) IsStopped() bool { return false }
-
-// synced says that the first list is done, which it is from the start.
-type synced struct{}
-
-func (synced) HasSynced() bool                            { return true }
-func (s synced) HasSyncedChecker() toolscache.DoneChecker { return s }
-func (synced) Name() string                               { return "settletest" }
-
-func (synced) Done() <-chan struct{} {
-	done := make(chan struct{})
-	close(done)
-	return done
-}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
@@ -31,7 +32,7 @@ func Start(t testing.TB, crds string) *Server {
 	api.Configure().Set("bind-address", "127.0.0.1").Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	env := &envtest.Environment{
 		ControlPlane:             envtest.ControlPlane{APIServer: api},
-		UseExistingCluster:       new(false),
+		UseExistingCluster:       ptr.To(false),
 		CRDDirectoryPaths:        []string{crds},
 		ErrorIfCRDPathMissing:    true,
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: time.Minute},
