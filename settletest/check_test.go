@@ -137,9 +137,6 @@ func TestWhatIsNotModelledFailsEvenIfTheOperatorIgnoresTheError(t *testing.T) {
 		"the eviction subresource of Pod default/a": trying(func(ctx context.Context, mgr ctrl.Manager) error {
 			return mgr.GetClient().SubResource("eviction").Create(ctx, pod(), &policyv1.Eviction{})
 		}),
-		"the graceful deletion of a pod": trying(func(ctx context.Context, mgr ctrl.Manager) error {
-			return errors.Join(mgr.GetClient().Create(ctx, pod()), mgr.GetClient().Delete(ctx, pod()))
-		}),
 		"the kind SubjectAccessReview": trying(func(ctx context.Context, mgr ctrl.Manager) error {
 			return mgr.GetClient().Create(ctx, &authorizationv1.SubjectAccessReview{})
 		}),
@@ -201,7 +198,7 @@ func TestAPassSaysWhatItDidNotTest(t *testing.T) {
 	summary, err := explore(t, alsoSetUp(func(mgr ctrl.Manager) error {
 		return ctrl.NewControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(reconcile.Func(nil))
 	}))
-	want := "Not tested:\n  - the defaults and validation of ConfigMap\n  - the pod controller, which the scenario never wakes"
+	want := "Not tested:\n  - the pod controller, which the scenario never wakes\n  - the validation of ConfigMap"
 	if err != nil || !strings.HasSuffix(summary, want) {
 		t.Errorf("got %q and %v, want a summary that ends with %q", summary, err, want)
 	}

@@ -22,6 +22,7 @@ var cases = map[string]func(*session){
 	"finalizers": finalizers, "status": status, "patches": patches, "apply": apply, "schema": crdSchema,
 	"selectors": selectors, "paging": paging, "dry-run": dryRun, "built-in": builtIn, "kinds": kinds,
 	"garbage": garbage, "foreground": foreground, "orphans": orphans, "namespaces": namespaces, "watches": watches,
+	"defaults": defaults, "services": services, "graceful-deletion": gracefulDeletion, "ownership": ownership,
 }
 
 const (
@@ -194,6 +195,20 @@ func apply(s *session) {
 	s.apply("apply it again", "one", d)
 	s.apply("apply a sidecar", "two", s.object("Deployment", "a", "spec: {template: {spec: {containers: [{name: c, image: c}]}}}"))
 	s.apply("apply another's image", "two", s.object("Deployment", "a", "spec: {template: {spec: {containers: [{name: a, image: c}]}}}"))
+}
+
+// ownership hands the fields of an update to an applier, as a move to server-side apply does.
+func ownership(s *session) {
+	s.managers = true
+	u := s.create("create", s.object("ConfigMap", "a", "data: {a: a, b: b}"))
+	u = s.patch("replace the managed fields", u, types.JSONPatchType, `[{"op": "replace", "path": "/metadata/managedFields", "value": [
+		{"manager": "one", "operation": "Apply", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": {"f:data": {"f:a": {}, "f:b": {}}}}]},
+		{"op": "replace", "path": "/metadata/resourceVersion", "value": "`+u.GetResourceVersion()+`"}]`)
+	less := s.with(s.object("ConfigMap", "a", "data: {a: a}"), "metadata.uid", string(u.GetUID()))
+	s.apply("apply less to this version and UID, in a dry run", "one", s.with(less, "metadata.resourceVersion", u.GetResourceVersion()), client.DryRunAll)
+	s.apply("apply less to this version and UID", "one", s.with(less, "metadata.resourceVersion", u.GetResourceVersion()))
+	s.apply("apply an old version in a dry run", "one", s.with(less, "metadata.resourceVersion", u.GetResourceVersion()), client.DryRunAll)
+	s.apply("apply a version to a missing object", "one", s.with(s.object("ConfigMap", "b", ""), "metadata.resourceVersion", u.GetResourceVersion()))
 }
 
 func crdSchema(s *session) {

@@ -50,6 +50,8 @@ func (k *Kind) Gap() string {
 		return "the CEL rules in the CRD of " + k.Kind
 	case k.custom() || k.is("Namespace") || k.is("Event"):
 		return ""
+	case withDefaults.Has(k.Kind):
+		return "the validation of " + k.Kind
 	}
 	return "the defaults and validation of " + k.Kind
 }

@@ -111,7 +111,7 @@ func (s *Server) checkOwners(o *Object) {
 	switch len(staying) {
 	case len(refs):
 	case 0:
-		s.delete(o, policy)
+		s.delete(o, policy, nil)
 	default:
 		s.setOwners(o, staying)
 	}

@@ -109,7 +109,7 @@ type session struct {
 	transcript strings.Builder
 	// seen holds the highest resourceVersion of each object so far.
 	seen map[types.UID]int
-	// only lists the fields to record, for kinds whose defaults the store lacks. Managers adds the managed fields.
+	// only lists the fields to record, if not all. Managers adds the managed fields.
 	only     []string
 	managers bool
 }
@@ -121,7 +121,11 @@ func (s *session) must(err error) {
 	}
 }
 
-var apiVersions = map[string]string{"Widget": "example.com/v1", "Gadget": "example.com/v1", "Deployment": "apps/v1", "Job": "batch/v1"}
+var apiVersions = map[string]string{
+	"Widget": "example.com/v1", "Gadget": "example.com/v1", "Job": "batch/v1", "CronJob": "batch/v1",
+	"Deployment": "apps/v1", "ReplicaSet": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1",
+	"RoleBinding": "rbac.authorization.k8s.io/v1", "NetworkPolicy": "networking.k8s.io/v1",
+}
 
 // object makes an object from the inside of a YAML map.
 func (s *session) object(kind, name, fields string) *object {
@@ -150,6 +154,7 @@ var (
 	uid       = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z`)
 	generated = regexp.MustCompile(`"made-\w{5}"`)
+	allocated = regexp.MustCompile(`"10(\.\d+){3}"|\b3[0-2]\d{3}\b`)
 )
 
 func (s *session) note(what string, result any) {
@@ -162,6 +167,7 @@ func (s *session) note(what string, result any) {
 	} else if result == nil {
 		result = "ok"
 	}
+	result = allocated.ReplaceAllString(fmt.Sprint(result), "ALLOCATED")
 	text := uid.ReplaceAllString(timestamp.ReplaceAllString(fmt.Sprint(result), "TIME"), "UID")
 	fmt.Fprintf(&s.transcript, "%s\n\t%s\n", what, generated.ReplaceAllString(text, `"made-XXXXX"`))
 }

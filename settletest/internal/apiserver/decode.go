@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -134,18 +133,7 @@ func (k *Kind) decodeBuiltIn(body []byte) (object map[string]any, unknown []stri
 			unknown = append(unknown, named.FieldPath())
 		}
 	}
-	if secret, ok := typed.(*corev1.Secret); ok {
-		if secret.Data == nil {
-			secret.Data = map[string][]byte{}
-		}
-		for key, value := range secret.StringData {
-			secret.Data[key] = []byte(value)
-		}
-		secret.StringData = nil
-		if secret.Type == "" {
-			secret.Type = corev1.SecretTypeOpaque
-		}
-	}
+	fillDefaults(reflect.ValueOf(typed))
 	object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 	return object, unknown, err
 }

@@ -1,14 +1,15 @@
 package apiserver
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 )
 
@@ -41,12 +42,9 @@ func (s *Server) deleteOne(r *Request, o *Object) (*Object, error) {
 		}
 	}
 	k := o.Key.Kind
-	node, _, _ := unstructured.NestedString(o.Object, "spec", "nodeName")
-	switch grace := options.GracePeriodSeconds; {
+	switch {
 	case k.is("Namespace") && (o.Key.Name == metav1.NamespaceDefault || o.Key.Name == metav1.NamespaceSystem):
 		return nil, apierrors.NewForbidden(k.GroupResource(), o.Key.Name, errors.New("this namespace may not be deleted"))
-	case k.is("Pod") && node != "" && (grace == nil || *grace != 0):
-		return nil, NotModelled("the graceful deletion of a pod that is on a node")
 	case r.dryRun:
 		return o, nil
 	}
@@ -57,11 +55,12 @@ func (s *Server) deleteOne(r *Request, o *Object) (*Object, error) {
 	case (k.is("Job") || k.is("ReplicationController")) && !waitsForDependents(o):
 		policy = metav1.DeletePropagationOrphan
 	}
-	return s.delete(o, policy), nil
+	return s.delete(o, policy, options.GracePeriodSeconds), nil
 }
 
-// delete removes an object, or marks one that has finalizers. With no policy, the finalizers decide.
-func (s *Server) delete(o *Object, policy metav1.DeletionPropagation) *Object {
+// delete removes an object, or marks one that has finalizers or a grace period. With no
+// policy, the finalizers decide, and with no grace period, the object does.
+func (s *Server) delete(o *Object, policy metav1.DeletionPropagation, gracePeriod *int64) *Object {
 	finalizers := o.GetFinalizers()
 	for _, c := range []struct {
 		policy    metav1.DeletionPropagation
@@ -77,23 +76,39 @@ func (s *Server) delete(o *Object, policy metav1.DeletionPropagation) *Object {
 			finalizers = without(finalizers, c.finalizer)
 		}
 	}
-	if o.GetDeletionTimestamp() != nil && slices.Equal(finalizers, o.GetFinalizers()) {
-		return o
-	}
 	u := o.DeepCopy()
 	u.SetFinalizers(finalizers)
-	if u.GetDeletionTimestamp() == nil {
-		u.SetDeletionTimestamp(ptr.To(metav1.Now()))
+	grace, graceSoFar := graceOf(o, gracePeriod), ptr.Deref(o.GetDeletionGracePeriodSeconds(), 0)
+	switch deadline := o.GetDeletionTimestamp(); {
+	case deadline == nil:
+		u.SetDeletionTimestamp(&metav1.Time{Time: time.Now().Add(time.Duration(grace) * time.Second)})
 		if o.Key.Kind.is("Namespace") {
 			u.Object["status"] = map[string]any{"phase": string(corev1.NamespaceTerminating)}
 		} else {
-			u.SetDeletionGracePeriodSeconds(ptr.To(int64(0)))
+			u.SetDeletionGracePeriodSeconds(&grace)
 		}
 		if u.GetGeneration() > 0 {
 			u.SetGeneration(u.GetGeneration() + 1)
 		}
+	case gracePeriod != nil && *gracePeriod < graceSoFar:
+		u.SetDeletionTimestamp(&metav1.Time{Time: deadline.Add(time.Duration(*gracePeriod-graceSoFar) * time.Second)})
+		u.SetDeletionGracePeriodSeconds(gracePeriod)
+	case slices.Equal(finalizers, o.GetFinalizers()):
+		return o
 	}
 	return s.replace(o.Key, u)
+}
+
+// graceOf returns how many seconds an object gets to stop. Only a pod that is on a node, and has not ended, gets any.
+func graceOf(o *Object, asked *int64) int64 {
+	if !o.Key.Kind.is("Pod") {
+		return 0
+	}
+	pod := As[corev1.Pod](o.Unstructured)
+	if pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		return 0
+	}
+	return *cmp.Or(asked, pod.Spec.TerminationGracePeriodSeconds)
 }
 
 func without(finalizers []string, name string) []string {

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"net/http"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,8 @@ func (c *Catalog) discover(path []string) ([]byte, error) {
 	switch {
 	case path[0] == "version":
 		return []byte(`{"major": "1", "minor": "34", "gitVersion": "v1.34.0"}`), nil
+	case path[0] == "openapi":
+		return nil, failure(http.StatusNotFound, metav1.StatusReasonNotFound, "settletest publishes no schemas")
 	case version.Version != "":
 		return c.discoverResources(version)
 	case path[0] == "api":

@@ -57,7 +57,7 @@ func (s *Server) emptyNamespace(namespace *Object) {
 			continue
 		}
 		if empty = false; o.GetDeletionTimestamp() == nil {
-			s.delete(o, metav1.DeletePropagationBackground)
+			s.delete(o, metav1.DeletePropagationBackground, nil)
 			return
 		}
 	}

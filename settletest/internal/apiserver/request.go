@@ -21,7 +21,7 @@ import (
 // A Verb is what a request does.
 type Verb string
 
-// The verbs. Discover asks which kinds there are, or for the server's version.
+// The verbs. Discover asks which kinds there are, for their schemas, or for the server's version.
 const (
 	Discover  Verb = "discover"
 	Get       Verb = "get"
@@ -84,7 +84,7 @@ func (c *Catalog) Parse(h *http.Request) (*Request, error) {
 
 	version, rest, ok := splitVersion(r.path)
 	switch {
-	case h.URL.Path == "/version":
+	case h.URL.Path == "/version" || r.path[0] == "openapi":
 		r.Verb = Discover
 		return r, nil
 	case !ok || Omits(version.Group):

@@ -38,6 +38,9 @@ func (k *Kind) validate(u *unstructured.Unstructured, old *Object) error {
 		if old.Object["immutable"] == true {
 			frozen = append([]string{"immutable", "data", "binaryData"}, frozen...)
 		}
+		if k.is("Service") && text(old.Unstructured, "spec", "clusterIP") != "" && text(u, "spec", "clusterIP") != "" {
+			frozen = []string{"spec.clusterIP"}
+		}
 		for _, path := range frozen {
 			before, _, _ := unstructured.NestedFieldNoCopy(old.Object, strings.Split(path, ".")...)
 			after, _, _ := unstructured.NestedFieldNoCopy(u.Object, strings.Split(path, ".")...)
@@ -64,4 +67,10 @@ func (k *Kind) validateName(name string, prefix bool) []string {
 
 func (k *Kind) invalid(name string, errs ...*field.Error) error {
 	return apierrors.NewInvalid(k.GroupKind(), name, errs)
+}
+
+// text returns the string at a path, or "" if there is none.
+func text(u *unstructured.Unstructured, path ...string) string {
+	value, _, _ := unstructured.NestedString(u.Object, path...)
+	return value
 }

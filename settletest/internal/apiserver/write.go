@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 )
 
 // UIDPrefix begins every UID that a server hands out. Twelve digits follow.
@@ -52,6 +53,7 @@ func (s *Server) create(r *Request, u *unstructured.Unstructured) (*Object, erro
 		u.SetName(s.generateName(u.GetGenerateName()))
 	}
 	s.initialize(k, u)
+	k.allocate(u, nil)
 	if err := k.validate(u, nil); err != nil {
 		return nil, err
 	}
@@ -90,7 +92,7 @@ func (s *Server) initialize(k *Kind, u *unstructured.Unstructured) {
 		u.SetGeneration(1)
 	}
 	switch {
-	case k.is("Pod"):
+	case k.is("Pod") || k.is("PersistentVolumeClaim"):
 		u.Object["status"] = map[string]any{"phase": "Pending"}
 	case k.is("Namespace"):
 		u.Object["spec"] = map[string]any{"finalizers": []any{"kubernetes"}}
@@ -116,6 +118,7 @@ func (s *Server) update(r *Request, old *Object, u *unstructured.Unstructured) (
 	}
 
 	u = k.writable(r.Subresource, old, u)
+	k.allocate(u, old)
 	metadata, oldMetadata := u.Object["metadata"].(map[string]any), old.Object["metadata"].(map[string]any)
 	for _, name := range []string{"resourceVersion", "generation", "creationTimestamp"} {
 		copyField(metadata, oldMetadata, name)
@@ -142,9 +145,9 @@ func (s *Server) update(r *Request, old *Object, u *unstructured.Unstructured) (
 	return s.replace(r.Key, u), nil
 }
 
-// replace stores a new version of an object, or removes one that has lost its last finalizer.
+// replace stores a new version of an object, or removes one that has lost its last finalizer and has no grace period left.
 func (s *Server) replace(key Key, u *unstructured.Unstructured) *Object {
-	if u.GetDeletionTimestamp() != nil && len(u.GetFinalizers()) == 0 && !awaitsEmptying(key.Kind, u) {
+	if u.GetDeletionTimestamp() != nil && len(u.GetFinalizers()) == 0 && ptr.Deref(u.GetDeletionGracePeriodSeconds(), 0) == 0 && !awaitsEmptying(key.Kind, u) {
 		s.commit(key, nil)
 		return newObject(key, u)
 	}
