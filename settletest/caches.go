@@ -42,7 +42,7 @@ func (p *process) informers(yield func(cachedKind, *cache.Informer) bool) {
 // It reports whether it told anyone.
 func (h *history) updateCaches() (told bool) {
 	p := h.process
-	h.runInline("an event handler", func() {
+	h.guard("an index or a transform", func() {
 		for kind, i := range p.informers {
 			if i.StartedBehind {
 				i.StartedBehind, p.lagging[i] = false, time.Now()
@@ -90,7 +90,7 @@ func (h *history) endLag() bool {
 		if !ends(i) {
 			continue
 		}
-		h.runInline("an event handler", func() {
+		h.guard("an index or a transform", func() {
 			if n := len(i.Pending()); n > 1 && h.plan.takes(changesMerge, kind.String()) {
 				h.tellFault("the cache of %s catches up, and sees %d changes as one", kind, n)
 				i.Relist()
@@ -127,7 +127,6 @@ func (h *history) oldCaches() map[cachedKind]int {
 
 // tellStale tells of a read that lacked a change, once for each change and controller.
 func (h *history) tellStale(ctx context.Context, s *site, change apiserver.Change) {
-	if r, ok := ctx.Value(reconcileKey{}).(*reconciling); ok {
-		h.tellOnce([3]any{r.queue, s, change.Revision}, "%s reads its cache, which has not seen %v", r.queue, unseen{change, s.where()})
-	}
+	who := h.originOf(ctx).caller()
+	h.tellOnce([3]any{who, s, change.Revision}, "%s reads its cache, which has not seen %v", who, unseen{change, s.where()})
 }

@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
-	"testing/synctest"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -17,22 +15,14 @@ import (
 // A call is a request from the operator that waits for the scheduler.
 type call struct {
 	*apiserver.Request
+	origin
 	site *site
-	// from is nil for a call that does not carry a reconcile's context.
-	from *reconciling
 	// subject is, for example, "update the status of Pod default/web".
 	subject string
 	// slow is set while a fault holds the call back, and wasSlow from then on.
 	slow, wasSlow bool
 	// reply is closed without an answer if the process crashes.
 	reply chan *http.Response
-}
-
-func (c *call) caller() string {
-	if c.from == nil {
-		return "the operator"
-	}
-	return c.from.queue.String()
 }
 
 // transport lets a function answer a client's requests.
@@ -59,13 +49,7 @@ func (p *process) transport(s *site) transport {
 			return r.Respond(h.ask(s, r)), nil
 		}
 		c := &call{Request: r, site: s, subject: string(r.Verb) + " " + target(r, r.Key) + s.where(), reply: make(chan *http.Response, 1)}
-		c.from, _ = request.Context().Value(reconcileKey{}).(*reconciling)
-		if h.inline.Load() {
-			if r.Verb == apiserver.Watch {
-				return p.openWatch(c), nil
-			}
-			return r.Respond(h.carryOut(c.caller(), s, r, "")), nil
-		}
+		c.origin = h.originOf(request.Context())
 		h.mu.Lock()
 		p.calls = append(p.calls, c)
 		h.mu.Unlock()
@@ -93,6 +77,7 @@ func (h *history) serveCall() bool {
 	if c.Verb == apiserver.Watch {
 		// It meets no fault here, since client-go would try again after a random time.
 		p.calls = slices.Delete(p.calls, i, i+1)
+		h.setOrigin(c.origin)
 		c.reply <- p.openWatch(c)
 		return true
 	}
@@ -104,14 +89,12 @@ func (h *history) serveCall() bool {
 		h.tellFault("%s is slow to %s", c.caller(), c.subject)
 		return true
 	}
-	if c.from != nil {
-		time.Sleep(h.latency)
-		synctest.Wait()
-	}
+	h.letPass(h.latencyOf(c))
 	if response := h.answer(c); response != nil {
 		p.calls = slices.Delete(p.calls, i, i+1)
 		h.updateCaches() // Without a fault, the caller's next read sees its write.
-		synctest.Wait()
+		h.runChores()
+		h.setOrigin(c.origin)
 		c.reply <- response
 	}
 	return true
@@ -145,6 +128,9 @@ func (h *history) answer(c *call) *http.Response {
 			c.site.server.Touch(c.Key)
 		}
 		body, err = h.carryOut(c.caller(), c.site, c.Request, "")
+	}
+	if changed := (siteKey{c.site, c.Key}); c.origin == (origin{}) && c.Writes() && c.Verb != apiserver.Create && !slices.Contains(h.reactions, changed) {
+		h.reactions = append(h.reactions, changed)
 	}
 	if c.from != nil {
 		c.from.errorIsTold = err != nil && (c.Writes() || apierrors.IsInternalError(err))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -150,6 +151,11 @@ func TestWhatIsNotModelledFailsEvenIfTheOperatorIgnoresTheError(t *testing.T) {
 		"GET /metrics": trying(func(ctx context.Context, mgr ctrl.Manager) error {
 			return kubernetes.NewForConfigOrDie(mgr.GetConfig()).RESTClient().Get().AbsPath("/metrics").Do(ctx).Error()
 		}),
+		"a connection of its own to /api/v1/namespaces/default/pods/a/exec": trying(func(ctx context.Context, mgr ctrl.Manager) error {
+			// This is how the executors of client-go choose where to dial.
+			_, err := mgr.GetConfig().Proxy(httptest.NewRequestWithContext(ctx, "POST", "/api/v1/namespaces/default/pods/a/exec", nil))
+			return err
+		}),
 		"the removal of an informer": trying(func(ctx context.Context, mgr ctrl.Manager) error {
 			return mgr.GetCache().RemoveInformer(ctx, pod())
 		}),
@@ -186,6 +192,7 @@ func TestAnOperatorThatMisbehavesFailsWithNoAssertion(t *testing.T) {
 				return ctrl.Result{RequeueAfter: 5}, nil
 			}))
 		}}),
+		"Test.Setup has not returned": alsoSetUp(func(ctrl.Manager) error { select {} }),
 		"the operator keeps exiting": alsoSetUp(func(mgr ctrl.Manager) error {
 			return mgr.Add(manager.RunnableFunc(func(context.Context) error { return errors.New("no luck") }))
 		}),

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
-	"testing/synctest"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -176,11 +175,13 @@ func (h *history) probeLoop(known []job) {
 		return
 	}
 	h.latency = time.Second
-	time.Sleep(h.latency)
-	synctest.Wait()
+	h.letPass(h.latency)
 	h.tell("settletest asks for another reconcile, and lets each call take a second")
 	for _, j := range known {
 		j.queue.Add(j.request)
+	}
+	for _, r := range h.reactions {
+		r.site.server.Touch(r.key) // Only an event can wake what wrote it.
 	}
 	h.runUntilQuiet()
 }

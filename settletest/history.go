@@ -27,12 +27,10 @@ type history struct {
 	// watched holds what the last process had in its caches.
 	watched []cachedKind
 	// wake ends the scheduler's sleep when a goroutine has something for it.
-	wake chan struct{}
-	// inline is set while the scheduler itself runs the operator's code, whose calls cannot wait for it.
-	inline atomic.Bool
-	turns  atomic.Int64
+	wake  chan struct{}
+	turns atomic.Int64
 
-	// quiet and latency are how long nothing must change, and how long a reconcile's call takes.
+	// quiet and latency are how long nothing must change, and how long a call takes.
 	quiet, latency time.Duration
 	// lastChange is the time of the last fault, step or change that matters.
 	lastChange time.Time
@@ -45,9 +43,12 @@ type history struct {
 	longRequeue time.Duration
 	// unused names the controllers that reconciled nothing.
 	unused []string
+	// reactions holds the objects that were changed outside a reconcile, in answer to an event.
+	reactions []siteKey
 
 	// mu guards what the operator's goroutines touch: these fields, and a process's calls and queues.
 	mu      sync.Mutex
+	origin  origin
 	story   story
 	failure *failure
 }
@@ -62,6 +63,12 @@ type site struct {
 	// restoredAt is the length of the log after the last restore. No cache starts out older.
 	restoredAt int
 	events     atomic.Int64
+}
+
+// A siteKey names an object in one cluster.
+type siteKey struct {
+	site *site
+	key  apiserver.Key
 }
 
 // where returns the words that follow the name of an object in this cluster.
@@ -94,6 +101,7 @@ func (h *history) play() {
 func (h *history) runUntilQuiet() {
 	for {
 		synctest.Wait()
+		h.setOrigin(origin{})
 		if h.failed() {
 			return
 		}
@@ -101,13 +109,15 @@ func (h *history) runUntilQuiet() {
 		if h.work() {
 			continue
 		}
-		h.limits.rest()
+		if !h.probing { // A reconcile that sleeps would hide its loop.
+			h.limits.rest()
+		}
 		step, now, quietAt := h.scenario.next, time.Now(), h.quietAt()
 		if !now.Before(quietAt) {
 			h.noteLongRequeue()
 		}
 		switch {
-		case step != nil && !step.due.IsZero() && !now.Before(step.due) && h.takeStep(""):
+		case step != nil && !step.due.IsZero() && !now.Before(step.due) && h.process.started && h.takeStep(""):
 		case step != nil && now.Before(step.due):
 			h.sleepUntil(step.due)
 		case now.Before(quietAt):
@@ -132,14 +142,16 @@ func (h *history) work() bool {
 		}
 		return true
 	}
-	return h.exitOnError() || h.updateCaches() || h.cutDelayShort() || h.collectGarbage() || h.serveCall() || h.startReconcile() ||
+	return h.exitOnError() || h.runChores() || h.updateCaches() || h.cutDelayShort() || h.collectGarbage() || h.serveCall() || h.startReconcile() ||
 		h.endDelay() || h.interruptWait()
 }
 
 // endDelay lets go of one thing that a fault has held back until nothing else is left to do.
 func (h *history) endDelay() bool {
 	p := h.process
-	clear(p.behind)
+	if p.started {
+		clear(p.behind)
+	}
 	i := slices.IndexFunc(h.sites, func(s *site) bool { return s.collectorWaits })
 	if i < 0 && !slices.ContainsFunc(p.calls, func(c *call) bool { return c.slow }) && len(p.lagging) == 0 {
 		return false
@@ -220,6 +232,9 @@ func (h *history) quietAt() time.Time {
 	for _, until := range h.process.lagging {
 		wait(until)
 	}
+	if c := h.process.chores; c.running != "" {
+		wait(c.since.Add(longestReconcile))
+	}
 	for _, q := range h.process.queues {
 		for _, since := range q.running {
 			wait(since.Add(longestReconcile))
@@ -259,6 +274,7 @@ func (h *history) sleepUntil(deadline time.Time) {
 	case <-h.wake: // The scheduler has seen to whatever this was for.
 	default:
 	}
+	h.setOrigin(origin{timed: true})
 	timer := time.NewTimer(time.Until(deadline))
 	defer timer.Stop()
 	select {
@@ -272,11 +288,4 @@ func (h *history) wakeUp() {
 	case h.wake <- struct{}{}:
 	default:
 	}
-}
-
-// runInline runs some of the operator's code on the scheduler's goroutine.
-func (h *history) runInline(what string, f func()) {
-	h.inline.Store(true)
-	defer h.inline.Store(false)
-	h.guard(what, f)
 }

@@ -22,12 +22,7 @@ type limits struct {
 	changes, turns, line int
 	// busy counts turns, and bursts count writes, since the last fault or idle moment.
 	busy   int
-	bursts map[burstKey]burst
-}
-
-type burstKey struct {
-	site *site
-	key  apiserver.Key
+	bursts map[siteKey]burst
 }
 
 // A burst is a run of writes to one object. Line is where the story goes on after the second.
@@ -58,13 +53,13 @@ func (h *history) changed(s *site, change apiserver.Change) {
 		l.objects--
 	}
 	if l.bursts == nil {
-		l.bursts = map[burstKey]burst{}
+		l.bursts = map[siteKey]burst{}
 	}
-	b := l.bursts[burstKey{s, change.Key}]
+	b := l.bursts[siteKey{s, change.Key}]
 	if b.writes++; b.writes == 2 {
 		b.line = len(h.story.lines)
 	}
-	l.bursts[burstKey{s, change.Key}] = b
+	l.bursts[siteKey{s, change.Key}] = b
 	if b.writes > 100+5*l.objects {
 		h.failLoop(b.line, "the operator writes for ever: each write to %s%s leads to another.", change.Key, s.where())
 	}
@@ -85,6 +80,10 @@ func (h *history) failLoop(skipFrom int, format string, args ...any) {
 }
 
 func (h *history) failUnfinished() {
+	if what := h.process.chores.running; what != "" {
+		h.fail(neverQuiet, "%s has not returned after %s.", what, longestReconcile)
+		return
+	}
 	j := jobs(h.process, func(q *queue) map[reconcile.Request]time.Time { return q.running })[0]
 	h.fail(neverQuiet, "%s has not returned from its reconcile of %s after %s.", j.queue, j.path(), longestReconcile)
 }

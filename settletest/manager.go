@@ -3,6 +3,7 @@ package settletest
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 
@@ -55,10 +56,17 @@ type connection struct {
 func (p *process) connect(s *site) *connection {
 	h := p.history
 	c := &connection{process: p, site: s, config: restConfig("manager", p.transport(s))}
+	// Exec and port forwarding bypass the transport, but ask for a proxy before they dial.
+	c.config.Proxy = func(r *http.Request) (*url.URL, error) {
+		err := apiserver.NotModelled("a connection of its own to " + r.URL.Path)
+		h.failIfNotModelled(err)
+		return nil, err
+	}
 	c.cache = &cache.Cache{
 		Server: s.server, Catalog: h.catalog, Scheme: h.Scheme, Synced: h.synced,
 		Behind: func(kind *apiserver.Kind) int { return p.behind[cachedKind{s, kind}] },
 		Stale:  func(ctx context.Context, change apiserver.Change) { h.tellStale(ctx, s, change) },
+		Notify: func(call func()) { p.addChore("an event handler", call) },
 		Fail:   func(err error) { h.fail(misuse, "%v.", err) },
 	}
 	c.cached = sync.OnceValue(func() client.Client { return h.newClient(c.config, &client.CacheOptions{Reader: c.cache}) })

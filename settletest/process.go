@@ -29,6 +29,7 @@ type process struct {
 	// behind says how many changes an informer that is yet to start will not know.
 	behind map[cachedKind]int
 
+	chores chores
 	// runnables wait here until Setup has returned.
 	runnables []manager.Runnable
 	started   bool
@@ -36,7 +37,7 @@ type process struct {
 	// arrived holds the jobs of this turn, which are in no order, and ready those of earlier turns.
 	arrived, ready []job
 	calls          []*call
-	// exit is the error of a runnable, on which a real manager exits.
+	// exit is the error of Setup or of a runnable, on which a real operator exits.
 	exit error
 }
 
@@ -47,11 +48,15 @@ func (h *history) start() {
 	for _, s := range h.sites {
 		p.clusters = append(p.clusters, p.connect(s))
 	}
-	h.runInline("Test.Setup", func() {
-		if err := h.Setup(&fakeManager{p.clusters[0].cluster(), p}); err != nil {
-			h.fail(misuse, "Test.Setup failed: %v", err)
-		}
-	})
+	p.addChore("Test.Setup", p.setUp)
+}
+
+func (p *process) setUp() {
+	h := p.history
+	if err := h.Setup(&fakeManager{p.clusters[0].cluster(), p}); err != nil {
+		p.exitWith(fmt.Errorf("Test.Setup failed: %w", err))
+		return
+	}
 	if len(p.queues) == 0 {
 		h.fail(misuse, "Test.Setup added no controller to the manager.")
 	}
@@ -122,15 +127,19 @@ func (p *process) run(r manager.Runnable) {
 	h := p.history
 	go h.guard(fmt.Sprintf("the runnable %T", r), func() {
 		if err := r.Start(p.ctx); err != nil {
-			h.mu.Lock()
-			defer h.mu.Unlock()
-			p.exit = fmt.Errorf("the runnable %T failed: %w", r, err)
-			h.wakeUp()
+			p.exitWith(fmt.Errorf("the runnable %T failed: %w", r, err))
 		}
 	})
 }
 
-// exitOnError ends a process whose runnable has failed. A fault may be to blame, so
+func (p *process) exitWith(err error) {
+	p.history.mu.Lock()
+	defer p.history.mu.Unlock()
+	p.exit = err
+	p.history.wakeUp()
+}
+
+// exitOnError ends a process whose Setup or runnable has failed. A fault may be to blame, so
 // the operator gets one new start for each fault.
 func (h *history) exitOnError() bool {
 	err := h.process.exit
@@ -145,8 +154,10 @@ func (h *history) exitOnError() bool {
 	return true
 }
 
-// busy reports whether a reconcile has begun and not returned.
-func (p *process) busy() bool {
+// busy reports whether a reconcile or a chore has begun and not returned.
+func (p *process) busy() bool { return p.reconciling() || p.chores.running != "" }
+
+func (p *process) reconciling() bool {
 	return slices.ContainsFunc(p.queues, func(q *queue) bool { return len(q.running) > 0 })
 }
 

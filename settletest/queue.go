@@ -121,6 +121,7 @@ func (h *history) startReconcile() bool {
 	delete(r.queue.wanted, r.request)
 	r.queue.running[r.request] = time.Now()
 	h.reconciles++
+	h.setOrigin(origin{from: r})
 	go h.guard(fmt.Sprintf("the reconcile of %s by %s", r.path(), r.queue), r.run)
 	return true
 }

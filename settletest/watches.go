@@ -22,7 +22,7 @@ func (w *watch) Deliver() {
 	synctest.Wait()
 }
 
-// openWatch answers a call to watch. Goroutines that Setup started may call it at once and in any order.
+// openWatch answers a call to watch.
 func (p *process) openWatch(c *call) *http.Response {
 	h := p.history
 	stream, err := c.site.server.Watch(c.Request)
@@ -30,9 +30,7 @@ func (p *process) openWatch(c *call) *http.Response {
 		h.failIfNotModelled(err)
 		return c.Respond(nil, err)
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	p.watches = append(slices.Clone(p.watches), &watch{stream, cachedKind{c.site, c.Key.Kind}, c.subject})
+	p.watches = append(p.watches, &watch{stream, cachedKind{c.site, c.Key.Kind}, c.subject})
 	slices.SortStableFunc(p.watches, func(a, b *watch) int { return cmp.Compare(a.subject, b.subject) })
 	return stream.Response()
 }

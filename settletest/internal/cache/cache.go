@@ -35,6 +35,8 @@ type Cache struct {
 	Behind func(*apiserver.Kind) int
 	// Stale is told of each read whose answer lacks a change.
 	Stale func(context.Context, apiserver.Change)
+	// Notify is given each call of an event handler, and must make them in order.
+	Notify func(func())
 	// Fail is told of each error that no retry can cure.
 	Fail func(error)
 

@@ -120,7 +120,7 @@ func (i *Informer) Introduce() bool {
 		if !r.introduced {
 			r.introduced, found = true, true
 			for _, o := range byName(i.store.List()) {
-				r.handler.OnAdd(o, true)
+				i.cache.Notify(func() { r.handler.OnAdd(o, true) })
 			}
 		}
 	}
@@ -132,11 +132,11 @@ func (i *Informer) notify(before, after any) {
 		switch {
 		case !r.introduced:
 		case before == nil:
-			r.handler.OnAdd(after, false)
+			i.cache.Notify(func() { r.handler.OnAdd(after, false) })
 		case after == nil:
-			r.handler.OnDelete(before)
+			i.cache.Notify(func() { r.handler.OnDelete(before) })
 		default:
-			r.handler.OnUpdate(before, after)
+			i.cache.Notify(func() { r.handler.OnUpdate(before, after) })
 		}
 	}
 }
