@@ -109,6 +109,12 @@ func (h *history) endLag() bool {
 	return false
 }
 
+// whenCachesStartOld follows a story with that fault. A reflector streams its first list, which is then current,
+// if both it and the server have WatchList on. Otherwise it lists at version 0, which any old copy may answer.
+const whenCachesStartOld = `A new leader's cache can be behind if it was filled while on standby, as it is for a kind with an index,
+or if its first list was not streamed (Kubernetes 1.33, or 1.31 and older) and came from an API server that lags.
+If neither can happen to you, add OldLeaderCache to Test.Without.`
+
 // oldCaches decides how many changes to each kind a new process does not know at first.
 func (h *history) oldCaches() map[cachedKind]int {
 	behind := map[cachedKind]int{}

@@ -60,8 +60,8 @@ type Test struct {
 type Faults uint
 
 const (
-	// StaleCaches lets a watch fall behind. It lets the cache of one kind fall behind, see several
-	// changes as one, or start out older than the cache of the process that crashed.
+	// StaleCaches lets a watch fall behind. It lets the cache of one kind fall behind, or see several
+	// changes as one. It includes OldLeaderCache.
 	StaleCaches Faults = 1 << iota
 	// FailedCalls lets a call fail, meet a conflict, or succeed and report failure.
 	FailedCalls
@@ -70,6 +70,9 @@ const (
 	// Races lets a step of the scenario come early, the garbage collector come late,
 	// and reconciles overtake each other.
 	Races
+	// OldLeaderCache is the one fault of StaleCaches in which a new leader's cache starts out
+	// older than the cache of the process that crashed.
+	OldLeaderCache
 )
 
 // Check plays the test's histories, and ends t with a story if one goes wrong.

@@ -89,3 +89,15 @@ func checkStory(t *testing.T, name string, test Test) {
 		t.Fatalf("%s (-want +got):\n%s", file, diff)
 	}
 }
+
+func TestAnOldLeaderCacheCanBeLeftOutAlone(t *testing.T) {
+	test := withWidgets(oldLeaderCache(false))
+	test.Without = Races | FailedCalls
+	mustFail(t, test, "add OldLeaderCache to Test.Without")
+	test.Without |= OldLeaderCache
+	Check(t, test)
+
+	test = withWidgets(generatedName(false))
+	test.Without = Races | FailedCalls | Crashes | OldLeaderCache
+	mustFail(t, test, "the cache of pods falls behind")
+}

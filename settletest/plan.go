@@ -29,6 +29,7 @@ const (
 const beforeWrite, afterWrite = 1, 2
 
 var chances = [chanceCount]struct {
+	// group holds the faults of which any leaves it out.
 	group Faults
 	// sizes is how many forms it has. A lower number is a milder form.
 	sizes int
@@ -37,7 +38,7 @@ var chances = [chanceCount]struct {
 }{
 	cacheLags:          {group: StaleCaches, sizes: len(lags)},
 	changesMerge:       {group: StaleCaches, sizes: 1, follows: true},
-	cacheStartsOld:     {group: StaleCaches, sizes: 4, follows: true},
+	cacheStartsOld:     {group: StaleCaches | OldLeaderCache, sizes: 4, follows: true},
 	callFails:          {group: FailedCalls, sizes: 1},
 	replyIsLost:        {group: FailedCalls, sizes: 1},
 	writeConflicts:     {group: FailedCalls, sizes: 1},

@@ -3,6 +3,7 @@ package settletest
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -104,6 +105,9 @@ func (h *history) report(note string) error {
 	if kind := h.failure.kind; h.longRequeue > 0 && (kind == brokeFinally || kind == brokeAlways || kind == endsDifferently) {
 		note += fmt.Sprintf(" All counted as quiet while a requeue after %s was waiting. If that leads to a change, set Test.Quiet above it.",
 			h.longRequeue.Round(time.Second))
+	}
+	if slices.ContainsFunc(h.plan.taken, func(f fault) bool { return f.chance == cacheStartsOld }) {
+		note += "\n" + whenCachesStartOld
 	}
 	if len(h.story.lines) > 0 {
 		parts = append(parts, strings.TrimSuffix(h.story.String(), "\n"), note)
