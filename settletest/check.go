@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
@@ -28,6 +30,10 @@ type Test struct {
 	CRDs []string
 	// Clusters names the clusters besides the manager's own. See [Cluster] and [World.In].
 	Clusters []string
+	// Cache and Client are the manager's options of those names. They give the cache's namespaces,
+	// selectors and transforms, and the client's DisableFor. The cache never resyncs.
+	Cache  cache.Options
+	Client client.Options
 
 	// Setup adds the controllers to a manager, as your main function does. It is called
 	// again after every crash, so build the reconcilers in it: what they keep in memory

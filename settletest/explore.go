@@ -109,6 +109,9 @@ func (h *history) gaps() string {
 			gaps.Insert(change.Key.Kind.Gap())
 		}
 	}
+	if h.Cache.SyncPeriod != nil {
+		gaps.Insert("the resyncs of Test.Cache.SyncPeriod")
+	}
 	if gaps.Delete("").Len() == 0 {
 		return ""
 	}

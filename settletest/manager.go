@@ -69,8 +69,14 @@ func (p *process) connect(s *site) *connection {
 		Notify: func(call func()) { p.addChore("an event handler", call) },
 		Fail:   func(err error) { h.fail(misuse, "%v.", err) },
 	}
-	c.cached = sync.OnceValue(func() client.Client { return h.newClient(c.config, &client.CacheOptions{Reader: c.cache}) })
-	c.live = sync.OnceValue(func() client.Client { return h.newClient(c.config, nil) })
+	var options client.Options
+	if s == h.sites[0] {
+		c.cache.Options, options = h.Cache, h.Client
+	}
+	options.Cache = ptr.To(ptr.Deref(options.Cache, client.CacheOptions{}))
+	options.Cache.Reader = c.cache
+	c.cached = sync.OnceValue(func() client.Client { return h.newClient(c.config, options) })
+	c.live = sync.OnceValue(func() client.Client { return h.newClient(c.config, client.Options{}) })
 	return c
 }
 
@@ -86,8 +92,9 @@ func restConfig(agent string, t transport) *rest.Config {
 	}
 }
 
-func (h *history) newClient(config *rest.Config, cache *client.CacheOptions) client.Client {
-	c, err := client.New(config, client.Options{Scheme: h.Scheme, Mapper: mapper{h.catalog.Mapper, h}, Cache: cache})
+func (h *history) newClient(config *rest.Config, options client.Options) client.Client {
+	options.Scheme, options.Mapper, options.HTTPClient = h.Scheme, mapper{h.catalog.Mapper, h}, nil
+	c, err := client.New(config, options)
 	if err != nil {
 		h.abort(misuse, "cannot make a client: %v", err)
 	}

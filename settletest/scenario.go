@@ -50,7 +50,7 @@ func (h *history) newWorld(s *site) *World {
 					return nil, err
 				}
 				return r.Respond(do(r)), nil
-			}), nil)
+			}), client.Options{})
 		})
 	}
 	return &World{

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
@@ -135,4 +136,11 @@ type requestFunc func(ctx context.Context, name string) error
 
 func (f requestFunc) Reconcile(ctx context.Context, r ctrl.Request) (ctrl.Result, error) {
 	return ctrl.Result{}, f(ctx, r.Name)
+}
+
+func runnable(f func()) manager.RunnableFunc {
+	return func(context.Context) error {
+		f()
+		return nil
+	}
 }

@@ -80,15 +80,23 @@ func (s *Server) selected(r *Request) ([]*Object, error) {
 
 // selector returns a test for the objects that a request is about. It is false for nil.
 func (r *Request) selector() (func(*Object) bool, error) {
-	byLabel, err := labels.Parse(r.query.Get("labelSelector"))
+	selects, err := r.Key.Kind.Selector(r.query.Get("labelSelector"), r.query.Get("fieldSelector"))
+	return func(o *Object) bool {
+		return selects(o) && (r.Key.Namespace == "" || o.Key.Namespace == r.Key.Namespace)
+	}, err
+}
+
+// Selector returns a test for the objects of a kind that match two selectors. It is false for nil.
+func (k *Kind) Selector(labelSelector, fieldSelector string) (func(*Object) bool, error) {
+	byLabel, err := labels.Parse(labelSelector)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	byField, err := fields.ParseSelector(r.query.Get("fieldSelector"))
+	byField, err := fields.ParseSelector(fieldSelector)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	k, terms := r.Key.Kind, byField.Requirements()
+	terms := byField.Requirements()
 	for _, term := range terms {
 		switch {
 		case term.Field == "metadata.name" || term.Field == "metadata.namespace" || slices.Contains(k.selectable, term.Field):
@@ -99,7 +107,7 @@ func (r *Request) selector() (func(*Object) bool, error) {
 		}
 	}
 	return func(o *Object) bool {
-		if o == nil || o.Key.Kind != k || r.Key.Namespace != "" && o.Key.Namespace != r.Key.Namespace {
+		if o == nil || o.Key.Kind != k {
 			return false
 		}
 		values := fields.Set{}
@@ -108,6 +116,6 @@ func (r *Request) selector() (func(*Object) bool, error) {
 				values[term.Field] = fmt.Sprint(value)
 			}
 		}
-		return byLabel.Matches(labels.Set(o.GetLabels())) && byField.Matches(values)
+		return (byLabel.Empty() || byLabel.Matches(labels.Set(o.GetLabels()))) && byField.Matches(values)
 	}, nil
 }

@@ -31,6 +31,8 @@ type Cache struct {
 	Catalog *apiserver.Catalog
 	Scheme  *runtime.Scheme
 	Synced  Synced
+	// Options gives the namespaces, selectors and transforms.
+	Options crcache.Options
 	// Behind says how many of a kind's latest changes a new informer does not know.
 	Behind func(*apiserver.Kind) int
 	// Stale is told of each read whose answer lacks a change.
@@ -51,9 +53,9 @@ func (c *Cache) Informers() []*Informer {
 	return c.informers
 }
 
-// informer finds or starts an informer. As in a real cache, the typed, unstructured
+// informer finds an informer, or starts one if it may. As in a real cache, the typed, unstructured
 // and metadata forms of a kind have one each.
-func (c *Cache) informer(gvk schema.GroupVersionKind, like runtime.Object) (*Informer, error) {
+func (c *Cache) informer(gvk schema.GroupVersionKind, like runtime.Object, start bool) (*Informer, error) {
 	kind := c.Catalog.Kind(gvk)
 	if kind == nil {
 		return nil, &meta.NoKindMatchError{GroupKind: gvk.GroupKind(), SearchedVersions: []string{gvk.Version}}
@@ -76,10 +78,17 @@ func (c *Cache) informer(gvk schema.GroupVersionKind, like runtime.Object) (*Inf
 			return i, nil
 		}
 	}
+	if !start {
+		return nil, &crcache.ErrResourceNotCached{GVK: gvk}
+	}
 	if err := c.Server.Use(kind); err != nil {
 		return nil, c.fatal(err)
 	}
-	i := newInformer(c, kind, form)
+	scope, err := scopeOf(kind, c.Options, c.Scheme)
+	if err != nil {
+		return nil, c.fatal(err)
+	}
+	i := newInformer(c, kind, form, scope)
 	c.informers = append(slices.Clone(c.informers), i)
 	slices.SortFunc(c.informers, func(a, b *Informer) int {
 		return cmp.Or(cmp.Compare(a.Kind.String(), b.Kind.String()), cmp.Compare(a.form.String(), b.form.String()))
@@ -87,7 +96,7 @@ func (c *Cache) informer(gvk schema.GroupVersionKind, like runtime.Object) (*Inf
 	return i, nil
 }
 
-func (c *Cache) informerFor(obj runtime.Object) (*Informer, error) {
+func (c *Cache) informerFor(obj runtime.Object, start bool) (*Informer, error) {
 	gvk, err := apiutil.GVKForObject(obj, c.Scheme)
 	if err != nil {
 		return nil, err
@@ -95,7 +104,7 @@ func (c *Cache) informerFor(obj runtime.Object) (*Informer, error) {
 	if _, isList := obj.(client.ObjectList); isList {
 		gvk.Kind = strings.TrimSuffix(gvk.Kind, "List")
 	}
-	return c.informer(gvk, obj)
+	return c.informer(gvk, obj, start)
 }
 
 func (c *Cache) fatal(err error) error {
@@ -105,13 +114,16 @@ func (c *Cache) fatal(err error) error {
 
 // Get implements [client.Reader].
 func (c *Cache) Get(ctx context.Context, key client.ObjectKey, out client.Object, _ ...client.GetOption) error {
-	i, err := c.informerFor(out)
+	i, err := c.informerFor(out, !c.Options.ReaderFailOnMissingInformer)
 	if err != nil {
 		return err
 	}
 	want := apiserver.Key{Kind: i.Kind, Name: key.Name}
 	if i.Kind.Namespaced {
 		want.Namespace = key.Namespace
+	}
+	if _, covered := i.scope.in(want.Namespace); !covered {
+		return fmt.Errorf("unable to get: %v because of unknown namespace for the cache", key)
 	}
 	i.reportStale(ctx, func(o *apiserver.Object) bool { return o.Key == want })
 	stored := i.get(want)
@@ -124,13 +136,16 @@ func (c *Cache) Get(ctx context.Context, key client.ObjectKey, out client.Object
 
 // List implements [client.Reader]. The items are in the order of their names.
 func (c *Cache) List(ctx context.Context, out client.ObjectList, opts ...client.ListOption) error {
-	i, err := c.informerFor(out)
+	i, err := c.informerFor(out, !c.Options.ReaderFailOnMissingInformer)
 	if err != nil {
 		return err
 	}
 	options := (&client.ListOptions{}).ApplyOptions(opts)
 	if options.Continue != "" {
 		return errors.New("continue list option is not supported by the cache")
+	}
+	if _, covered := i.scope.in(options.Namespace); !covered && options.Namespace != "" {
+		return fmt.Errorf("unable to list: %v because of unknown namespace for the cache", options.Namespace)
 	}
 	found, matches, err := i.search(options)
 	if err != nil {
@@ -150,7 +165,7 @@ func (c *Cache) List(ctx context.Context, out client.ObjectList, opts ...client.
 
 // GetInformer implements [crcache.Cache].
 func (c *Cache) GetInformer(_ context.Context, obj client.Object, _ ...crcache.InformerGetOption) (crcache.Informer, error) {
-	i, err := c.informerFor(obj)
+	i, err := c.informerFor(obj, true)
 	if err != nil {
 		return nil, c.fatal(fmt.Errorf("cannot watch %T: %w. A custom resource needs both Test.Scheme and Test.CRDs", obj, err))
 	}
@@ -159,7 +174,7 @@ func (c *Cache) GetInformer(_ context.Context, obj client.Object, _ ...crcache.I
 
 // GetInformerForKind implements [crcache.Cache].
 func (c *Cache) GetInformerForKind(_ context.Context, gvk schema.GroupVersionKind, _ ...crcache.InformerGetOption) (crcache.Informer, error) {
-	i, err := c.informer(gvk, nil)
+	i, err := c.informer(gvk, nil, true)
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,7 @@ type Informer struct {
 
 	cache *Cache
 	form  reflect.Type
+	scope scope
 	store toolscache.Indexer
 
 	mu sync.Mutex
@@ -44,8 +45,8 @@ type Informer struct {
 	handlers []*registration
 }
 
-func newInformer(c *Cache, kind *apiserver.Kind, form reflect.Type) *Informer {
-	i := &Informer{Synced: c.Synced, Kind: kind, cache: c, form: form, store: toolscache.NewIndexer(toolscache.MetaNamespaceKeyFunc, toolscache.Indexers{})}
+func newInformer(c *Cache, kind *apiserver.Kind, form reflect.Type, scope scope) *Informer {
+	i := &Informer{Synced: c.Synced, Kind: kind, cache: c, form: form, scope: scope, store: toolscache.NewIndexer(toolscache.MetaNamespaceKeyFunc, toolscache.Indexers{})}
 	changes := i.Pending()
 	known := max(0, len(changes)-c.Behind(kind))
 	for key, o := range merge(changes[:known]) {
@@ -70,7 +71,10 @@ func (i *Informer) Pending() []apiserver.Change {
 	defer i.mu.Unlock()
 	log := i.cache.Server.Log()
 	for _, change := range log[i.polled:] {
-		if change.Key.Kind == i.Kind {
+		if change.Key.Kind != i.Kind {
+			continue
+		}
+		if change = i.scope.view(change); change.Old != nil || change.New != nil {
 			i.pending = append(i.pending, change)
 		}
 	}
@@ -166,7 +170,16 @@ func (i *Informer) decode(o *apiserver.Object) client.Object {
 	if i.form == i.cache.Scheme.AllKnownTypes()[i.Kind.GroupVersionKind] {
 		out.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{}) // A real informer's typed objects lack it too.
 	}
-	return out
+	share, _ := i.scope.in(o.Key.Namespace)
+	if share.transform == nil {
+		return out
+	}
+	transformed, err := share.transform(out)
+	if err != nil {
+		i.cache.Fail(fmt.Errorf("the transform of Test.Cache fails on %s: %w", o.Key, err))
+		return out
+	}
+	return transformed.(client.Object)
 }
 
 func (i *Informer) copyOf(o client.Object) runtime.Object {

@@ -1,0 +1,111 @@
+package settletest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+func colored(color string) labels.Selector { return labels.SelectorFromSet(labels.Set{"color": color}) }
+
+func secretsBy(by cache.ByObject) map[client.Object]cache.ByObject {
+	return map[client.Object]cache.ByObject{&corev1.Secret{}: by}
+}
+
+// shown says which Secrets a cache shows, and how it answers about the namespace default.
+func shown(c client.Reader) string {
+	var list corev1.SecretList
+	var said []string
+	if err := c.List(context.TODO(), &list); err != nil {
+		return err.Error()
+	}
+	for _, s := range list.Items {
+		said = append(said, fmt.Sprint(s.Namespace, "/", s.Name, " ", len(s.ManagedFields)))
+	}
+	slices.Sort(said)
+	return fmt.Sprintln(strings.Join(said, ", "), c.List(context.TODO(), &list, client.InNamespace("default")),
+		c.Get(context.TODO(), client.ObjectKey{Namespace: "default", Name: "red"}, &corev1.Secret{}))
+}
+
+func TestTheCacheHoldsWhatARealOneWithItsOptionsHolds(t *testing.T) {
+	type namespaces = map[string]cache.Config
+	for name, options := range map[string]cache.Options{
+		"none":                       {},
+		"a label":                    {DefaultLabelSelector: colored("red")},
+		"a field":                    {DefaultFieldSelector: fields.OneTermEqualSelector("metadata.name", "blue")},
+		"a transform":                {DefaultTransform: cache.TransformStripManagedFields()},
+		"no reads without a watch":   {ReaderFailOnMissingInformer: true},
+		"one namespace":              {DefaultNamespaces: namespaces{"kube-system": {}}},
+		"a namespace and the others": {DefaultNamespaces: namespaces{"default": {LabelSelector: colored("blue")}, "": {}}, DefaultLabelSelector: colored("red")},
+		"a kind's label":             {ByObject: secretsBy(cache.ByObject{Label: colored("blue")}), DefaultLabelSelector: colored("red")},
+		"a kind in all namespaces":   {ByObject: secretsBy(cache.ByObject{Namespaces: namespaces{}}), DefaultNamespaces: namespaces{"kube-system": {}}},
+		"a kind's namespaces": {
+			ByObject:          secretsBy(cache.ByObject{Namespaces: namespaces{"default": {}, "kube-system": {LabelSelector: colored("blue")}}}),
+			DefaultNamespaces: namespaces{"default": {LabelSelector: colored("red")}},
+		},
+		"a kind's label in the default namespaces": {
+			ByObject:          secretsBy(cache.ByObject{Label: colored("blue")}),
+			DefaultNamespaces: namespaces{"default": {LabelSelector: colored("red")}, "kube-system": {}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var got, want string
+			e, err := newExplorer(t, Test{
+				Cache: options,
+				Setup: func(mgr ctrl.Manager) error {
+					theirs, err := cache.New(mgr.GetConfig(), options)
+					return errors.Join(err, mgr.Add(theirs), mgr.Add(runnable(func() {
+						for range 2 { // The second look comes after the scenario.
+							time.Sleep(time.Minute)
+							got, want = shown(mgr.GetClient()), shown(theirs)
+							time.Sleep(time.Hour)
+						}
+					})), ctrl.NewControllerManagedBy(mgr).For(&corev1.Namespace{}).Complete(requestFunc(func(context.Context, string) error { return nil })))
+				},
+				Scenario: func(w *World) {
+					for _, namespace := range []string{"default", "kube-system"} {
+						for color, first := range map[string]string{"red": "blue", "blue": "red"} {
+							s := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: color, Labels: map[string]string{"color": first}}}
+							w.Create(s)
+							w.Edit(s, func() { s.Labels["color"] = color })
+						}
+					}
+					w.Sleep(time.Hour)
+				},
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if e.play(&plan{}); got != want || want == "" {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+}
+
+func TestAnObjectOutsideTheCachesSelectorIsSeenOnlyWithDisableFor(t *testing.T) {
+	test := doingThis(func(ctx context.Context, o *operator, w *Widget) error {
+		if err := o.ensure(ctx, &corev1.Secret{ObjectMeta: child(w, w.Name)}); err != nil {
+			return err
+		}
+		w.Status.Ready = true
+		return o.Status().Update(ctx, w)
+	})
+	Check(t, test)
+	test.Cache.ByObject = secretsBy(cache.ByObject{Label: colored("red")})
+	mustFail(t, test, `keeps failing on default/a: secrets "a" already exists`)
+	test.Client.Cache = &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}
+	Check(t, test)
+}
