@@ -50,6 +50,9 @@ func (p *process) transport(s *site) transport {
 		}
 		c := &call{Request: r, site: s, subject: string(r.Verb) + " " + target(r, r.Key) + s.where(), reply: make(chan *http.Response, 1)}
 		c.origin = h.originOf(request.Context())
+		if h.inWebhook.Load() && r.Verb != apiserver.Watch {
+			return r.Respond(h.carryOut("a webhook", s, r, "")), nil
+		}
 		h.mu.Lock()
 		p.calls = append(p.calls, c)
 		h.mu.Unlock()
@@ -157,8 +160,10 @@ func (h *history) ask(s *site, r *apiserver.Request) ([]byte, error) {
 // FaultText, if set, describes a fault that happens to this call.
 func (h *history) carryOut(who string, s *site, r *apiserver.Request, faultText string) ([]byte, error) {
 	before := len(s.server.Log())
+	r.Webhooks = h.webhooksOf(s)
 	body, err := h.ask(s, r)
-	changes := s.server.Log()[before:]
+	// A webhook may have written to other kinds.
+	changes := slices.DeleteFunc(slices.Clone(s.server.Log()[before:]), func(c apiserver.Change) bool { return c.Key.Kind != r.Key.Kind })
 	switch w := (write{who, r, s.where(), changes, err}); {
 	case faultText != "":
 		h.tellFault("%v, but %s", w, faultText)

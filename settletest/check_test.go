@@ -130,7 +130,6 @@ func TestWhatIsNotModelledFailsEvenIfTheOperatorIgnoresTheError(t *testing.T) {
 	}
 	pod := func() *corev1.Pod { return &corev1.Pod{ObjectMeta: named("a"), Spec: corev1.PodSpec{NodeName: "n"}} }
 	for want, test := range map[string]Test{
-		"webhooks": alsoSetUp(func(mgr ctrl.Manager) error { mgr.GetWebhookServer(); return nil }),
 		"a controller whose requests are not reconcile.Request": alsoSetUp(func(mgr ctrl.Manager) error {
 			_, err := controller.NewTyped("a", mgr, controller.TypedOptions[string]{Reconciler: reconcile.TypedFunc[string](nil)})
 			return err

@@ -117,8 +117,11 @@ func (h *history) judge() {
 	}
 	for _, q := range h.process.queues {
 		if len(q.outcomes) == 0 {
-			h.unused = append(h.unused, q.String())
+			h.untested = append(h.untested, q.String()+", which the scenario never wakes")
 		}
+	}
+	for _, path := range h.process.webhooks.idle {
+		h.untested = append(h.untested, "the webhook "+path+", whose type and path name no kind")
 	}
 	switch faultless := h.want == nil; {
 	case faultless && h.reconciles == 0:

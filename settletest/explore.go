@@ -26,6 +26,8 @@ type explorer struct {
 	t       *testing.T
 	catalog *apiserver.Catalog
 	synced  cache.Synced
+	// admitted holds the kinds for which some process has had a webhook.
+	admitted map[*apiserver.Kind]bool
 	// want is how the history without faults ended. It is nil during that history.
 	want state.State
 }
@@ -53,7 +55,7 @@ func newExplorer(t *testing.T, test Test) (*explorer, error) {
 	test.Scheme = cmp.Or(test.Scheme, scheme.Scheme)
 	test.Quiet = cmp.Or(test.Quiet, 5*time.Minute)
 	test.Histories = cmp.Or(test.Histories, 200)
-	return &explorer{Test: test, t: t, catalog: catalog, synced: cache.NewSynced()}, nil
+	return &explorer{Test: test, t: t, catalog: catalog, synced: cache.NewSynced(), admitted: map[*apiserver.Kind]bool{}}, nil
 }
 
 // explore returns a summary of what it tried, or the story of what went wrong.
@@ -100,10 +102,7 @@ func explore(t *testing.T, test Test) (string, error) {
 // gaps says what a pass does not show: which controllers had no work, and what
 // a real server would have done to the kinds that were written.
 func (h *history) gaps() string {
-	gaps := sets.New[string]()
-	for _, name := range h.unused {
-		gaps.Insert(name + ", which the scenario never wakes")
-	}
+	gaps := sets.New(h.untested...)
 	for _, s := range h.sites {
 		for _, change := range s.server.Log() {
 			gaps.Insert(change.Key.Kind.Gap())

@@ -27,8 +27,10 @@ type history struct {
 	// watched holds what the last process had in its caches.
 	watched []cachedKind
 	// wake ends the scheduler's sleep when a goroutine has something for it.
-	wake  chan struct{}
-	turns atomic.Int64
+	wake chan struct{}
+	// inWebhook is set while a webhook runs. It is part of one call, so its own calls cannot wait for the scheduler.
+	inWebhook atomic.Bool
+	turns     atomic.Int64
 
 	// quiet and latency are how long nothing must change, and how long a call takes.
 	quiet, latency time.Duration
@@ -41,8 +43,8 @@ type history struct {
 	end                       state.State
 	// longRequeue is the longest wait that was still running when all counted as quiet.
 	longRequeue time.Duration
-	// unused names the controllers that reconciled nothing.
-	unused []string
+	// untested names the parts of the operator that never ran.
+	untested []string
 	// reactions holds the objects that were changed outside a reconcile, in answer to an event.
 	reactions []siteKey
 

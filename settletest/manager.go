@@ -141,15 +141,8 @@ func (m *fakeManager) Start(context.Context) error {
 	return nil
 }
 
-func (m *fakeManager) GetWebhookServer() webhook.Server {
-	m.process.history.abort(misuse, "%v. Leave them out of Test.Setup.", apiserver.NotModelled("webhooks"))
-	return nil
-}
-
-func (m *fakeManager) GetConverterRegistry() conversion.Registry {
-	m.GetWebhookServer()
-	return nil
-}
+func (m *fakeManager) GetWebhookServer() webhook.Server          { return m.process.webhooks }
+func (m *fakeManager) GetConverterRegistry() conversion.Registry { return m.process.converters }
 
 func (*fakeManager) Elected() <-chan struct{} {
 	elected := make(chan struct{})

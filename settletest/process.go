@@ -3,6 +3,7 @@ package settletest
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"reflect"
 	"slices"
 	"testing/synctest"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/conversion"
 
 	"github.com/settle/settle/settletest/internal/apiserver"
 )
@@ -29,6 +31,9 @@ type process struct {
 	// behind says how many changes an informer that is yet to start will not know.
 	behind map[cachedKind]int
 
+	webhooks   *webhookServer
+	converters conversion.Registry
+
 	chores chores
 	// runnables wait here until Setup has returned.
 	runnables []manager.Runnable
@@ -43,6 +48,7 @@ type process struct {
 
 func (h *history) start() {
 	p := &process{history: h, lagging: map[feed]time.Time{}, behind: h.oldCaches()}
+	p.webhooks, p.converters = &webhookServer{history: h, mux: http.NewServeMux()}, conversion.NewRegistry()
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	h.process = p
 	for _, s := range h.sites {

@@ -39,6 +39,8 @@ type step struct {
 	due time.Time
 	// fixed is set if no fault may bring it forward.
 	fixed bool
+	// postponed is set once a webhook has denied it.
+	postponed bool
 }
 
 func (h *history) newWorld(s *site) *World {
@@ -96,14 +98,25 @@ func (h *history) takeStep(early string) bool {
 	}
 	h.countStep()
 	h.lastChange = time.Now() // Even after a wait, the scenario may change something outside the cluster.
+	postponed := sc.next.postponed
 	if sc.next.take != nil {
 		sc.early = early
 		h.guard("Test.Scenario", sc.next.take)
 		sc.early = ""
 	}
-	if !h.failed() {
+	if !h.failed() && sc.next.postponed == postponed {
 		sc.next, _ = sc.resume()
 	}
+	return true
+}
+
+// postponeStep has a denied step tried once more when all is quiet, if a fault may be to blame. It reports whether it did.
+func (h *history) postponeStep() bool {
+	s := h.scenario.next
+	if s.postponed || len(h.plan.taken) == 0 {
+		return false
+	}
+	s.postponed, s.fixed, s.due = true, true, time.Time{}
 	return true
 }
 

@@ -67,7 +67,7 @@ func (w *World) Create(obj client.Object) {
 	obj = clone(obj)
 	w.history.await(&step{
 		obstacle: key.String() + w.site.where() + " cannot be created because it still exists",
-		possible: func() bool { return w.site.server.Get(key) == nil },
+		possible: func() bool { return w.site.server.Get(key) == nil && !w.history.webhookIsDown(w.site, key.Kind) },
 		take:     func() { w.must("create", obj, w.user().Create(context.Background(), obj)) },
 	})
 }
@@ -128,7 +128,7 @@ func (w *World) once(obj client.Object, done string, take func()) {
 	key := w.key(obj)
 	w.history.await(&step{
 		obstacle: key.String() + w.site.where() + " cannot be " + done + " because it does not exist",
-		possible: func() bool { return w.site.server.Get(key) != nil },
+		possible: func() bool { return w.site.server.Get(key) != nil && !w.history.webhookIsDown(w.site, key.Kind) },
 		take:     take,
 	})
 }
@@ -147,6 +147,8 @@ func (w *World) key(obj client.Object) apiserver.Key {
 
 func (w *World) must(verb string, obj runtime.Object, err error) {
 	switch {
+	case apiserver.IsDenial(err) && w.history.postponeStep():
+		panic(aborted{})
 	case meta.IsNoMatchError(err):
 		w.history.abort(misuse, "the test cannot %s a %T: %v. Add its CRD to Test.CRDs.", verb, obj, err)
 	case runtime.IsNotRegisteredError(err):

@@ -41,6 +41,9 @@ func (s *Server) deleteOne(r *Request, o *Object) (*Object, error) {
 			return nil, r.conflict("the ResourceVersion in the precondition (%s) does not match the ResourceVersion in record (%s)", *p.ResourceVersion, o.GetResourceVersion())
 		}
 	}
+	if err := s.approve(r, nil, o); err != nil {
+		return nil, err
+	}
 	k := o.Key.Kind
 	switch {
 	case k.is("Namespace") && (o.Key.Name == metav1.NamespaceDefault || o.Key.Name == metav1.NamespaceSystem):

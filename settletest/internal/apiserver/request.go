@@ -42,6 +42,8 @@ type Request struct {
 	// generateName, the name is the prefix and a star.
 	Key         Key
 	Subresource string
+	// Webhooks are those that the server is to call.
+	Webhooks []Webhook
 
 	http         *http.Request
 	path         []string

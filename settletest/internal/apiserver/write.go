@@ -29,6 +29,9 @@ func (s *Server) write(r *Request, old *Object) (*Object, error) {
 		old = nil
 	}
 	u, err := r.proposal(old)
+	if err == nil {
+		u, err = s.mutate(r, u, old)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -55,6 +58,9 @@ func (s *Server) create(r *Request, u *unstructured.Unstructured) (*Object, erro
 	s.initialize(k, u)
 	k.allocate(u, nil)
 	if err := k.validate(u, nil); err != nil {
+		return nil, err
+	}
+	if err := s.approve(r, u, nil); err != nil {
 		return nil, err
 	}
 	key := Key{k, u.GetNamespace(), u.GetName()}
@@ -134,6 +140,9 @@ func (s *Server) update(r *Request, old *Object, u *unstructured.Unstructured) (
 		u.SetGeneration(old.GetGeneration() + 1)
 	}
 	if err := k.validate(u, old); err != nil {
+		return nil, err
+	}
+	if err := s.approve(r, u, old); err != nil {
 		return nil, err
 	}
 	switch {
