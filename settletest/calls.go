@@ -84,7 +84,7 @@ func (h *history) serveCall() bool {
 		c.reply <- p.openWatch(c)
 		return true
 	}
-	if h.stepEarly(stepComesEarly, "just before "+c.caller()+" can "+c.subject) {
+	if when := "just before " + c.caller() + " can " + c.subject; h.stepEarly(stepComesEarly, when) || h.hurryStandIns(when) {
 		return true
 	}
 	if !c.wasSlow && (len(p.calls) > 1 || p.nextJob(0) >= 0) && h.plan.takes(callIsSlow, c.subject) {
@@ -156,14 +156,19 @@ func (h *history) ask(s *site, r *apiserver.Request) ([]byte, error) {
 	return body, err
 }
 
-// carryOut hands a request to a server, tells of a write, and checks what it changed.
-// FaultText, if set, describes a fault that happens to this call.
-func (h *history) carryOut(who string, s *site, r *apiserver.Request, faultText string) ([]byte, error) {
+// change hands a request to a server, with the operator's webhooks, and also returns what it changed.
+func (h *history) change(s *site, r *apiserver.Request) ([]byte, []apiserver.Change, error) {
 	before := len(s.server.Log())
 	r.Webhooks = h.webhooksOf(s)
 	body, err := h.ask(s, r)
 	// A webhook may have written to other kinds.
-	changes := slices.DeleteFunc(slices.Clone(s.server.Log()[before:]), func(c apiserver.Change) bool { return c.Key.Kind != r.Key.Kind })
+	return body, slices.DeleteFunc(slices.Clone(s.server.Log()[before:]), func(c apiserver.Change) bool { return c.Key.Kind != r.Key.Kind }), err
+}
+
+// carryOut hands a request to a server, tells of a write, and checks what it changed.
+// FaultText, if set, describes a fault that happens to this call.
+func (h *history) carryOut(who string, s *site, r *apiserver.Request, faultText string) ([]byte, error) {
+	body, changes, err := h.change(s, r)
 	switch w := (write{who, r, s.where(), changes, err}); {
 	case faultText != "":
 		h.tellFault("%v, but %s", w, faultText)

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,6 +43,11 @@ type Test struct {
 	// Scenario is what users and the rest of the cluster do. It is called once for each
 	// history, before Setup, so its first lines can reset a fake of an outside service.
 	Scenario func(*World)
+
+	// Pods, if set, adds stand-ins for the kubelet and for the controllers of Deployments, ReplicaSets,
+	// StatefulSets and Jobs. It is asked again and again how each pod fares. The manager's own
+	// cluster has the name "". [HealthyPods] suits most tests.
+	Pods func(cluster string, pod *corev1.Pod) PodFate
 
 	// Always must return nil after every write. It may only read.
 	Always func(*World) error
@@ -74,7 +80,7 @@ const (
 	// Crashes ends the operator before a write, after one, or while it is idle.
 	Crashes
 	// Races lets a step of the scenario come early, the garbage collector come late,
-	// and reconciles overtake each other.
+	// and reconciles and stand-ins overtake each other.
 	Races
 	// OldLeaderCache is the one fault of StaleCaches in which a new leader's cache starts out
 	// older than the cache of the process that crashed.

@@ -1,6 +1,7 @@
 package settletest
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -57,9 +58,10 @@ type history struct {
 
 // A site is one cluster.
 type site struct {
-	name   string
-	server *apiserver.Server
-	world  *World
+	name     string
+	server   *apiserver.Server
+	world    *World
+	standIns *standIns
 	// collectorWaits is set while the garbage collector is late.
 	collectorWaits bool
 	// restoredAt is the length of the log after the last restore. No cache starts out older.
@@ -87,7 +89,7 @@ func (h *history) play() {
 	h.story = story{start: time.Now(), told: map[any]bool{}}
 	for i, name := range append([]string{""}, h.Clusters...) {
 		s := &site{name: name, server: apiserver.New(h.catalog, i)}
-		s.world = h.newWorld(s)
+		s.world, s.standIns = h.newWorld(s), h.newStandIns(s)
 		h.sites = append(h.sites, s)
 	}
 	defer h.stop()
@@ -145,7 +147,7 @@ func (h *history) work() bool {
 		return true
 	}
 	return h.exitOnError() || h.runChores() || h.updateCaches() || h.cutDelayShort() || h.collectGarbage() || h.serveCall() || h.startReconcile() ||
-		h.endDelay() || h.interruptWait()
+		h.runStandIns() || h.endDelay() || h.interruptWait()
 }
 
 // endDelay lets go of one thing that a fault has held back until nothing else is left to do.
@@ -231,7 +233,7 @@ func (h *history) quietAt() time.Time {
 			at = until
 		}
 	}
-	for _, until := range h.process.lagging {
+	for _, until := range h.alarms() {
 		wait(until)
 	}
 	if c := h.process.chores; c.running != "" {
@@ -251,6 +253,17 @@ func (h *history) quietAt() time.Time {
 	return at
 }
 
+// alarms returns when caches catch up, and when stand-ins have more to do.
+func (h *history) alarms() []time.Time {
+	times := slices.Collect(maps.Values(h.process.lagging))
+	for _, s := range h.sites {
+		if wake := s.standIns.Wake; wake.After(time.Now()) && !h.probing {
+			times = append(times, wake)
+		}
+	}
+	return times
+}
+
 // noteLongRequeue looks, when all is quiet, for a requeue that has waited all that time. One
 // of up to an hour is more likely the next part of the work than a resync.
 func (h *history) noteLongRequeue() {
@@ -267,7 +280,7 @@ func (h *history) noteLongRequeue() {
 
 // sleepUntil lets virtual time pass, but only until there is something to do.
 func (h *history) sleepUntil(deadline time.Time) {
-	for _, until := range h.process.lagging {
+	for _, until := range h.alarms() {
 		if until.Before(deadline) {
 			deadline = until
 		}

@@ -43,22 +43,24 @@ type step struct {
 	postponed bool
 }
 
+// directClient returns a function that makes, once, a client whose requests do not wait for the scheduler.
+func (h *history) directClient(agent string, do func(*apiserver.Request) ([]byte, error)) func() client.Client {
+	return sync.OnceValue(func() client.Client {
+		return h.newClient(restConfig(agent, func(request *http.Request) (*http.Response, error) {
+			r, err := h.catalog.Parse(request)
+			if err != nil {
+				return nil, err
+			}
+			return r.Respond(do(r)), nil
+		}), client.Options{})
+	})
+}
+
 func (h *history) newWorld(s *site) *World {
-	connect := func(do func(*apiserver.Request) ([]byte, error)) func() client.Client {
-		return sync.OnceValue(func() client.Client {
-			return h.newClient(restConfig("user", func(request *http.Request) (*http.Response, error) {
-				r, err := h.catalog.Parse(request)
-				if err != nil {
-					return nil, err
-				}
-				return r.Respond(do(r)), nil
-			}), client.Options{})
-		})
-	}
 	return &World{
 		history: h, site: s, decoded: map[reading]client.Object{},
-		user:   connect(func(r *apiserver.Request) ([]byte, error) { return h.carryOut(user, s, r, "") }),
-		silent: connect(func(r *apiserver.Request) ([]byte, error) { return h.ask(s, r) }),
+		user:   h.directClient("user", func(r *apiserver.Request) ([]byte, error) { return h.carryOut(user, s, r, "") }),
+		silent: h.directClient("user", func(r *apiserver.Request) ([]byte, error) { return h.ask(s, r) }),
 	}
 }
 
@@ -106,6 +108,9 @@ func (h *history) takeStep(early string) bool {
 	}
 	if !h.failed() && sc.next.postponed == postponed {
 		sc.next, _ = sc.resume()
+	}
+	for _, s := range h.sites {
+		s.standIns.Stale = true // The scenario may have changed the fate of a pod.
 	}
 	return true
 }

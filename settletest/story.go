@@ -172,6 +172,10 @@ func (e effect) String() string {
 	switch {
 	case e.Old == nil || e.deletion && e.New == nil:
 		return ""
+	case e.deletion && len(e.New.GetFinalizers()) == 0 && e.New.GetDeletionGracePeriodSeconds() != nil:
+		return ", which has " + count(int(*e.New.GetDeletionGracePeriodSeconds()), "second") + " to stop"
+	case e.deletion && len(e.New.GetFinalizers()) == 0:
+		return ""
 	case e.deletion:
 		return ", which waits for " + strings.Join(e.New.GetFinalizers(), " and ")
 	case e.New == nil:
