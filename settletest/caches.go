@@ -75,6 +75,13 @@ func (h *history) update(f feed, noun string, kind cachedKind) (told bool) {
 	return told
 }
 
+// endLags makes every lag due to end.
+func (p *process) endLags() {
+	for f := range p.lagging {
+		p.lagging[f] = time.Now()
+	}
+}
+
 // endLag lets one cache or watch catch up, if its time has come. It gets one change, and may lag again at the next.
 func (h *history) endLag() bool {
 	p := h.process

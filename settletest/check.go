@@ -62,6 +62,9 @@ type Test struct {
 	// Quiet is how long nothing must change before all counts as quiet. Set it above the
 	// longest RequeueAfter that leads to a change. The default is 5 minutes.
 	Quiet time.Duration
+	// Duration, if set, is how long each history lasts. It is for an operator that works on a schedule, and so
+	// is never quiet. Each step then comes Quiet after the last, and the faults stop a while before the end.
+	Duration time.Duration
 	// Histories is how many histories with faults to play. The default is 200.
 	Histories int
 	// Seed decides every fault. The same seed gives the same story.

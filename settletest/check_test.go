@@ -72,6 +72,8 @@ func TestAMistakeInATestIsNamed(t *testing.T) {
 	for want, test := range map[string]Test{
 		"Test.Histories is -1":                mirrorWith(func(test *Test) { test.Histories = -1 }),
 		"Test.Quiet is -1s":                   mirrorWith(func(test *Test) { test.Quiet = -time.Second }),
+		"Test.Duration is -1s":                mirrorWith(func(test *Test) { test.Duration = -time.Second }),
+		"the scenario takes longer":           mirrorWith(func(test *Test) { test.Duration = time.Minute }),
 		`Test.Clusters[1] is "a"`:             mirrorWith(func(test *Test) { test.Clusters = []string{"a", "a"} }),
 		"Test.CRDs: read missing":             mirrorWith(func(test *Test) { test.CRDs = []string{"missing"} }),
 		"holds no CustomResourceDefinition":   mirrorWith(func(test *Test) { test.CRDs = []string{"testdata/stories"} }),

@@ -126,6 +126,8 @@ func (h *history) judge() {
 	switch faultless := h.want == nil; {
 	case faultless && h.reconciles == 0:
 		h.fail(misuse, "nothing was tested: the scenario caused no reconcile. Does it create what the controllers watch?")
+	case faultless && h.writes == 0 && h.Finally == nil && len(h.requeues()) > 0:
+		h.fail(misuse, "nothing was tested: the operator wrote nothing. %s", h.requeues()[0].stillWaiting())
 	case faultless && h.writes == 0 && h.Finally == nil:
 		h.fail(misuse, "nothing was tested: the operator wrote nothing. If it works outside the cluster, check that in Test.Finally.")
 	}
@@ -151,7 +153,7 @@ func (h *history) probeSleep(known []job) {
 	if h.failed() {
 		return
 	}
-	h.probing, h.quiet = true, 0
+	h.probing, h.quiet, h.latency = true, 0, 0
 	h.tell("all is quiet, so settletest asks for one more reconcile")
 	for _, j := range known {
 		if j.queue.timers[j.request] == nil {

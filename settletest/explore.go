@@ -40,6 +40,8 @@ func newExplorer(t *testing.T, test Test) (*explorer, error) {
 		return nil, errors.New("Test.Scenario is required: it creates the objects to reconcile")
 	case test.Histories < 0:
 		return nil, fmt.Errorf("Test.Histories is %d, and must not be negative", test.Histories)
+	case test.Duration < 0:
+		return nil, fmt.Errorf("Test.Duration is %s, and must not be negative", test.Duration)
 	case test.Quiet < 0:
 		return nil, fmt.Errorf("Test.Quiet is %s, and must not be negative", test.Quiet)
 	}

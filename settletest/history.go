@@ -1,7 +1,6 @@
 package settletest
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -37,13 +36,15 @@ type history struct {
 	quiet, latency time.Duration
 	// lastChange is the time of the last fault, step or change that matters.
 	lastChange time.Time
-	limits     limits
+	// endsAt is when Test.Duration is over.
+	endsAt time.Time
+	limits limits
 	// probing is set once the history is over, and the last checks disturb the operator.
 	probing                   bool
 	reconciles, writes, exits int
 	end                       state.State
-	// longRequeue is the longest wait that was still running when all counted as quiet.
-	longRequeue time.Duration
+	// longRequeue tells of a wait that was still running when all counted as quiet.
+	longRequeue string
 	// untested names the parts of the operator that never ran.
 	untested []string
 	// reactions holds the objects that were changed outside a reconcile, in answer to an event.
@@ -85,6 +86,7 @@ func (s *site) where() string {
 
 func (h *history) play() {
 	h.wake = make(chan struct{}, 1)
+	h.endsAt = time.Now().Add(h.Duration)
 	h.quiet, h.latency, h.lastChange = h.Quiet, time.Millisecond, time.Now()
 	h.story = story{start: time.Now(), told: map[any]bool{}}
 	for i, name := range append([]string{""}, h.Clusters...) {
@@ -146,6 +148,7 @@ func (h *history) work() bool {
 		}
 		return true
 	}
+	h.keepTime()
 	return h.exitOnError() || h.runChores() || h.updateCaches() || h.cutDelayShort() || h.collectGarbage() || h.serveCall() || h.startReconcile() ||
 		h.runStandIns() || h.endDelay() || h.interruptWait()
 }
@@ -175,9 +178,7 @@ func (h *history) cutDelayShort() bool {
 	if h.limits.busy < longestDelay {
 		return false
 	}
-	for i := range h.process.lagging {
-		h.process.lagging[i] = time.Now()
-	}
+	h.process.endLags()
 	if !h.endDelay() {
 		return false
 	}
@@ -221,61 +222,6 @@ func (h *history) interruptWait() bool {
 		return true
 	}
 	return h.stepEarly(stepComesEarly, when)
-}
-
-// quietAt returns when all will count as quiet, if nothing changes until then.
-func (h *history) quietAt() time.Time {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	at := h.lastChange.Add(h.quiet)
-	wait := func(until time.Time) {
-		if until.After(at) {
-			at = until
-		}
-	}
-	for _, until := range h.alarms() {
-		wait(until)
-	}
-	if c := h.process.chores; c.running != "" {
-		wait(c.since.Add(longestReconcile))
-	}
-	for _, q := range h.process.queues {
-		for _, since := range q.running {
-			wait(since.Add(longestReconcile))
-		}
-		for _, timer := range q.timers {
-			// A reconcile that failed before the last change may succeed now, however long its backoff.
-			if timer.retry && !timer.set.After(h.lastChange) {
-				wait(timer.due)
-			}
-		}
-	}
-	return at
-}
-
-// alarms returns when caches catch up, and when stand-ins have more to do.
-func (h *history) alarms() []time.Time {
-	times := slices.Collect(maps.Values(h.process.lagging))
-	for _, s := range h.sites {
-		if wake := s.standIns.Wake; wake.After(time.Now()) && !h.probing {
-			times = append(times, wake)
-		}
-	}
-	return times
-}
-
-// noteLongRequeue looks, when all is quiet, for a requeue that has waited all that time. One
-// of up to an hour is more likely the next part of the work than a resync.
-func (h *history) noteLongRequeue() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, q := range h.process.queues {
-		for _, timer := range q.timers {
-			if wait := timer.due.Sub(timer.set); !timer.retry && wait > h.Quiet-time.Second && wait < time.Hour {
-				h.longRequeue = max(h.longRequeue, wait)
-			}
-		}
-	}
 }
 
 // sleepUntil lets virtual time pass, but only until there is something to do.

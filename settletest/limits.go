@@ -18,8 +18,9 @@ const longestDelay = 100
 // limits tell an operator that never stops from one that has much to do.
 type limits struct {
 	objects int
-	// changes and turns are counted since the scenario's last step, which was at this line of the story.
+	// changes and turns are counted since the scenario's last step, which was at this line of the story and this time.
 	changes, turns, line int
+	since                time.Time
 	// busy counts turns, and bursts count writes, since the last fault or idle moment.
 	busy   int
 	bursts map[siteKey]burst
@@ -32,14 +33,19 @@ func (l *limits) rest() { l.busy, l.bursts = 0, nil }
 
 func (h *history) countStep() {
 	h.scenario.steps++
-	h.limits = limits{objects: h.limits.objects, line: len(h.story.lines)}
+	h.scenario.lastStep = time.Now()
+	h.renewLimits()
+}
+
+func (h *history) renewLimits() {
+	h.limits = limits{objects: h.limits.objects, line: len(h.story.lines), since: time.Now()}
 }
 
 func (h *history) countTurn() {
 	h.turns.Add(1)
 	h.limits.busy++
 	if h.limits.turns++; h.limits.turns > 100_000*(1+h.scenario.steps/10) {
-		h.failLoop(h.limits.line+6, "the operator never becomes quiet: it reconciles or calls the API server without end. Is a RequeueAfter too short?")
+		h.failLoop(h.limits.line+6, "the operator never becomes quiet: it reconciles or calls the API server without end. Is a RequeueAfter too short? If it works on a schedule, set Test.Duration.")
 	}
 }
 
@@ -66,7 +72,7 @@ func (h *history) changed(s *site, change apiserver.Change) {
 	if state.Ignored(h.Ignore).Matters(change) {
 		h.lastChange = time.Now()
 		if l.changes++; l.changes > 1000+100*h.scenario.steps {
-			h.failLoop(l.line+6, "the operator never becomes quiet: it has made %d changes since the scenario's last step.", l.changes)
+			h.failLoop(l.line+6, "the operator never becomes quiet: it has made %d changes since the scenario's last step. If it works on a schedule, set Test.Duration.", l.changes)
 		}
 	}
 	h.checkAlways()

@@ -27,6 +27,8 @@ type scenario struct {
 	// early says when the step under way comes, if that is a fault that is yet to be told.
 	early string
 	steps int
+	// lastStep is when the last step was taken.
+	lastStep time.Time
 }
 
 // A step is one thing that a scenario waits for.

@@ -102,9 +102,8 @@ func (l line) String() string {
 // report returns the failure, the story that led to it, and a note.
 func (h *history) report(note string) error {
 	parts := []string{h.failure.message}
-	if kind := h.failure.kind; h.longRequeue > 0 && (kind == brokeFinally || kind == brokeAlways || kind == endsDifferently) {
-		note += fmt.Sprintf(" All counted as quiet while a requeue after %s was waiting. If that leads to a change, set Test.Quiet above it.",
-			h.longRequeue.Round(time.Second))
+	if kind := h.failure.kind; h.longRequeue != "" && (kind == brokeFinally || kind == brokeAlways || kind == endsDifferently) {
+		note += " " + h.longRequeue
 	}
 	if slices.ContainsFunc(h.plan.taken, func(f fault) bool { return f.chance == cacheStartsOld }) {
 		note += "\n" + whenCachesStartOld
