@@ -39,7 +39,7 @@ fi
 if go test . >"$work/output" 2>&1; then
 	fail "the tutorial's bug was not found"
 fi
-sed -e '/^--- FAIL/d' -e '/^FAIL/d' -e 's/^    //' -e 's/ *$//' "$work/output" | diff "$tutorial/testdata/story.txt" - ||
+sed -e '/^--- FAIL/d' -e '/^FAIL/d' -e '/^settletest: /d' -e 's/^    //' -e 's/ *$//' "$work/output" | diff "$tutorial/testdata/story.txt" - ||
 	fail "the tutorial's story has changed"
 
 cp "$tutorial/reconciler.go" .

@@ -54,11 +54,12 @@ func histories(t *testing.T, test Test) func() {
 	if err != nil {
 		t.Fatal(err)
 	}
-	faultless := e.play(&plan{})
-	e.want = faultless.end
+	if err := e.playFaultless(); err != nil {
+		t.Fatal(err)
+	}
 	random := rand.New(rand.NewPCG(0, 0))
 	return func() {
-		if h := e.play(randomPlan(random, faultless.plan, 0)); h.failure != nil {
+		if h := e.play(randomPlan(random, e.faultless.plan, 0)); h.failure != nil {
 			t.Fatal(h.report(""))
 		}
 	}

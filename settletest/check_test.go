@@ -3,8 +3,6 @@ package settletest
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"net/http/httptest"
 	"strings"
 	"sync"
@@ -221,18 +219,6 @@ func TestFinallyIsCheckedAfterFaultsToo(t *testing.T) {
 		return nil
 	}
 	mustFail(t, test, "Test.Finally does not hold: no secret")
-}
-
-func TestRandomValuesMustBeIgnored(t *testing.T) {
-	test := doingThis(func(ctx context.Context, o *operator, w *Widget) error {
-		return o.ensure(ctx, &corev1.Secret{ObjectMeta: child(w, "a"), StringData: map[string]string{"password": fmt.Sprint(rand.Uint64())}})
-	})
-	test.Ignore = []string{"Secret.data.pass"}
-	mustFail(t, test, "list them in Test.Ignore")
-	for _, ignore := range []string{"Secret", "Secret.data", "Secret.data.password"} {
-		test.Ignore = []string{ignore}
-		Check(t, test)
-	}
 }
 
 func TestAStoredUIDMustBeThatOfTheRightObject(t *testing.T) {

@@ -17,6 +17,8 @@ import (
 type failure struct {
 	kind    failureKind
 	message string
+	// differences is set if two states differ.
+	differences []state.Difference
 }
 
 // A shrunk history must have a failure of the same kind as the one that it came from.
@@ -35,12 +37,19 @@ const (
 )
 
 func (h *history) fail(kind failureKind, format string, args ...any) {
+	h.failWith(kind, fmt.Sprintf(format, args...), nil)
+	h.wakeUp()
+}
+
+func (h *history) failWith(kind failureKind, message string, differences []state.Difference) {
+	if len(differences) > 0 {
+		message += bullets(differences)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.failure == nil {
-		h.failure = &failure{kind, fmt.Sprintf(format, args...)}
+		h.failure = &failure{kind, message, differences}
 	}
-	h.wakeUp()
 }
 
 func (h *history) failed() bool {
@@ -143,8 +152,14 @@ func (h *history) judge() {
 		return
 	}
 	h.story.lines = h.story.lines[:told]
-	if differences := h.end.Differences(h.want); h.want != nil && len(differences) > 0 {
-		h.fail(endsDifferently, "the faults change how the history ends.%s", bullets(differences))
+	if h.want != nil && h.plan.salt == 0 {
+		h.compareEnd()
+	}
+}
+
+func (h *history) compareEnd() {
+	if differences := h.want.Differences(h.end); len(differences) > 0 {
+		h.failWith(endsDifferently, "the faults change how the history ends.", differences)
 	}
 }
 
@@ -168,8 +183,8 @@ func (h *history) probeSleep(known []job) {
 	if h.writes == before {
 		return
 	}
-	if differences := h.end.Differences(h.state()); len(differences) > 0 {
-		h.fail(asleep, "the operator fell asleep with work to do. Is a watch or a requeue missing? Until it was woken:%s", bullets(differences))
+	if differences := h.want.Between(h.end, h.state()); len(differences) > 0 {
+		h.failWith(asleep, "the operator fell asleep with work to do. Is a watch or a requeue missing? Until it was woken:", differences)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -28,8 +27,11 @@ type explorer struct {
 	synced  cache.Synced
 	// admitted holds the kinds for which some process has had a webhook.
 	admitted map[*apiserver.Kind]bool
-	// want is how the history without faults ended. It is nil during that history.
-	want state.State
+	// faultless is the first history, and want is how those without faults end. Both are nil during the first.
+	faultless *history
+	want      *state.Baseline
+	// salt is the highest that a history has had.
+	salt int
 }
 
 func newExplorer(t *testing.T, test Test) (*explorer, error) {
@@ -66,30 +68,27 @@ func explore(t *testing.T, test Test) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	faultless := e.play(&plan{})
-	if faultless.failure != nil {
-		return "", faultless.report("This happens without any fault.")
+	if err := e.playFaultless(); err != nil {
+		return "", err
 	}
-	if again := e.play(&plan{}); again.failure != nil {
-		return "", again.report("This happens without any fault, but only when the scenario is played a second time. Does something outlive a history?")
-	} else if differences := again.end.Differences(faultless.end); len(differences) > 0 {
-		again.failure = &failure{misuse, "two histories without faults end differently." + bullets(differences)}
-		return "", again.report("If these values are random, list them in Test.Ignore.")
-	}
-	e.want = faultless.end
 
 	// The first failure does not always shrink to the shortest story, so try a few.
 	const failuresToTry = 3
 	var failed []*history
+	var shrinker *shrinker
 	var faults, reconciles int
-	for n := 0; n < e.Histories && len(failed) < failuresToTry; n++ {
-		h := e.play(randomPlan(rand.New(rand.NewPCG(e.Seed, uint64(n))), faultless.plan, e.Without))
+	for n := 0; n < e.Histories && len(failed) < failuresToTry && (len(failed) == 0 || shrinker.hasTime(failed[0])); n++ {
+		h := e.play(randomPlan(rand.New(rand.NewPCG(e.Seed, uint64(n))), e.faultless.plan, e.Without))
 		if h.failure != nil && h.failure.kind == stalled {
 			return "", h.report("")
 		}
+		if err := e.ruleOutChance(h); err != nil {
+			return "", err
+		}
 		faults, reconciles = faults+len(h.plan.taken), reconciles+h.reconciles
 		if h.failure != nil {
-			failed = append(failed, e.shrink(h))
+			shrinker = cmp.Or(shrinker, e.newShrinker())
+			failed = append(failed, shrinker.shrink(h))
 		}
 	}
 	if len(failed) > 0 {
@@ -98,7 +97,7 @@ func explore(t *testing.T, test Test) (string, error) {
 	if faults == 0 {
 		return "", errors.New("no history had a fault. Leave less out in Test.Without, or raise Test.Histories")
 	}
-	return fmt.Sprintf("%d histories passed, with %d faults and %d reconciles.%s", e.Histories, faults, reconciles, faultless.gaps()), nil
+	return fmt.Sprintf("%d histories passed, with %d faults and %d reconciles.%s%s", e.Histories, faults, reconciles, e.faultless.gaps(), e.noise()), nil
 }
 
 // gaps says what a pass does not show: which controllers had no work, and what
@@ -122,62 +121,13 @@ func (h *history) gaps() string {
 func (e *explorer) reportShortest(failed []*history) error {
 	h := slices.MinFunc(failed, func(a, b *history) int { return cmp.Compare(len(a.story.lines), len(b.story.lines)) })
 	note := fmt.Sprintf("Faults are marked with !. Test.Seed is %d.", e.Seed)
+	if h.unshrunk {
+		note += fmt.Sprintf(" The search for a shorter story stopped after %s, so some faults may play no part.", shrinkTime)
+	}
 	if again := e.play(&plan{script: h.plan.taken}); again.failure == nil || again.story.String() != h.story.String() {
 		note += " The same faults do not always give this story: the operator depends on something random, such as the order of a map."
 	}
 	return h.report(note)
-}
-
-// shrink removes faults and makes them milder, for as long as the history goes wrong in the same way.
-func (e *explorer) shrink(h *history) *history {
-	weight := func(h *history) (sum int) {
-		for _, f := range h.plan.taken {
-			sum += 10 + f.size
-		}
-		return sum
-	}
-	for shrunk := true; shrunk; {
-		shrunk = false
-		for script := range simpler(h.plan.taken) {
-			if next := e.play(&plan{script: script}); next.failure != nil && next.failure.kind == h.failure.kind && weight(next) < weight(h) {
-				h, shrunk = next, true
-				break
-			}
-		}
-	}
-	return h
-}
-
-// simpler yields scripts that are simpler than the given one, the boldest first.
-func simpler(script []fault) iter.Seq[[]fault] {
-	return func(yield func([]fault) bool) {
-		for n := (len(script) + 1) / 2; n > 0; n /= 2 {
-			for i := 0; i < len(script); i += n {
-				if !yield(slices.Concat(script[:i], script[min(i+n, len(script)):])) {
-					return
-				}
-			}
-		}
-		for i, f := range script {
-			// A fault often causes a retry, so without it the later ones come a visit sooner.
-			sooner := slices.Concat(script[:i], script[i+1:])
-			for j := i; j < len(sooner); j++ {
-				if sooner[j].nth > 1 {
-					sooner[j].nth--
-					if !yield(slices.Clone(sooner)) {
-						return
-					}
-				}
-			}
-			if f.size > 1 {
-				milder := slices.Clone(script)
-				milder[i].size--
-				if !yield(milder) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // stallSeconds is how long, in real time, one turn of a history may take.
@@ -214,7 +164,7 @@ func (e *explorer) play(p *plan) *history {
 			turns, idle = now, 0
 		}
 	}
-	return &history{plan: &plan{}, failure: &failure{stalled, fmt.Sprintf(
+	return &history{explorer: e, plan: &plan{}, failure: &failure{kind: stalled, message: fmt.Sprintf(
 		"nothing has happened for %d seconds of real time. settletest does not model a goroutine that waits for a mutex, "+
 			"for the network or for a channel that was made outside Test.Setup. "+
 			"If reconciles share a mutex that they hold during a call, set Test.Without to Races.", stallSeconds)}}

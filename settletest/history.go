@@ -45,6 +45,8 @@ type history struct {
 	end                       state.State
 	// longRequeue tells of a wait that was still running when all counted as quiet.
 	longRequeue string
+	// unshrunk is set if there was no time to find out whether every fault is needed.
+	unshrunk bool
 	// untested names the parts of the operator that never ran.
 	untested []string
 	// reactions holds the objects that were changed outside a reconcile, in answer to an event.
@@ -87,10 +89,12 @@ func (s *site) where() string {
 func (h *history) play() {
 	h.wake = make(chan struct{}, 1)
 	h.endsAt = time.Now().Add(h.Duration)
+	time.Sleep(time.Duration(h.plan.salt%2) * time.Second) // That shows which fields are made from the time.
 	h.quiet, h.latency, h.lastChange = h.Quiet, time.Millisecond, time.Now()
 	h.story = story{start: time.Now(), told: map[any]bool{}}
 	for i, name := range append([]string{""}, h.Clusters...) {
 		s := &site{name: name, server: apiserver.New(h.catalog, i)}
+		s.server.Salt(h.plan.salt)
 		s.world, s.standIns = h.newWorld(s), h.newStandIns(s)
 		h.sites = append(h.sites, s)
 	}
@@ -199,11 +203,11 @@ func (h *history) collectGarbage() bool {
 		before := len(s.server.Log())
 		s.server.Collect()
 		for _, change := range s.server.Log()[before:] {
-			verb := "updates"
+			r := &apiserver.Request{Verb: apiserver.Update, Key: change.Key}
 			if change.New == nil || change.New.GetDeletionTimestamp() != nil && change.Old.GetDeletionTimestamp() == nil {
-				verb = "deletes"
+				r.Verb = apiserver.Delete
 			}
-			h.tell("the garbage collector %s %s%s%v", verb, change.Key, s.where(), effect{change, verb == "deletes"})
+			h.tell("%v", write{"the garbage collector", r, s.where(), []apiserver.Change{change}, nil, true})
 			h.changed(s, change)
 		}
 		return true

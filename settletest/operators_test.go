@@ -109,10 +109,11 @@ func checkReplays(t *testing.T, test Test) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	faultless := e.play(&plan{})
-	e.want = faultless.end
+	if err := e.playFaultless(); err != nil {
+		t.Fatal(err)
+	}
 	for seed := range uint64(25) {
-		draw := func() *history { return e.play(randomPlan(rand.New(rand.NewPCG(seed, 0)), faultless.plan, 0)) }
+		draw := func() *history { return e.play(randomPlan(rand.New(rand.NewPCG(seed, 0)), e.faultless.plan, 0)) }
 		first := draw()
 		for _, again := range []*history{draw(), e.play(&plan{script: first.plan.taken})} {
 			if first.story.String() != again.story.String() {
@@ -135,12 +136,13 @@ func TestEveryKindOfFaultHappensUnlessLeftOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	faultless := e.play(&plan{})
-	e.want = faultless.end
+	if err := e.playFaultless(); err != nil {
+		t.Fatal(err)
+	}
 	for _, without := range []Faults{StaleCaches | FailedCalls, Crashes, Races} {
 		var happened [chanceCount]bool
 		for seed := range uint64(80) {
-			for _, f := range e.play(randomPlan(rand.New(rand.NewPCG(seed, 0)), faultless.plan, without)).plan.taken {
+			for _, f := range e.play(randomPlan(rand.New(rand.NewPCG(seed, 0)), e.faultless.plan, without)).plan.taken {
 				happened[f.chance] = true
 			}
 		}

@@ -69,6 +69,8 @@ const mostFaults = 20
 
 // A plan decides which chances one history takes: those in its script, or some at random.
 type plan struct {
+	// salt varies what a real cluster leaves to chance. Only a history without faults has one.
+	salt   int
 	script []fault
 	random *rand.Rand
 	odds   [chanceCount]float64

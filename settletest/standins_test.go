@@ -22,7 +22,7 @@ var appSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "a
 
 func template(image string, restart corev1.RestartPolicy) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: appSelector.MatchLabels},
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "a"}},
 		Spec:       corev1.PodSpec{RestartPolicy: restart, Containers: []corev1.Container{{Name: "a", Image: image}}},
 	}
 }
@@ -211,7 +211,7 @@ func deploying(treat func(error) error) Test {
 			return errors.Join(
 				ctrl.NewWebhookManagedBy(mgr, &corev1.Pod{}).WithDefaulter(defaulter[*corev1.Pod](func(p *corev1.Pod) { p.Spec.Containers[0].Image += "+" })).Complete(),
 				widgets(func(ctx context.Context, o *operator, w *Widget) error {
-					d := &appsv1.Deployment{ObjectMeta: child(w, w.Name), Spec: appsv1.DeploymentSpec{Selector: appSelector.DeepCopy(), Template: *ptr.To(template("a", "")).DeepCopy()}}
+					d := &appsv1.Deployment{ObjectMeta: child(w, w.Name), Spec: appsv1.DeploymentSpec{Selector: appSelector.DeepCopy(), Template: template("a", "")}}
 					if err := o.ensure(ctx, d); err != nil {
 						return client.IgnoreAlreadyExists(err)
 					}

@@ -96,7 +96,23 @@ func (l line) String() string {
 	if l.fault {
 		mark = "! "
 	}
-	return mark + fmt.Sprintf(l.format, l.args...)
+	return mark + l.text()
+}
+
+func (l line) text() string { return fmt.Sprintf(l.format, l.args...) }
+
+// write returns the write that a line tells of, or the zero value.
+func (l line) write() write {
+	for _, arg := range l.args {
+		if w, ok := arg.(write); ok {
+			return w
+		}
+	}
+	return write{}
+}
+
+func (l line) isStaleRead() bool {
+	return slices.ContainsFunc(l.args, func(arg any) bool { _, ok := arg.(unseen); return ok })
 }
 
 // report returns the failure, the story that led to it, and a note.
@@ -108,8 +124,11 @@ func (h *history) report(note string) error {
 	if slices.ContainsFunc(h.plan.taken, func(f fault) bool { return f.chance == cacheStartsOld }) {
 		note += "\n" + whenCachesStartOld
 	}
-	if len(h.story.lines) > 0 {
-		parts = append(parts, strings.TrimSuffix(h.story.String(), "\n"), note)
+	if story, folded := h.folded(); len(story.lines) > 0 {
+		if folded {
+			note += "\nSet " + fullStories + "=1 to see every step."
+		}
+		parts = append(parts, strings.TrimSuffix(story.String(), "\n"), note+h.ignoreAdvice())
 	}
 	return errors.New(strings.Join(parts, "\n\n"))
 }
@@ -132,6 +151,19 @@ type write struct {
 	where   string
 	changes []apiserver.Change
 	err     error
+	// byCluster is set if the garbage collector or a stand-in made it.
+	byCluster bool
+}
+
+// key names the object that was written. The zero write has no kind.
+func (w write) key() apiserver.Key {
+	switch {
+	case len(w.changes) > 0:
+		return w.changes[0].Key
+	case w.request != nil:
+		return w.request.Key
+	}
+	return apiserver.Key{}
 }
 
 var doing = map[apiserver.Verb]string{
@@ -211,10 +243,13 @@ func count(n int, noun string) string {
 }
 
 // bullets puts each of the first few items on a line of its own.
-func bullets(items []string) string {
+func bullets[T any](items []T) (text string) {
 	const most = 8
-	if len(items) > most {
-		items = append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+	for i, item := range items {
+		if i == most {
+			return fmt.Sprintf("%s\n  - and %d more", text, len(items)-most)
+		}
+		text += fmt.Sprint("\n  - ", item)
 	}
-	return "\n  - " + strings.Join(items, "\n  - ")
+	return text
 }

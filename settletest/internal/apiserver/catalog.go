@@ -34,6 +34,7 @@ type Kind struct {
 	goType reflect.Type
 	// managers track who owns which field, by subresource.
 	managers func() (map[string]*managedfields.FieldManager, error)
+	shape    func() Shape
 }
 
 func (k *Kind) custom() bool { return k.schema != nil }

@@ -11,9 +11,21 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// trackFields gives the kind the field managers that a real server uses. They are
-// built on first use, since most tests touch few kinds.
+// trackFields gives the kind the field managers that a real server uses, and its shape.
+// They are built on first use, since most tests touch few kinds.
 func (k *Kind) trackFields(converter func() (managedfields.TypeConverter, error)) {
+	converter = sync.OnceValues(converter)
+	k.shape = sync.OnceValue(func() Shape {
+		types, err := converter()
+		if err != nil {
+			return Shape{}
+		}
+		empty, err := types.ObjectToTyped(k.empty())
+		if err != nil {
+			return Shape{}
+		}
+		return Shape{types: empty.Schema()}.resolve(empty.TypeRef())
+	})
 	k.managers = sync.OnceValues(func() (map[string]*managedfields.FieldManager, error) {
 		types, err := converter()
 		if err != nil {

@@ -71,6 +71,7 @@ type Server struct {
 	// issued is the number in the last UID. Generated holds the generated names, by prefix.
 	issued    int
 	generated map[string][]string
+	salt      int
 	// versions holds the one version in which each kind has been used.
 	versions map[schema.GroupKind]*Kind
 	// pages holds the rest of each list that was cut short. A continue token is an index.
@@ -100,6 +101,12 @@ func New(catalog *Catalog, number int) *Server {
 		s.put(key, u)
 	}
 	return s
+}
+
+// Salt makes the names, UIDs and versions that the server hands out from now on depend on a number.
+func (s *Server) Salt(n int) {
+	const stride = 1237
+	s.salt, s.issued, s.revision = n, s.issued+n*stride, s.revision+n*stride
 }
 
 // Use declares that a client uses a kind. Each kind may be used in one version only.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"sort"
 	"strconv"
 	"sync"
 
@@ -44,7 +45,7 @@ func (s *Server) Watch(r *Request) (*Stream, error) {
 		if err != nil || since < 0 || since > s.revision {
 			return nil, apierrors.NewBadRequest("there is no resourceVersion " + strconv.Quote(version))
 		}
-		w.polled = since // Each entry of the log took one revision.
+		w.polled = sort.Search(len(s.log), func(i int) bool { return s.log[i].Revision > since })
 	case initial != "false":
 		objects, _ := s.selected(r) // The selector is valid.
 		for _, o := range objects {

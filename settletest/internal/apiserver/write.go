@@ -78,7 +78,7 @@ func (s *Server) create(r *Request, u *unstructured.Unstructured) (*Object, erro
 func (s *Server) generateName(prefix string) string {
 	const letters = "bcdfghjklmnpqrstvwxz2456789"
 	hash := fnv.New64a()
-	fmt.Fprint(hash, len(s.generated[prefix]), prefix)
+	fmt.Fprint(hash, s.salt<<20+len(s.generated[prefix]), prefix)
 	name := []byte(prefix[:min(len(prefix), 63-SuffixLength)])
 	for n, i := hash.Sum64(), 0; i < SuffixLength; n, i = n/uint64(len(letters)), i+1 {
 		name = append(name, letters[n%uint64(len(letters))])

@@ -3,6 +3,7 @@ package state
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,6 +11,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle/settletest/internal/apiserver"
 )
@@ -20,114 +24,154 @@ type fields map[string]string
 // bookkeeping names the metadata that says nothing about what an object holds.
 var bookkeeping = []string{"name", "namespace", "generateName", "uid", "resourceVersion", "generation", "creationTimestamp", "deletionGracePeriodSeconds", "managedFields"}
 
-func fieldsOf(o *apiserver.Object) fields {
-	f := fields{}
+// fieldsOf returns an object's fields, without those at or below some paths.
+func fieldsOf(o *apiserver.Object, ignored []string) fields {
+	f, shape := fields{}, o.Key.Kind.Shape()
 	for name, value := range o.Object {
-		switch name {
-		case "apiVersion", "kind":
-		case "metadata":
+		switch {
+		case name == "apiVersion" || name == "kind":
+		case name == "metadata":
 			for name, value := range value.(map[string]any) {
 				if !slices.Contains(bookkeeping, name) {
-					f.add("metadata."+name, value)
+					f.add("metadata."+name, value, shape.Field("metadata").Field(name), ignored)
 				}
 			}
+		case name == "data" && o.Key.Kind.Kind == "Secret" && o.Key.Kind.Group == "":
+			for name, value := range value.(map[string]any) {
+				f.add("data."+name, plainText(value), apiserver.Shape{}, ignored)
+			}
 		default:
-			f.add(name, value)
+			f.add(name, value, shape.Field(name), ignored)
 		}
 	}
 	return f
 }
 
-func (f fields) add(path string, value any) {
+// plainText decodes a value of a Secret, if it is text.
+func plainText(value any) any {
+	encoded, _ := value.(string)
+	if data, err := base64.StdEncoding.DecodeString(encoded); err == nil && utf8.Valid(data) {
+		return string(data)
+	}
+	return value
+}
+
+func (f fields) add(path string, value any, shape apiserver.Shape, ignored []string) {
+	if covers(ignored, path) {
+		return
+	}
 	switch value := value.(type) {
 	case nil:
 	case string:
 		f[path] = strconv.Quote(value)
 	case map[string]any:
 		for name, child := range value {
-			f.add(path+"."+name, child)
+			f.add(path+"."+name, child, shape.Field(name), ignored)
 		}
 	case []any:
-		if path == "metadata.finalizers" && len(value) > 0 {
-			names := slices.SortedFunc(slices.Values(value), func(a, b any) int { return cmp.Compare(a.(string), b.(string)) })
-			text, _ := json.Marshal(names) // Strings always encode.
-			f[path] = string(text)
-			return
-		}
-		for i, item := range value {
-			// Conditions are in the order in which they were first set, which is chance.
-			if condition, ok := item.(map[string]any); ok && strings.HasSuffix(path, ".conditions") && condition["type"] != nil {
-				f.add(fmt.Sprintf("%s[%v]", path, condition["type"]), item)
-			} else {
-				f.add(path+"["+strconv.Itoa(i)+"]", item)
-			}
-		}
+		f.addList(path, value, shape, ignored)
 	default:
 		f[path] = fmt.Sprint(value)
 	}
+}
+
+// addList names each item by its key if it has one, as in "ports[80,TCP]", and otherwise by its position.
+func (f fields) addList(path string, items []any, shape apiserver.Shape, ignored []string) {
+	itemShape, unordered, keys := shape.Items()
+	switch {
+	case strings.HasSuffix(path, ".conditions"): // They are in the order in which they were first set, whatever their schema.
+		keys = []string{"type"}
+	case strings.HasSuffix(path, ".initContainers"): // They have keys, but run in order.
+		keys = nil
+	case unordered && len(keys) == 0 && len(items) > 0:
+		texts := make([]string, len(items))
+		for i, item := range items {
+			text, _ := json.Marshal(item) // It came from JSON.
+			texts[i] = string(text)
+		}
+		slices.Sort(texts)
+		f[path] = "[" + strings.Join(texts, ",") + "]"
+		return
+	}
+	names := namesOf(items, keys)
+	for i, item := range items {
+		own, below := path+"["+strconv.Itoa(i)+"]", ignored
+		if names != nil {
+			// An ignored path may name the item either way.
+			byPosition := own
+			own = path + "[" + names[i] + "]"
+			for _, entry := range ignored {
+				if rest, ok := strings.CutPrefix(entry, byPosition); ok {
+					below = append(slices.Clip(below), own+rest)
+				}
+			}
+		}
+		f.add(own, item, itemShape, below)
+	}
+}
+
+// namesOf returns the values of each item's keys, or nil if those do not tell the items apart.
+func namesOf(items []any, keys []string) []string {
+	var names []string
+	for _, item := range items {
+		entry, _ := item.(map[string]any)
+		var values []string
+		for _, key := range keys {
+			if entry[key] != nil {
+				values = append(values, fmt.Sprint(entry[key]))
+			}
+		}
+		if values == nil {
+			return nil
+		}
+		names = append(names, strings.Join(values, ","))
+	}
+	if sets.New(names...).Len() < len(names) {
+		return nil
+	}
+	return names
 }
 
 // differing returns the paths at which f and other differ, in order.
 func (f fields) differing(other fields) []string {
 	both := maps.Clone(f)
 	maps.Copy(both, other)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(path string) bool { return f[path] == other[path] })
+	maps.DeleteFunc(both, func(path, _ string) bool { return f[path] == other[path] })
+	return slices.Sorted(maps.Keys(both))
 }
 
-func (f fields) show(path string) string {
-	const longest = 80
-	if text := []rune(f[path]); len(text) > longest {
-		return string(text[:longest]) + "…"
+// Shorten cuts a text that has more than some characters.
+func Shorten(text string, longest int) string {
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "…"
 	}
-	return cmp.Or(f[path], "unset")
+	return text
 }
 
-var conditionDetail = regexp.MustCompile(`\.conditions\[[^]]*\]\.(type|lastTransitionTime|observedGeneration)$`)
+func show(value string, longest int) string { return Shorten(cmp.Or(value, "unset"), longest) }
 
-// Edits says what an update changed, such as `spec.size = 3`.
+var conditionDetail = regexp.MustCompile(`\.conditions\[[^]]*\]\.(type|last\w+Time|observedGeneration)$`)
+
+// Edits says what an update changed, such as `spec.size = 3`, in a few words.
 func Edits(before, after *apiserver.Object) string {
-	const most = 3
-	f := fieldsOf(after)
-	paths := f.differing(fieldsOf(before))
-	// A condition's type is in its path, and the time of its change is in the story.
-	paths = slices.DeleteFunc(paths, conditionDetail.MatchString)
-	var edits []string
-	for _, path := range paths[:min(most, len(paths))] {
-		edits = append(edits, path+" = "+f.show(path))
-	}
-	if len(paths) > most {
-		edits = append(edits, fmt.Sprintf("and %d more", len(paths)-most))
-	}
-	return strings.Join(edits, ", ")
-}
-
-// Ignored lists kinds and fields to leave out, such as "Lease" and "Secret.data.password".
-type Ignored []string
-
-func (ig Ignored) covers(path string) bool {
-	return path == "Event" || slices.ContainsFunc(ig, func(prefix string) bool {
-		rest, ok := strings.CutPrefix(path, prefix)
-		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+	const most, shown, longestText = 3, 50, 80
+	f := fieldsOf(after, nil)
+	all := f.differing(fieldsOf(before, nil))
+	// A condition's type is in its path, the time of its change is in the story, and its reason is shorter than its message.
+	paths := slices.DeleteFunc(slices.Clone(all), func(path string) bool {
+		parent, isMessage := strings.CutSuffix(path, ".message")
+		return conditionDetail.MatchString(path) || isMessage && slices.Contains(all, parent+".reason")
 	})
-}
-
-var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z| ?[+-]\d\d:?\d\d)?`)
-
-// content returns an object's fields without the ignored ones, times and counts of generations.
-func (ig Ignored) content(o *apiserver.Object) fields {
-	f := fieldsOf(o)
-	for path, value := range f {
-		switch {
-		case strings.HasSuffix(path, ".observedGeneration") || ig.covers(o.Key.Kind.Kind+"."+path):
-			delete(f, path)
-		case strings.Contains(value, ":"):
-			f[path] = timestamp.ReplaceAllString(value, "<a time>")
+	var text string
+	for i, path := range paths {
+		switch edit := path + " = " + show(f[path], shown); {
+		case i == 0:
+			text = edit
+		case i == most || len(text)+len(edit) > longestText:
+			return fmt.Sprintf("%s, and %d more", text, len(paths)-i)
+		default:
+			text += ", " + edit
 		}
 	}
-	return f
-}
-
-// Matters reports whether a change is more than a new time or an ignored field.
-func (ig Ignored) Matters(c apiserver.Change) bool {
-	return !ig.covers(c.Key.Kind.Kind) && (c.Old == nil || c.New == nil || !maps.Equal(ig.content(c.Old), ig.content(c.New)))
+	return text
 }

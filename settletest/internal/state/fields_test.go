@@ -1,6 +1,7 @@
 package state
 
 import (
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,7 +12,11 @@ import (
 )
 
 func TestAChangeIsToldAndWeighed(t *testing.T) {
-	kind := &apiserver.Kind{GroupVersionKind: schema.GroupVersionKind{Kind: "Widget"}}
+	catalog, err := apiserver.NewCatalog("../../testdata/crds")
+	if err != nil {
+		t.Fatal(err)
+	}
+	kind := catalog.Kind(schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"})
 	parse := func(text string) *apiserver.Object {
 		o := &apiserver.Object{Unstructured: &unstructured.Unstructured{}, Key: apiserver.Key{Kind: kind}}
 		if err := yaml.Unmarshal([]byte(text), &o.Object); err != nil {
@@ -32,10 +37,16 @@ func TestAChangeIsToldAndWeighed(t *testing.T) {
 		{"a version", `metadata: {resourceVersion: "1"}`, `metadata: {resourceVersion: "2"}`, ``, false},
 		{"the order of finalizers", `metadata: {finalizers: [a, b]}`, `metadata: {finalizers: [b, a]}`, ``, false},
 		{"the order of conditions", `s: {conditions: [{type: A}, {type: B}]}`, `s: {conditions: [{type: B}, {type: A}]}`, ``, false},
+		{"the order of a keyed list", `spec: {ports: [{name: a}, {name: b}]}`, `spec: {ports: [{name: b}, {name: a}]}`, ``, false},
+		{"an item of a keyed list", `spec: {ports: [{name: a}]}`, `spec: {ports: [{name: b}, {name: a}]}`, `spec.ports[b].name = "b"`, true},
+		{"an item that is ignored by position", `spec: {ports: [{name: a, port: 1}]}`, `spec: {ports: [{name: a, port: 2}]}`, `spec.ports[a].port = 2`, false},
+		{"a repeated key", `spec: {ports: [{name: a}]}`, `spec: {ports: [{name: a}, {name: a}]}`, `spec.ports[0].name = "a", spec.ports[1].name = "a", spec.ports[a].name = unset`, true},
+		{"the order of a plain list", `spec: {tags: [a, b]}`, `spec: {tags: [b, a]}`, `spec.tags[0] = "b", spec.tags[1] = "a"`, true},
+		{"long values", `a: 1`, `{a: ` + strings.Repeat("x", 60) + `, b: ` + strings.Repeat("x", 30) + `}`, `a = "` + strings.Repeat("x", 49) + `…, and 1 more`, true},
 		{"a condition", `s: {}`, `s: {conditions: [{type: A, status: "True", observedGeneration: 1}]}`, `s.conditions[A].status = "True"`, true},
 	} {
 		change := apiserver.Change{Key: apiserver.Key{Kind: kind}, Old: parse(c.before), New: parse(c.after)}
-		edits, matters := Edits(change.Old, change.New), Ignored{"Widget.tries"}.Matters(change)
+		edits, matters := Edits(change.Old, change.New), Ignored{"Widget.tries", "Widget.spec.ports[0].port"}.Matters(change)
 		if edits != c.edits || matters != c.matters {
 			t.Errorf("%s: got %q and %t, want %q and %t", c.name, edits, matters, c.edits, c.matters)
 		}

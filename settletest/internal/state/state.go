@@ -21,32 +21,49 @@ var (
 
 // Of takes the state of some servers. Their keys are the words that follow an object's name, such as " in east".
 func (ig Ignored) Of(servers map[string]*apiserver.Server) State {
-	mask := generatedNames(servers)
+	star := generatedNames(servers)
 	names := map[*apiserver.Object]string{}
 	owners := map[string]string{}
 	for where, server := range servers {
 		for _, o := range server.Objects() {
-			names[o] = mask(o.Key.String()) + where
+			names[o] = star(o.Key.String()) + where
 			owners[string(o.GetUID())] = names[o]
 		}
 	}
+	mask := func(text string) string {
+		if text = star(text); !strings.Contains(text, apiserver.UIDPrefix) {
+			return text
+		}
+		return uid.ReplaceAllStringFunc(text, func(id string) string { return "<the UID of " + cmp.Or(owners[id], "a deleted object") + ">" })
+	}
 	s := State{}
 	for o, name := range names {
-		if ig.covers(o.Key.Kind.Kind) {
+		if ig.hasKind(o.Key.Kind) {
 			continue
 		}
-		f := fields{}
-		for path, value := range ig.content(o) {
-			f[mask(path)] = uid.ReplaceAllStringFunc(mask(value), func(id string) string {
-				return "<the UID of " + cmp.Or(owners[id], "a deleted object") + ">"
-			})
-		}
-		s[name] = append(s[name], f)
-	}
-	for _, alike := range s {
-		slices.SortFunc(alike, func(a, b fields) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+		s[name] = append(s[name], ig.content(o).rewrite(mask, mask))
 	}
 	return s
+}
+
+// rewrite returns f with other paths and values. Paths that become the same share an entry.
+func (f fields) rewrite(path, value func(string) string) fields {
+	all := map[string][]string{}
+	for p, v := range f {
+		p = path(p)
+		all[p] = append(all[p], value(v))
+	}
+	return joined(all)
+}
+
+// joined makes one text of each list of values, whatever their order.
+func joined[K comparable](all map[K][]string) map[K]string {
+	texts := make(map[K]string, len(all))
+	for key, values := range all {
+		slices.Sort(values)
+		texts[key] = strings.Join(values, " and ")
+	}
+	return texts
 }
 
 // generatedNames returns a function that puts a star for the random end of every
@@ -67,26 +84,39 @@ func generatedNames(servers map[string]*apiserver.Server) func(string) string {
 	}
 }
 
-// Differences says how s differs from want, in one sentence for each difference.
-func (s State) Differences(want State) []string {
+// A Difference is one way in which two states differ. Path is empty if an object is missing or extra.
+type Difference struct{ Object, Path, sentence string }
+
+func (d Difference) String() string { return d.sentence }
+
+// longestValue is how much of a value a Difference shows.
+const longestValue = 80
+
+// differences says how s differs from want.
+func (s State) differences(want State) []Difference {
 	both := maps.Clone(s)
 	maps.Copy(both, want)
-	var found []string
+	var found []Difference
 	for _, name := range slices.Sorted(maps.Keys(both)) {
-		switch got, want := s[name], want[name]; {
+		switch got, want := inOrder(s[name]), inOrder(want[name]); {
 		case len(got) == 0:
-			found = append(found, name+" is missing")
+			found = append(found, Difference{name, "", name + " is missing"})
 		case len(want) == 0:
-			found = append(found, name+" is extra")
+			found = append(found, Difference{name, "", name + " is extra"})
 		case len(got) != len(want):
-			found = append(found, fmt.Sprintf("there are %d of %s, not %d", len(got), name, len(want)))
+			found = append(found, Difference{name, "", fmt.Sprintf("there are %d of %s, not %d", len(got), name, len(want))})
 		default:
 			for i := range got {
 				for _, path := range got[i].differing(want[i]) {
-					found = append(found, fmt.Sprintf("%s: %s is %s, not %s", name, path, got[i].show(path), want[i].show(path)))
+					found = append(found, Difference{name, path, fmt.Sprintf("%s: %s is %s, not %s", name, path, show(got[i][path], longestValue), show(want[i][path], longestValue))})
 				}
 			}
 		}
 	}
 	return found
+}
+
+// inOrder lines up objects that share a name, by their content.
+func inOrder(alike []fields) []fields {
+	return slices.SortedFunc(slices.Values(alike), func(a, b fields) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
 }

@@ -1,0 +1,47 @@
+package settletest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// large makes much that is right, and among that takes one child as proof of another.
+func large() Test {
+	return withWidgets(Test{Pods: HealthyPods, Without: allFaults &^ Crashes, Setup: widgets(func(ctx context.Context, o *operator, w *Widget) error {
+		for i := range 16 {
+			if found, err := exists(ctx, o, configMap(named("first"))); i == 8 && err == nil && !found {
+				if err := errors.Join(o.Create(ctx, configMap(child(w, "first"))), o.Create(ctx, secret("second"))); err != nil {
+					return err
+				}
+			}
+			if err := o.ensure(ctx, &corev1.ServiceAccount{ObjectMeta: child(w, fmt.Sprint("part-", i))}); err != nil {
+				return err
+			}
+		}
+		return o.ensure(ctx, &appsv1.Deployment{ObjectMeta: child(w, "a"), Spec: appsv1.DeploymentSpec{Template: template("a", "")}})
+	})})
+}
+
+func TestALongStoryIsFoldedUnlessAskedNotTo(t *testing.T) {
+	checkStory(t, "folded", large())
+	t.Setenv(fullStories, "1")
+	mustFail(t, large(), "creates ServiceAccount default/part-3")
+}
+
+func TestShrinkingIsBoundedAndShowsProgress(t *testing.T) {
+	defer func(a, b time.Duration, w io.Writer) { shrinkTime, progressEvery, progress = a, b, w }(shrinkTime, progressEvery, progress)
+	var shown strings.Builder
+	shrinkTime, progressEvery, progress = 0, 0, &shown
+	mustFail(t, withWidgets(halfDone(false)), "The search for a shorter story stopped after 0s")
+	if want := "and looks for fewer for up to 0s more: the faults change how the history ends."; !strings.Contains(shown.String(), want) {
+		t.Errorf("got the progress %q, want %q", &shown, want)
+	}
+}
