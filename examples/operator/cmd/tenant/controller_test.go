@@ -36,30 +36,26 @@ func ready(w *settletest.World) bool {
 	return w.Get(tenant) && meta.IsStatusConditionTrue(tenant.Status.Conditions, "Ready")
 }
 
-// startPods plays the part of Kubernetes, once the operator has written the Deployment.
-func startPods(w *settletest.World) {
-	w.Settle()
-	d := app()
-	w.Edit(d, func() {
-		d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
-	})
-}
-
 func TestATenantIsHealedAndPruned(t *testing.T) {
+	var appHasRun bool
 	settletest.Check(t, settletest.Test{
 		Setup:     setup,
 		CRDs:      []string{"../../config/tenant"},
+		Pods:      settletest.HealthyPods,
 		Ignore:    []string{"Tenant.status.delivery"}, // It counts checks, and faults add some.
 		Histories: 40,
 		Scenario: func(w *settletest.World) {
+			appHasRun = false
 			tenant := shop()
 			w.Create(tenant)
 			w.Delete(app())
 			w.Edit(tenant, func() { tenant.Spec.Quota = nil })
-			startPods(w)
 		},
 		Always: func(w *settletest.World) error {
-			if d := app(); ready(w) && (!w.Get(d) || d.Status.AvailableReplicas == 0) {
+			if d := app(); w.Get(d) && d.Status.AvailableReplicas > 0 {
+				appHasRun = true
+			}
+			if ready(w) && !appHasRun {
 				return errors.New("the Tenant is Ready before its app")
 			}
 			return nil
