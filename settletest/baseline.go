@@ -66,8 +66,8 @@ func (e *explorer) noise() string {
 // ignoreAdvice returns a Test.Ignore that would hide some differences. A missing
 // or extra object is a bug, unless that happens without faults too.
 func (h *history) ignoreAdvice() string {
-	differences := slices.DeleteFunc(slices.Clone(h.failure.differences), func(d state.Difference) bool { return d.Path == "" && h.failure.kind != misuse })
-	if len(differences) == 0 {
+	differences := h.failure.differences
+	if len(differences) == 0 || h.failure.kind != misuse && slices.ContainsFunc(differences, func(d state.Difference) bool { return d.Path == "" }) {
 		return ""
 	}
 	return fmt.Sprintf("\nIf these may rightly differ, give the test:\n  Ignore: %#v,", []string(state.Ignored(h.Ignore).With(differences)))

@@ -72,12 +72,10 @@ func explore(t *testing.T, test Test) (string, error) {
 		return "", err
 	}
 
-	// The first failure does not always shrink to the shortest story, so try a few.
-	const failuresToTry = 3
 	var failed []*history
 	var shrinker *shrinker
 	var faults, reconciles int
-	for n := 0; n < e.Histories && len(failed) < failuresToTry && (len(failed) == 0 || shrinker.hasTime(failed[0])); n++ {
+	for n := 0; n < e.Histories && (len(failed) == 0 || shrinker.wantsAnother(failed)); n++ {
 		h := e.play(randomPlan(rand.New(rand.NewPCG(e.Seed, uint64(n))), e.faultless.plan, e.Without))
 		if h.failure != nil && h.failure.kind == stalled {
 			return "", h.report("")

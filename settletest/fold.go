@@ -3,6 +3,7 @@ package settletest
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (h *history) linesThatMatter() []bool {
 	usual, clues := map[string]int{}, h.failure.message+"\n"
 	if h.faultless != nil {
 		for _, l := range h.faultless.story.lines {
-			usual[state.Timeless(l.text())]++
+			usual[gist(l)]++
 		}
 	}
 	for _, l := range lines {
@@ -56,7 +57,7 @@ func (h *history) linesThatMatter() []bool {
 	matters, afterFault, steps := make([]bool, len(lines)), false, 0
 	last := map[apiserver.Key]int{}
 	for i, l := range lines {
-		text := state.Timeless(l.text())
+		text := gist(l)
 		usual[text]--
 		afterFault = afterFault || l.fault
 		w := l.write()
@@ -90,6 +91,11 @@ func (h *history) linesThatMatter() []bool {
 	}
 	return matters
 }
+
+var version = regexp.MustCompile(`"\d+"`)
+
+// gist returns a line without its times and resource versions, which any fault changes.
+func gist(l line) string { return version.ReplaceAllString(state.Timeless(l.text()), "") }
 
 // names reports whether a text names an object, perhaps with a star for the end of its name.
 func names(text string, key apiserver.Key) bool {

@@ -3,6 +3,7 @@ package settletest
 import (
 	"math/rand/v2"
 	"slices"
+	"time"
 )
 
 // A chance is one way for a history to leave the path that it takes without faults.
@@ -62,6 +63,19 @@ type place struct {
 type fault struct {
 	place
 	nth, size int
+	// second and nthInSecond say the same by the clock, and count instead if byClock is set. That
+	// keeps its meaning when removed faults had caused visits, as a crash causes a start.
+	second      int64
+	nthInSecond int
+	byClock     bool
+}
+
+// isAt reports whether f is to be taken at a visit.
+func (f fault) isAt(visit fault) bool {
+	if f.byClock {
+		return f.place == visit.place && f.second == visit.second && f.nthInSecond == visit.nthInSecond
+	}
+	return f.place == visit.place && f.nth == visit.nth
 }
 
 // mostFaults bounds the faults of one history, so that they stop.
@@ -76,7 +90,7 @@ type plan struct {
 	odds   [chanceCount]float64
 
 	over    bool
-	visits  map[place]int
+	visits  map[place]fault // It holds the last visit to each place.
 	offered [chanceCount]int
 	taken   []fault
 }
@@ -104,13 +118,16 @@ func (p *plan) size(c chance, subject string) int {
 		return 0
 	}
 	if p.visits == nil {
-		p.visits = map[place]int{}
+		p.visits = map[place]fault{}
 	}
-	f := fault{place: place{c, subject}}
-	p.visits[f.place]++
+	last := p.visits[place{c, subject}]
+	f := fault{place: place{c, subject}, nth: last.nth + 1, second: time.Now().Unix(), nthInSecond: 1}
+	if last.second == f.second {
+		f.nthInSecond += last.nthInSecond
+	}
+	p.visits[f.place] = f
 	p.offered[c]++
-	f.nth = p.visits[f.place]
-	if i := slices.IndexFunc(p.script, func(s fault) bool { return s.place == f.place && s.nth == f.nth }); i >= 0 {
+	if i := slices.IndexFunc(p.script, func(s fault) bool { return s.isAt(f) }); i >= 0 {
 		f.size = p.script[i].size
 	} else if p.random != nil && len(p.taken) < mostFaults && p.random.Float64() < p.odds[c] {
 		f.size = 1 + p.random.IntN(chances[c].sizes)

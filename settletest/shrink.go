@@ -37,6 +37,13 @@ func (s *shrinker) hasTime(best *history) bool {
 	return time.Since(s.began) < shrinkTime
 }
 
+// wantsAnother reports whether to look for one more failure. The first does not always shrink to the shortest story.
+func (s *shrinker) wantsAnother(failed []*history) bool {
+	const most = 3
+	last := failed[len(failed)-1]
+	return len(failed) < most && len(last.plan.taken) > 1 && s.hasTime(last)
+}
+
 // shrink removes faults and makes them milder, for as long as the history goes wrong in the same way.
 func (s *shrinker) shrink(h *history) *history {
 	weight := func(h *history) (sum int) {
@@ -64,9 +71,26 @@ func (s *shrinker) shrink(h *history) *history {
 // simpler yields scripts that are simpler than the given one, the boldest first.
 func simpler(script []fault) iter.Seq[[]fault] {
 	return func(yield func([]fault) bool) {
+		byClock := slices.Clone(script)
+		for i := range byClock {
+			byClock[i].byClock = true
+		}
+		// The faults that matter tend to come together.
+		for from, to := 0, 0; from < len(script); from = to {
+			for to < len(script) && script[to].second == script[from].second {
+				to++
+			}
+			if to-from < len(script) && !yield(byClock[from:to]) {
+				return
+			}
+		}
 		for n := (len(script) + 1) / 2; n > 0; n /= 2 {
 			for i := 0; i < len(script); i += n {
 				if !yield(slices.Concat(script[:i], script[min(i+n, len(script)):])) {
+					return
+				}
+				// The clock makes a difference only to faults in a later second.
+				if end := min(i+n, len(script)); end < len(script) && script[end-1].second != script[len(script)-1].second && !yield(slices.Concat(byClock[:i], byClock[end:])) {
 					return
 				}
 			}

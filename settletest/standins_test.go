@@ -188,19 +188,24 @@ func TestAJobEndsAsItsSpecSays(t *testing.T) {
 	}
 }
 
-func TestAPodOnANodeGetsItsGracePeriodWithoutStandIns(t *testing.T) {
-	pod := &corev1.Pod{ObjectMeta: named("a"), Spec: template("a", "").Spec}
-	pod.Spec.NodeName, pod.Spec.TerminationGracePeriodSeconds = "n", ptr.To[int64](3600)
-	test := playing(func(w *World) {
-		w.Create(widget("a", 1, "blue"))
-		w.Create(pod)
-		w.Delete(pod)
-		if w.Sleep(59 * time.Minute); pods(w, false) != "a stopping" {
-			panic("the pod went early")
+func TestAPodOnANodeTakesTimeToStopEvenWithoutStandIns(t *testing.T) {
+	for grace, takes := range map[int64]time.Duration{10: 10 * time.Second, 3600: 30 * time.Second} {
+		pod := &corev1.Pod{ObjectMeta: named("a"), Spec: template("a", "").Spec}
+		pod.Spec.NodeName, pod.Spec.TerminationGracePeriodSeconds = "n", &grace
+		var seen []string
+		Check(t, playing(func(w *World) {
+			w.Create(widget("a", 1, "blue"))
+			w.Create(pod)
+			w.Delete(pod)
+			for _, wait := range []time.Duration{takes - 2*time.Second, 3 * time.Second} {
+				w.Sleep(wait)
+				seen = append(seen, pods(w, false))
+			}
+		}))
+		if want := slices.Repeat([]string{"a stopping", ""}, len(seen)/2); !slices.Equal(seen, want) {
+			t.Errorf("with %d seconds of grace, the scenarios saw %q", grace, seen)
 		}
-	})
-	test.Quiet, test.Finally = time.Second, func(w *World) error { return expect("the pods", pods(w, false), "") }
-	Check(t, test)
+	}
 }
 
 // deploying runs a Deployment for each Widget, and reports when that is available. Treat gets the error of its update.

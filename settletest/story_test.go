@@ -45,3 +45,29 @@ func TestShrinkingIsBoundedAndShowsProgress(t *testing.T) {
 		t.Errorf("got the progress %q, want %q", &shown, want)
 	}
 }
+
+func TestAFaultIsFoundAgainWithoutTheCrashesBeforeIt(t *testing.T) {
+	e, err := newExplorer(t, withWidgets(oldLeaderCache(false)))
+	if err := errors.Join(err, e.playFaultless()); err != nil {
+		t.Fatal(err)
+	}
+	// Three early crashes make the start that matters the fourth.
+	crash, old := place{crashAtWrite, "create PersistentVolumeClaim default/second"}, place{cacheStartsOld, "widgets"}
+	h := e.play(&plan{script: []fault{
+		{place: crash, nth: 1, size: beforeWrite}, {place: crash, nth: 2, size: beforeWrite}, {place: crash, nth: 3, size: beforeWrite},
+		{place: place{crashWhenIdle, "quiet"}, nth: 3, size: 1}, {place: old, nth: 4, size: 1},
+	}})
+	if len(h.plan.taken) != 5 || h.failure == nil {
+		t.Fatalf("the script no longer fails with five faults:\n%s", &h.story)
+	}
+	plays := 0
+	for script := range simpler(h.plan.taken) {
+		if plays++; e.play(&plan{script: script}).failure != nil {
+			if len(script) != 2 || plays > 2 {
+				t.Errorf("play %d failed, with %d faults; want the last two faults within two plays", plays, len(script))
+			}
+			return
+		}
+	}
+	t.Error("no simpler script fails")
+}

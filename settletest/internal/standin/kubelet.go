@@ -20,11 +20,15 @@ type Fate struct {
 // node is where every pod goes that names none.
 const node = "node-1"
 
-// kubelet schedules a pod, reports how it fares, and removes it at the end of its grace period.
+// longestStop is how long a pod takes to stop. Some have a grace period of a week, and do not need it.
+const longestStop = 30 * time.Second
+
+// kubelet schedules a pod, reports how it fares, and removes it once it has stopped.
 func (r *round) kubelet(old *corev1.Pod) {
 	switch pod := old.DeepCopy(); {
 	case pod.DeletionTimestamp != nil:
-		if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0 && r.passed(*pod.DeletionTimestamp, 0) {
+		// The timestamp is the end of the grace period.
+		if grace := seconds(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)); grace > 0 && r.passed(*pod.DeletionTimestamp, min(0, longestStop-grace)) {
 			r.write(Remove, pod)
 		}
 	case ended(pod) || len(pod.Spec.SchedulingGates) > 0:

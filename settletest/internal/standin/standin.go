@@ -66,7 +66,7 @@ type Controllers struct {
 	templates map[string]*corev1.PodTemplateSpec
 }
 
-// New returns stand-ins that ask fate about each pod. If that is nil, all that they do is remove pods whose grace period is over.
+// New returns stand-ins that ask fate about each pod. If that is nil, all that they do is remove pods that have stopped.
 func New(server *apiserver.Server, fate func(*corev1.Pod) Fate) *Controllers {
 	return &Controllers{server: server, fate: fate, objects: map[apiserver.Key]client.Object{}, templates: map[string]*corev1.PodTemplateSpec{}}
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,5 +51,19 @@ func TestAChangeIsToldAndWeighed(t *testing.T) {
 		if edits != c.edits || matters != c.matters {
 			t.Errorf("%s: got %q and %t, want %q and %t", c.name, edits, matters, c.edits, c.matters)
 		}
+	}
+}
+
+func TestAnEntryCoversWhatItsDifferenceStandsFor(t *testing.T) {
+	got := Ignored{"Lease", "Pod.spec"}.With([]Difference{
+		{Object: "Pod default/a-*", Path: "spec.nodeName"},
+		{Object: "Widget default/a", Path: "status.conditions[Ready].reason"},
+		{Object: "Widget default/a", Path: "status.conditions[Ready].status"},
+		{Object: "Widget default/a", Path: "status.pods.a-*.ip"},
+		{Object: "Secret default/a", Path: "metadata.ownerReferences[<the UID of Widget default/a>].name"},
+	})
+	want := Ignored{"Lease", "Pod.spec", "Secret.metadata.ownerReferences", "Widget.status.conditions[Ready]", "Widget.status.pods"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

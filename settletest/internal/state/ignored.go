@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -56,9 +57,12 @@ func (ig Ignored) Matters(c apiserver.Change) bool {
 	return !ig.hasKind(c.Key.Kind) && (c.Old == nil || c.New == nil || !maps.Equal(ig.content(c.Old), ig.content(c.New)))
 }
 
-// entryFor returns the entry that ignores a field of an object, or with no path its kind.
+var wholeCondition = regexp.MustCompile(`^.*\.conditions\[[^]]*\]`)
+
+// entryFor returns the entry that ignores a field of an object, its whole condition, or with no path its kind.
 // It stops short of any part of the path that stands for several, such as a generated name.
 func entryFor(object, path string) string {
+	path = cmp.Or(wholeCondition.FindString(path), path)
 	if i := strings.IndexAny(path, "*<"); i >= 0 {
 		path = path[:max(0, strings.LastIndexAny(path[:i], ".["))]
 	}
