@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/settle/settle/settletest/internal/apiserver"
 	"github.com/settle/settle/settletest/internal/state"
 )
 
@@ -55,7 +54,7 @@ func (h *history) linesThatMatter() []bool {
 	}
 
 	matters, afterFault, steps := make([]bool, len(lines)), false, 0
-	last := map[apiserver.Key]int{}
+	last := map[string]int{}
 	for i, l := range lines {
 		text := gist(l)
 		usual[text]--
@@ -68,9 +67,9 @@ func (h *history) linesThatMatter() []bool {
 		switch unusual := afterFault && usual[text] < 0; {
 		case l.fault || key.Kind == nil:
 			matters[i] = l.fault || unusual || len(h.plan.taken) == 0
-		case names(clues, key):
-			_, seen := last[key]
-			matters[i], last[key] = !seen || unusual || w.who == user, i
+		case names(clues, key.String(), w.where):
+			_, seen := last[key.String()+w.where]
+			matters[i], last[key.String()+w.where] = !seen || unusual || w.who == user, i
 		default:
 			matters[i] = w.who == user && steps <= shortStory/2 || unusual && !w.byCluster
 		}
@@ -98,12 +97,11 @@ var version = regexp.MustCompile(`"\d+"`)
 func gist(l line) string { return version.ReplaceAllString(state.Timeless(l.text()), "") }
 
 // names reports whether a text names an object, perhaps with a star for the end of its name.
-func names(text string, key apiserver.Key) bool {
-	name := key.String()
-	if i := strings.LastIndex(name, "-"); i >= 0 && strings.Contains(text, name[:i]+"-*") {
+func names(text, name, where string) bool {
+	if i := strings.LastIndex(name, "-"); i >= 0 && strings.Contains(text, name[:i]+"-*"+where) {
 		return true
 	}
-	return slices.ContainsFunc([]string{" ", ":", ",", ".", "\n"}, func(end string) bool { return strings.Contains(text, name+end) })
+	return slices.ContainsFunc([]string{" ", ":", ",", ".", "\n"}, func(end string) bool { return strings.Contains(text, name+where+end) })
 }
 
 // summary returns the line that stands for some others.

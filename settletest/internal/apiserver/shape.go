@@ -21,7 +21,7 @@ func (s Shape) Field(name string) Shape {
 	if s.atom.Map == nil {
 		return Shape{}
 	}
-	if field, ok := s.atom.Map.FindField(name); ok {
+	if field, ok := s.atom.FindField(name); ok {
 		return s.resolve(field.Type)
 	}
 	return s.resolve(s.atom.Map.ElementType)
