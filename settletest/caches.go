@@ -119,7 +119,7 @@ func (h *history) endLag() bool {
 // whenCachesStartOld follows a story with that fault. A reflector streams its first list, which is then current,
 // if both it and the server have WatchList on. Otherwise it lists at version 0, which any old copy may answer.
 const whenCachesStartOld = `A new leader's cache can be behind if it was filled while on standby, as it is for a kind with an index,
-or if its first list was not streamed (Kubernetes 1.33, or 1.31 and older) and came from an API server that lags.
+or if an API server that lags has WatchList off (Kubernetes 1.33, or 1.31 and older), and so does not stream the first list.
 If neither can happen to you, add OldLeaderCache to Test.Without.`
 
 // oldCaches decides how many changes to each kind a new process does not know at first.

@@ -9,11 +9,13 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/kubernetes"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -219,6 +221,26 @@ func TestFinallyIsCheckedAfterFaultsToo(t *testing.T) {
 		return nil
 	}
 	mustFail(t, test, "Test.Finally does not hold: no secret")
+}
+
+func TestAnOperatorThatComparesASpecWithoutItsDefaultsNeverFinishes(t *testing.T) {
+	comparing := func(equal func(a, b any) bool) Test {
+		test := doingThis(func(ctx context.Context, o *operator, w *Widget) error {
+			d := &appsv1.Deployment{ObjectMeta: named("a"), Spec: appsv1.DeploymentSpec{Template: template("a", "")}}
+			if err := o.ensure(ctx, d); err != nil {
+				return err
+			}
+			w.Status.Ready = equal(template("a", ""), d.Spec.Template)
+			return o.Status().Update(ctx, w)
+		})
+		test.Finally = func(w *World) error {
+			a := widget("a", 0, "")
+			return expect("ready", w.Get(a) && a.Status.Ready, true)
+		}
+		return test
+	}
+	mustFail(t, comparing(equality.Semantic.DeepEqual), "ready is false")
+	Check(t, comparing(equality.Semantic.DeepDerivative))
 }
 
 func TestAStoredUIDMustBeThatOfTheRightObject(t *testing.T) {

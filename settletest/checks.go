@@ -183,7 +183,7 @@ func (h *history) probeSleep(known []job) {
 	if h.writes == before {
 		return
 	}
-	if differences := h.want.Between(h.end, h.state()); len(differences) > 0 {
+	if differences := h.end.Differences(h.state()); len(differences) > 0 {
 		h.failWith(asleep, "the operator fell asleep with work to do. Is a watch or a requeue missing? Until it was woken:", differences)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -148,6 +149,24 @@ func TestARealDifferenceBesideNoiseStillFails(t *testing.T) {
 			mustFail(t, test, want)
 		})
 	}
+}
+
+func TestANoisyValueThatIsOutOfDateStillFails(t *testing.T) {
+	test := doingThis(func(ctx context.Context, o *operator, w *Widget) error {
+		if err := client.IgnoreAlreadyExists(o.Create(ctx, configMap(named("a")))); err != nil {
+			return err
+		}
+		patch := fmt.Appendf(nil, `{"data": {"version": %q}}`, w.ResourceVersion)
+		_ = o.Patch(ctx, configMap(named("a")), client.RawPatch(types.MergePatchType, patch)) // This is the bug.
+		return nil
+	})
+	test.Without, test.Histories = allFaults&^FailedCalls, 0
+	test.Scenario = func(w *World) {
+		a := widget("a", 1, "")
+		w.Create(a)
+		w.Edit(a, func() { a.Spec.Size = 2 })
+	}
+	mustFail(t, test, "Until it was woken:\n  - ConfigMap default/a: data.version is ")
 }
 
 func TestASecondObjectWithARandomNameStillFails(t *testing.T) {

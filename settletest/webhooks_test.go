@@ -91,6 +91,25 @@ func TestAPlainHandlerIsFoundByItsPathAndDeniesTheOperator(t *testing.T) {
 	Check(t, test)
 }
 
+func TestAPlainHandlerThatExpectsNoDeletionAllowsOne(t *testing.T) {
+	test := alsoSetUp(func(mgr ctrl.Manager) error {
+		mgr.GetWebhookServer().Register("/validate-example-com-v1-widget", &admission.Webhook{
+			Handler: admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
+				if err := admission.NewDecoder(mgr.GetScheme()).Decode(r, &Widget{}); err != nil {
+					return admission.Errored(http.StatusBadRequest, err)
+				}
+				return admission.Allowed("")
+			}),
+		})
+		return nil
+	})
+	test.Scenario = func(w *World) {
+		w.Create(widget("a", 1, "blue"))
+		w.Delete(widget("a", 1, "blue"))
+	}
+	Check(t, test)
+}
+
 func TestAStepThatAStaleWebhookDeniesIsTriedAgain(t *testing.T) {
 	test := validating(func(mgr ctrl.Manager, _, w *Widget) error {
 		key := client.ObjectKeyFromObject(w)

@@ -88,6 +88,8 @@ func (s *Server) review(hook Webhook, r *Request, u *unstructured.Unstructured, 
 	switch err := json.Unmarshal(reply.Body.Bytes(), &answer); {
 	case err != nil || answer.Response == nil:
 		return nil, fmt.Errorf("failed calling webhook %q: its answer is %q", hook.Path, reply.Body)
+	case u == nil && answer.Response.Result != nil && answer.Response.Result.Message == "there is no content to decode":
+		return nil, nil // A handler that needs a new object is not registered for deletions.
 	case !answer.Response.Allowed:
 		status := *cmp.Or(answer.Response.Result, &metav1.Status{})
 		status.Status, status.Code = metav1.StatusFailure, max(status.Code, http.StatusBadRequest)

@@ -67,3 +67,12 @@ func TestAnEntryCoversWhatItsDifferenceStandsFor(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestARandomKeyMayRepeatAStableWord(t *testing.T) {
+	end := func(ip string) State { return State{"Pod default/a": {{"ips[" + ip + "].ready": "true"}}} }
+	var b *Baseline
+	b = b.Learn(end("10.0.1.2")).Learn(end("10.0.3.4"))
+	if differences, noise := b.Differences(end("10.0.10.5")), b.Noise(); len(differences) > 0 || !slices.Equal(noise, []string{"Pod.ips"}) {
+		t.Errorf("got the differences %v and the noise %q", differences, noise)
+	}
+}

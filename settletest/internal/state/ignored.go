@@ -62,7 +62,7 @@ var wholeCondition = regexp.MustCompile(`^.*\.conditions\[[^]]*\]`)
 // entryFor returns the entry that ignores a field of an object, its whole condition, or with no path its kind.
 // It stops short of any part of the path that stands for several, such as a generated name.
 func entryFor(object, path string) string {
-	path = cmp.Or(wholeCondition.FindString(path), path)
+	path = wholeKeys(cmp.Or(wholeCondition.FindString(path), path))
 	if i := strings.IndexAny(path, "*<"); i >= 0 {
 		path = path[:max(0, strings.LastIndexAny(path[:i], ".["))]
 	}

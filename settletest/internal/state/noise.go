@@ -119,13 +119,18 @@ func (v vocabulary) star(text string) string {
 	if v.words == nil || v.stable.Has(text) {
 		return text
 	}
-	return anyWord.ReplaceAllStringFunc(text, func(word string) string {
+	return wholeKeys(anyWord.ReplaceAllStringFunc(text, func(word string) string {
 		if v.words.Has(word) {
 			return word
 		}
 		return "*"
-	})
+	}))
 }
+
+var starredKey = regexp.MustCompile(`\[[^]]*\*[^]]*\]`)
+
+// wholeKeys makes one star of each key of a list that has any. A part of a random address may equal a stable word.
+func wholeKeys(path string) string { return starredKey.ReplaceAllString(path, "[*]") }
 
 // starred returns a copy of s with stars in its noisy names and paths.
 func (b *Baseline) starred(s State) State {
@@ -183,17 +188,9 @@ func (b *Baseline) calm(s State) State {
 	return s
 }
 
-// Between says how got differs from want, apart from noise. B may be nil.
-func (b *Baseline) Between(got, want State) []Difference {
-	if b == nil {
-		return got.differences(want)
-	}
-	return b.calm(got).differences(b.calm(want))
-}
-
 // Differences says how a run's end differs from those without faults.
 func (b *Baseline) Differences(got State) []Difference {
-	found := b.Between(got, b.samples[0])
+	found := b.calm(got).Differences(b.calm(b.samples[0]))
 	if len(b.traits) == 0 {
 		return found
 	}

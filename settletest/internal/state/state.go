@@ -92,8 +92,8 @@ func (d Difference) String() string { return d.sentence }
 // longestValue is how much of a value a Difference shows.
 const longestValue = 80
 
-// differences says how s differs from want.
-func (s State) differences(want State) []Difference {
+// Differences says how s differs from want, noise included.
+func (s State) Differences(want State) []Difference {
 	both := maps.Clone(s)
 	maps.Copy(both, want)
 	var found []Difference
