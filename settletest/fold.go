@@ -66,7 +66,7 @@ func (h *history) linesThatMatter() []bool {
 		}
 		switch unusual := afterFault && usual[text] < 0; {
 		case l.fault || key.Kind == nil:
-			matters[i] = l.fault || unusual || len(h.plan.taken) == 0
+			matters[i] = l.fault || unusual || len(h.plan.taken) == 0 || strings.HasPrefix(text, user)
 		case names(clues, key.String(), w.where):
 			_, seen := last[key.String()+w.where]
 			matters[i], last[key.String()+w.where] = !seen || unusual || w.who == user, i

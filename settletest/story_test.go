@@ -32,6 +32,13 @@ func large() Test {
 
 func TestALongStoryIsFoldedUnlessAskedNotTo(t *testing.T) {
 	checkStory(t, "folded", large())
+	test := large()
+	test.Scenario = func(w *World) {
+		w.Create(widget("a", 1, ""))
+		w.Backup()
+	}
+	test.Pods, test.Histories = nil, 30
+	mustFail(t, test, "the user makes a backup")
 	t.Setenv(fullStories, "1")
 	mustFail(t, large(), "creates ServiceAccount default/part-3")
 }
