@@ -256,6 +256,8 @@ func (t *trial) regressInSoak() {
 func (t *trial) rollBackWhole() {
 	names := namesOf(t.hub.children.objects)
 	t.editPolicy(func(p *rollout.Policy) { p.OnFailure = rollout.FailureRollBack })
+	t.config.Delivery.Prune.MaxPercent = nil
+	t.restart()
 	large := Release{Revision: "large", Flaws: map[string]Flaw{names[len(names)-1]: crashing}}
 	for _, name := range []string{"x", "y", "z"} {
 		large.Samples = append(large.Samples, manifest(prune.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shop", Name: name}, nil))

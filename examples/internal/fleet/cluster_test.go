@@ -53,9 +53,13 @@ func (c *cluster) edited() bool {
 	return scale != replicas || slices.Contains(slices.Collect(maps.Values(c.added)), true)
 }
 
-// isAheadOf reports whether the workload was written by a later state of a child than this one.
+// isAheadOf reports whether the workload was written for a later change than a child knows of.
 func (c *cluster) isAheadOf(obj *child) bool {
-	return c.objects[workload] != nil && c.writer == obj.UID && c.serial > obj.Status.Serial &&
+	known := obj.Status.Serial
+	if obj.Status.Assessment.Revision == "" {
+		known = obj.Spec.Attempt
+	}
+	return c.objects[workload] != nil && c.writer == obj.UID && c.serial > known &&
 		strings.HasPrefix(c.objects[workload].GetAnnotations()["settle/serial"], fmt.Sprint(c.serial, "/"))
 }
 

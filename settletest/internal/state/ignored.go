@@ -35,9 +35,12 @@ func Timeless(text string) string {
 	return timestamp.ReplaceAllString(text, "<a time>")
 }
 
+// serial is where settle's Deliver counts the changes that it has seen. A fault may merge two.
+const serial = "metadata.annotations.settle/serial"
+
 // content returns an object's fields without the ignored ones, times and counts of generations.
 func (ig Ignored) content(o *apiserver.Object) fields {
-	var paths []string
+	paths := []string{serial}
 	for _, entry := range ig {
 		if path, ok := strings.CutPrefix(entry, o.Key.Kind.Kind+"."); ok {
 			paths = append(paths, path)
