@@ -155,7 +155,7 @@ func TestARefusalIsReportedAndQuotesNothingOfASecret(t *testing.T) {
 	secret := &corev1.Secret{ObjectMeta: s.meta("s"), StringData: map[string]string{"hunter2 is no key": "hunter2"}}
 	must(s.deliver(c, w, secret, &rbacv1.ClusterRole{ObjectMeta: s.meta("admin-of-all")}, configMapOf(w)))
 	message := s.await(w, delivery.ReasonRefused).Message
-	if strings.Contains(message, "hunter2") || !strings.Contains(message, "a valid config key") || !strings.Contains(message, "cluster-scoped") || s.copies() != 1 {
+	if strings.Contains(message, "hunter2") || !strings.Contains(message, "a valid config key") || !strings.Contains(message, "cluster-scoped") || s.copies() != 0 {
 		t.Errorf("there are %d ConfigMaps, and the message is %s", s.copies(), message)
 	}
 }

@@ -3,6 +3,7 @@ package adapter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -43,6 +45,10 @@ type Delivery struct {
 	// Health judges the objects, as [health.Suite.Evaluate] does. Nil means the built-in rules.
 	Health func(context.Context, health.Snapshot) health.Report
 
+	// Observed, if set, may copy from the live objects to the owner's status, such as a Service's
+	// address. It is called just before the status is written, if the cluster answers.
+	Observed func(delivery.Live)
+
 	// Prometheus, if set, answers for alerts and for the policy's metric rules.
 	Prometheus *Prometheus
 	// Match holds the labels that tell this target's alerts and series from the others'.
@@ -51,15 +57,16 @@ type Delivery struct {
 }
 
 // Deliver applies the objects, waits until they work, watches their health, heals them
-// and prunes those that were dropped. Package delivery says how. It does nothing for an
-// owner that is being deleted.
+// and prunes those that were dropped. Package delivery says how. Call it for an owner that is
+// being deleted too: under onDelete: Remove it then removes the objects, and of Objects reads only the hooks.
 func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Delivery) (reconcile.Result, error) {
 	rules := pathOf(job.PolicyPath).Child("assessment", "metrics")
 	switch {
 	case job.Cluster == nil || job.State == nil:
 		return reconcile.Result{}, errors.New("delivery: set Cluster and State")
-	case owner.GetDeletionTimestamp() != nil:
+	case owner.GetDeletionTimestamp() != nil && !delivery.SnapshotOf(owner, c.kindOf(owner)).HasFinalizer:
 		return reconcile.Result{}, nil
+	case owner.GetDeletionTimestamp() != nil:
 	case len(job.Policy.Assessment.Metrics) > 0 && job.Prometheus == nil:
 		return c.Refuse(ctx, owner, job.Conditions, field.Forbidden(rules, "the controller has no Prometheus to ask; give it one, or remove the rules"))
 	case len(job.Policy.Assessment.Metrics) == 0 && job.Prometheus != nil && len(job.Match) == 0:
@@ -82,6 +89,22 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 	return c.outcome(ctx, owner, job.Conditions, next, err)
 }
 
+// Preview returns what Deliver would create, change, recreate, release and delete, and what would
+// be refused. It reads each object and makes dry runs, and writes nothing. It needs no Conditions.
+func (c *Controller) Preview(ctx context.Context, owner client.Object, job Delivery) (delivery.Preview, error) {
+	if job.Cluster == nil || job.State == nil {
+		return delivery.Preview{}, errors.New("delivery: set Cluster and State")
+	}
+	engine, err := delivery.New(job.Policy, c.options.Clock)
+	if err != nil {
+		return delivery.Preview{}, under(job.PolicyPath, job.Policy, err)
+	}
+	snapshot := c.snapshotOf(owner, job)
+	cluster := job.Cluster.visit(client.ObjectKeyFromObject(owner), c.options.Manager, snapshot.Labels)
+	cluster.previews = true
+	return loop.Preview(ctx, loop.Target{Engine: engine, Clock: c.options.Clock, State: *job.State, Snapshot: snapshot, Cluster: cluster})
+}
+
 // outcome turns the end of a loop into that of a reconcile.
 func (c *Controller) outcome(ctx context.Context, obj client.Object, conditions *[]metav1.Condition, next settle.Next, err error) (reconcile.Result, error) {
 	switch {
@@ -98,6 +121,7 @@ func (c *Controller) snapshotOf(owner client.Object, job Delivery) delivery.Snap
 	s.StartedAt, s.Health, s.HasAlerts = c.startedAt(), job.Health, job.Prometheus != nil && len(job.Match) > 0
 	s.RestoreToken, s.Rewind = c.options.RestoreToken, c.hub.lastRewind()
 	s.Manager, s.Objects = c.options.Manager, make([]runtime.Object, 0, len(job.Objects))
+	s.Abandon = s.Abandon || c.owners.wasOrphaned(owner.GetUID())
 	if job.Labels != nil {
 		s.Labels = job.Labels
 	}
@@ -132,11 +156,27 @@ func (r deliveryRun) Store(ctx context.Context, d delivery.Decision, always bool
 			log.FromContext(ctx).Error(errors.New(failure.Message), "A write failed", "cluster", r.job.Cluster.name)
 		}
 	}
-	*r.job.State = d.State
+	if *r.job.State = d.State; r.job.Observed != nil && d.State.ReadError == "" && r.owner.GetDeletionTimestamp() == nil {
+		r.job.Observed(d.Live)
+	}
 	return r.c.persist(ctx, statusWrite{
 		obj: r.owner, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress},
 		always: always, quiet: r.job.Assignment != nil,
 	})
+}
+
+// SetFinalizer patches a copy, since the answer would replace the status that is yet to be stored.
+func (r deliveryRun) SetFinalizer(ctx context.Context, name string, present bool) error {
+	changed := r.owner.DeepCopyObject().(client.Object)
+	if controllerutil.RemoveFinalizer(changed, name); present {
+		controllerutil.AddFinalizer(changed, name)
+	}
+	if err := r.c.Patch(ctx, changed, client.MergeFromWithOptions(r.owner, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("set the finalizer %s: %w", name, err)
+	}
+	r.owner.SetFinalizers(changed.GetFinalizers())
+	r.owner.SetResourceVersion(changed.GetResourceVersion())
+	return nil
 }
 
 // Confirm looks for a restore that is only a moment old. The cluster would not refuse a write from a lost history.

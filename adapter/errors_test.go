@@ -68,12 +68,12 @@ func TestEachRefusedObjectBacksOffWhateverItsErrorSays(t *testing.T) {
 	r.pass(2 * time.Minute)
 	tries := 0
 	for _, call := range r.takeCalls() {
-		if !strings.HasPrefix(call, "GET") {
+		if !strings.HasPrefix(call, "GET") && strings.HasSuffix(call, "/denied-0") {
 			tries++
 		}
 	}
 	// They come after 0, 2, 6, 14, 30 and 62 seconds, and a little jitter.
-	r.same("the tries for each", float64(tries)/25, "6")
+	r.same("the tries", tries, "6")
 	r.says("Refused", "and 22 more")
 	r.fail(0, "", nil)
 	r.saysWithin(time.Minute, "Ready=True")

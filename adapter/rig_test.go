@@ -47,6 +47,7 @@ type rig struct {
 	objects []runtime.Object
 	policy  delivery.Policy
 	adjust  func(*adapter.Delivery)
+	observe func(*Widget, delivery.Live)
 	manager string
 
 	now        atomic.Int64
@@ -180,7 +181,9 @@ func (r *rig) takeWrites() []string {
 
 func (r *rig) Reconcile(ctx context.Context, w *Widget) (reconcile.Result, error) {
 	job := adapter.Delivery{Cluster: r.cluster, Objects: r.objects, Policy: r.policy, State: &w.Status.Delivery, Conditions: &w.Status.Conditions}
-	r.adjust(&job)
+	if r.adjust(&job); r.observe != nil {
+		job.Observed = func(live delivery.Live) { r.observe(w, live) }
+	}
 	return r.controller.Deliver(ctx, w, job)
 }
 

@@ -30,10 +30,12 @@ type visit struct {
 	// selector matches the objects of every owner whose labels have the same keys.
 	selector string
 	number   int
+	// previews keeps the visit from changing what is watched for the owner.
+	previews bool
 }
 
 func (c *Cluster) visit(owner client.ObjectKey, manager string, ownerLabels map[string]string) *visit {
-	return &visit{c, owner, manager, ownerLabels, strings.Join(slices.Sorted(maps.Keys(ownerLabels)), ","), c.watches.nextVisit()}
+	return &visit{c, owner, manager, ownerLabels, strings.Join(slices.Sorted(maps.Keys(ownerLabels)), ","), c.watches.nextVisit(), false}
 }
 
 func (v *visit) Ping(ctx context.Context) error { return v.ping(ctx) }

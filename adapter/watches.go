@@ -58,11 +58,11 @@ func (w *watches) nextVisit() int {
 }
 
 // follow notes an owner's interest in an object, and returns the feed to read it from. That is
-// nil if no controller has started us.
+// nil for a preview, and if no controller has started us.
 func (w *watches) follow(v *visit, resource schema.GroupVersionResource, name client.ObjectKey) *feed {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.queue == nil {
+	if w.queue == nil || v.previews {
 		return nil
 	}
 	feeds := append(make([]*feed, 0, 2), w.feed(feedKey{resource, "", v.selector}))

@@ -3,19 +3,18 @@ package adapter
 import (
 	"context"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/prune"
 )
 
 // Write makes the writes a few at a time.
-func (v *visit) Write(ctx context.Context, writes []loop.Write) []delivery.Read {
+func (v *visit) Write(ctx context.Context, writes []delivery.Write) []delivery.Read {
 	refs := make([]prune.Ref, len(writes))
 	for i, w := range writes {
 		refs[i] = w.Ref
@@ -31,7 +30,7 @@ func (v *visit) Write(ctx context.Context, writes []loop.Write) []delivery.Read 
 	return answers
 }
 
-func (v *visit) write(ctx context.Context, w loop.Write, at located) (*unstructured.Unstructured, error) {
+func (v *visit) write(ctx context.Context, w delivery.Write, at located) (*unstructured.Unstructured, error) {
 	kind := kindOfRef(w.Ref)
 	notServed := &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
 	switch {
@@ -43,29 +42,33 @@ func (v *visit) write(ctx context.Context, w loop.Write, at located) (*unstructu
 		return nil, at.checkScope(w.Ref)
 	}
 	objects, f := v.objects.Resource(at.resource).Namespace(w.Ref.Namespace), v.watches.follow(v, at.resource, nameOf(w.Ref))
+	var dryRun []string
+	if w.DryRun {
+		dryRun = []string{metav1.DryRunAll}
+	}
+	request := func() (*unstructured.Unstructured, error) {
+		switch w.Verb {
+		case delivery.VerbPatch:
+			return objects.Patch(ctx, w.Ref.Name, types.JSONPatchType, w.Patch.JSON(), metav1.PatchOptions{FieldManager: v.manager, DryRun: dryRun})
+		case delivery.VerbCreate:
+			return objects.Create(ctx, w.Object, metav1.CreateOptions{FieldManager: v.manager, DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
+		case delivery.VerbDelete:
+			policy := map[bool]metav1.DeletionPropagation{false: metav1.DeletePropagationBackground, true: metav1.DeletePropagationOrphan}[w.Delete.Orphan]
+			return nil, objects.Delete(ctx, w.Ref.Name, metav1.DeleteOptions{
+				Preconditions: &metav1.Preconditions{UID: &w.Delete.UID, ResourceVersion: &w.Delete.ResourceVersion}, PropagationPolicy: &policy,
+			})
+		}
+		return objects.Apply(ctx, w.Ref.Name, w.Object, metav1.ApplyOptions{FieldManager: v.manager, Force: true, DryRun: dryRun})
+	}
 	var obj *unstructured.Unstructured
 	var err error
-	switch {
-	case w.Verb == delivery.VerbDelete:
-		err = objects.Delete(ctx, w.Ref.Name, metav1.DeleteOptions{
-			Preconditions:     &metav1.Preconditions{UID: &w.Delete.UID, ResourceVersion: &w.Delete.ResourceVersion},
-			PropagationPolicy: ptr.To(metav1.DeletePropagationBackground),
-		})
-		if f != nil {
-			f.doubt(nameOf(w.Ref)) // A finalizer may hold it.
-		}
-	case w.DryRun:
-		obj, err = objects.Apply(ctx, w.Ref.Name, w.Apply, metav1.ApplyOptions{FieldManager: v.manager, Force: true, DryRun: []string{metav1.DryRunAll}})
-		if f != nil && err != nil {
+	if w.DryRun || w.Verb == delivery.VerbDelete {
+		// A finalizer may hold what was deleted, and a conflict shows that the feed is behind.
+		if obj, err = request(); f != nil && (!w.DryRun || apierrors.IsConflict(err)) {
 			f.doubt(nameOf(w.Ref))
 		}
-	default:
-		obj, err = v.call(f, w.Ref, func() (*unstructured.Unstructured, error) {
-			if w.Verb == delivery.VerbPatch {
-				return objects.Patch(ctx, w.Ref.Name, types.JSONPatchType, w.Patch.JSON(), metav1.PatchOptions{FieldManager: v.manager})
-			}
-			return objects.Apply(ctx, w.Ref.Name, w.Apply, metav1.ApplyOptions{FieldManager: v.manager, Force: true})
-		})
+	} else {
+		obj, err = v.call(f, w.Ref, request)
 	}
 	if v.kinds.forgetIfGone(at.endpoint, err) && w.Verb == delivery.VerbApply {
 		return nil, notServed

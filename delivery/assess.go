@@ -16,6 +16,12 @@ import (
 // seen on every object, the health of the target is that of the old revision.
 func (f *facts) evidence(writeError string) delay.Evidence {
 	evidence := delay.Evidence{Status: delay.Landed}
+	switch {
+	case f.gate.failure != "":
+		return delay.Evidence{Status: delay.Failed, Message: f.gate.failure}
+	case f.gate.message != "":
+		evidence = delay.Evidence{Status: delay.Pending, Message: f.gate.message}
+	}
 	for i := range f.items {
 		it := &f.items[i]
 		if !it.pending {
@@ -29,6 +35,9 @@ func (f *facts) evidence(writeError string) delay.Evidence {
 		case evidence.Status == delay.Pending:
 		case p != nil:
 			evidence = delay.Evidence{Status: delay.Pending, Message: p.message}
+		case !f.gate.admits(it):
+		case it.leaving():
+			evidence = delay.Evidence{Status: delay.Pending, Message: it.ref.String() + " waits for the old one to end"}
 		case it.awaits != nil:
 			evidence = delay.Evidence{Status: delay.Pending, Message: it.ref.String() + " waits for " + it.awaits.ref.String()}
 		default:
@@ -96,7 +105,7 @@ func (f *facts) assess(evidence delay.Evidence, seen health.Report) (assessment.
 		d, err = f.look(engine, d.State.Reopened(), snapshot, seen)
 	}
 	// The problem itself is reported, and says it better.
-	repeats := d.State.Evidence != delay.Landed && f.any(func(it *item) bool { return it.pending && f.problemWith(it) != nil })
+	repeats := d.State.Evidence != delay.Landed && (f.gate.message != "" || f.any(func(it *item) bool { return it.pending && f.problemWith(it) != nil }))
 	return d.State, quietly(d.Next, d.Progress, repeats), err
 }
 

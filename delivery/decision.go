@@ -23,6 +23,12 @@ const (
 	// ReasonUnhealthy says that a change that worked is no longer seen to. It is Stuck
 	// if the target is Degraded, and otherwise Working.
 	ReasonUnhealthy = "Unhealthy"
+	// ReasonWaitingForPhase is Working: the change waits for a hook, or for an earlier phase to turn healthy.
+	ReasonWaitingForPhase = "WaitingForPhase"
+	// ReasonPhaseFailed is Stuck: that hook or phase has failed, or has taken too long.
+	ReasonPhaseFailed = "PhaseFailed"
+	// ReasonTornDown is Done: a deleted owner has nothing left to remove.
+	ReasonTornDown = "TornDown"
 	// ReasonAwaitingTurn is Working: a child's objects have changed with no new revision, or were
 	// edited while its run was halted. It holds them until the rollout gives it a turn.
 	ReasonAwaitingTurn = "AwaitingTurn"
@@ -53,7 +59,14 @@ type Decision struct {
 
 	// Adopting and Releasing name the objects that this decision's writes take on and let go.
 	// Pruning names all that a prune will delete, in the decision with which it begins.
-	Adopting, Releasing, Pruning []prune.Ref
+	// Kept names those that stay, in the decision that ends a teardown.
+	Adopting, Releasing, Pruning, Kept []prune.Ref
+
+	// Finalizer says whether the owner should have [Snapshot.Finalizer]. Add it before you store
+	// the state, and remove it afterwards.
+	Finalizer bool
+	// Live has the objects as they were read. It is nil if the cluster does not answer.
+	Live Live
 
 	// Report is [State.Report] of the new state.
 	Report rollout.Report
@@ -71,12 +84,33 @@ type Patch struct {
 // Verb is a kind of write.
 type Verb string
 
-// The verbs, one for each list of a [Decision].
+// The verbs, one for each list of a [Decision]. Only a dry run creates.
 const (
 	VerbApply  Verb = "apply"
 	VerbPatch  Verb = "patch"
 	VerbDelete Verb = "delete"
+	VerbCreate Verb = "create"
 )
+
+// Write is one call about one object. It has the field of its verb.
+type Write struct {
+	Ref  prune.Ref
+	Verb Verb
+	// DryRun asks the server to answer, and to store nothing.
+	DryRun bool
+
+	Object *unstructured.Unstructured
+	Patch  diff.Patch
+	Delete prune.Deletion
+}
+
+// call identifies a write.
+type call struct {
+	ref  prune.Ref
+	verb Verb
+}
+
+func (w Write) key() call { return call{w.Ref, w.Verb} }
 
 // Result is how the write of one object went.
 type Result struct {
@@ -84,6 +118,8 @@ type Result struct {
 	Verb Verb
 	// Err is the client's error as it came, or nil.
 	Err error
+	// Object is the server's answer to a dry run.
+	Object *unstructured.Unstructured
 }
 
 // RefOf names an object.

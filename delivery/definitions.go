@@ -38,16 +38,38 @@ func (it *item) established() bool {
 	return it.current && object.Of(it.live).Condition("Established").Get("status").Str() == "True"
 }
 
-// awaited returns the CRD of the set for which an object must wait. Or it says that the
+// namespaceOf returns an object's Namespace among the items, or nil.
+func namespaceOf(ref prune.Ref, items []item) *item {
+	for i := 0; i < len(items) && rankOf(items[i].ref) == rankContainer; i++ {
+		if items[i].ref.Name == ref.Namespace && is(items[i].ref, "Namespace") {
+			return &items[i]
+		}
+	}
+	return nil
+}
+
+// isAbsent reports whether an item, which may be nil, was seen not to exist.
+func (it *item) isAbsent() bool {
+	return it != nil && it.live == nil && it.obstacle == nil && !it.neverWritten
+}
+
+// awaited returns the object of the set for which another must wait. Or it says that the
 // object was found only at another API version, which no CRD of the set will cure.
-func awaited(it *item, earlier []item) (*item, *problem) {
+func (f *facts) awaited(it *item, earlier []item) (*item, *problem) {
 	definition := definitionOf(it.ref, earlier)
 	elsewhere := it.live != nil && it.live.GetAPIVersion() != it.ref.APIVersion
 	switch {
-	case definition != nil && definition.obstacle == nil && versionIn(definition.object, it.ref).Exists() && (elsewhere || !definition.established()):
+	case definition != nil && definition.obstacle == nil && !definition.neverWritten && versionIn(definition.object, it.ref).Exists() && (elsewhere || !definition.established()):
 		return definition, nil
 	case elsewhere:
 		return nil, &problem{refused: true, message: fmt.Sprintf("%s: the cluster does not serve %s; use %s", it.ref, it.ref.APIVersion, it.live.GetAPIVersion())}
+	case f.HasDryRuns && !f.Propagation.GitOps && namespaceOf(it.ref, earlier).isAbsent():
+		return namespaceOf(it.ref, earlier), nil // Until then it cannot be tried.
+	}
+	for _, used := range it.configurationIn(earlier) {
+		if used.pending {
+			return used, nil
+		}
 	}
 	return nil, nil
 }

@@ -26,6 +26,9 @@ type desired struct {
 	object *unstructured.Unstructured
 	// digest is a hash of its content, and goes on the object alone.
 	digest string
+	traits
+	// uses names the ConfigMaps and Secrets whose changes restart it.
+	uses []prune.Ref
 }
 
 // prepare copies and normalises each object.
@@ -45,6 +48,10 @@ func desiredOf(s source, ownerLabels map[string]string) (desired, error) {
 	if err != nil {
 		return desired{}, err
 	}
+	if obj.GetName() == "" {
+		obj.SetName(s.ref.Name)
+		obj.SetGenerateName("")
+	}
 	if err := diff.Normalize(obj); err != nil {
 		return desired{}, err
 	}
@@ -53,7 +60,7 @@ func desiredOf(s source, ownerLabels map[string]string) (desired, error) {
 	setEntries(obj, "annotations", nil)
 	setEntries(obj, "labels", ownerLabels)
 	sum, err := hashOf(obj.Object)
-	return desired{s.ref, obj, sum}, err
+	return desired{ref: s.ref, object: obj, digest: sum, traits: s.traits}, err
 }
 
 func copyObject(original runtime.Object) (*unstructured.Unstructured, error) {
@@ -99,13 +106,18 @@ func hashOf(value any) (string, error) {
 
 // revisionOf names the objects of a target that has no rollout to do so. Anyone who can read
 // the status could test guesses against it, so of a Secret only the name and the keys count.
+// Nor does what no change writes.
 func revisionOf(all []desired) string {
 	var parts []string
 	for _, d := range all {
-		if is(d.ref, "Secret") {
+		switch {
+		case d.neverWritten, d.isHook() && !slices.ContainsFunc(d.moments, func(m Moment) bool { return m != PreDelete && m != PostDelete }):
+		case d.createOnly:
+			parts = append(parts, identityOf(d.ref))
+		case is(d.ref, "Secret"):
 			data, _ := d.object.Object["data"].(map[string]any)
 			parts = append(append(parts, identityOf(d.ref)), slices.Sorted(maps.Keys(data))...)
-		} else {
+		default:
 			parts = append(parts, d.digest)
 		}
 	}

@@ -1,13 +1,16 @@
 package delivery
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/settle/settle/delay"
 	"github.com/settle/settle/delay/retry"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/times"
@@ -35,6 +38,10 @@ type Failure struct {
 	// +optional
 	Refused bool `json:"refused,omitempty"`
 
+	// Blocks says that a dry run was refused, so the rest of the change waits too.
+	// +optional
+	Blocks bool `json:"blocks,omitempty"`
+
 	// Tries counts the failures in a row.
 	// +optional
 	Tries int32 `json:"tries,omitempty"`
@@ -61,12 +68,16 @@ func (all failures) of(ref prune.Ref) (Failure, bool) {
 	return failure, ok
 }
 
-// failuresOf adds the results of this reconcile to the stored failures. A new change starts with none.
+// failuresOf adds the results of this reconcile to the stored failures. A new change starts afresh.
 func (f *facts) failuresOf() failures {
 	all := failures{}
 	for _, failure := range f.stored.Failures {
-		if !f.assessing() {
-			break
+		if !f.assessing() && !f.tearsDown() || f.course.Content != f.stored.Course.Content {
+			// An object that could not be put back is no reason to block the next change.
+			if f.stored.Assessment.Evidence == delay.Landed && f.reads[failure.Ref].Object == nil {
+				all[shortIDOf(failure.Ref)] = Failure{Ref: failure.Ref, Message: failure.Message, Refused: failure.Refused, RetryAt: times.RoundDown(f.now)}
+			}
+			continue
 		}
 		for _, other := range failure.Others {
 			all[other] = Failure{Tries: failure.Tries, RetryAt: failure.RetryAt}
@@ -101,6 +112,7 @@ func (f *facts) failed(was Failure, it *item, result Result) Failure {
 	due := !f.now.Before(was.RetryAt.Time)
 	if due || was.Message == "" {
 		p := problemOf(string(result.Verb), it.ref, result.Err, it.object, it.live)
+		p = cmp.Or(it.replacement.veto, p)
 		// Discovery shows a new kind a moment after its CRD is established.
 		lags := meta.IsNoMatchError(result.Err) && it.definedHere(f.items)
 		was.Ref, was.Message, was.Refused = it.ref, p.message, p.refused && !lags
@@ -126,7 +138,7 @@ func (f *facts) goesOn(it *item) bool {
 	case len(results) >= mostWrites:
 		return false
 	case last.Err != nil:
-		return apierrors.IsConflict(last.Err) || !it.clearing.IsZero() || last.Verb == VerbApply && f.mustReplace(it)
+		return apierrors.IsConflict(last.Err) || !it.clearing.IsZero() || last.Verb == VerbApply && it.replacement.allowed
 	case last.Verb == VerbApply:
 		return it.halfAdopted()
 	case last.Verb == VerbDelete:
@@ -146,6 +158,13 @@ func (f *facts) mayWrite(it *item) bool {
 
 // kept returns the failures to store, which are those of the objects that still need a write.
 func (all failures) kept(refs []prune.Ref) (kept []Failure) {
+	if len(all) == 0 {
+		return nil
+	}
+	// One that blocks the change goes first, so that it is not lost among the others.
+	if i := slices.IndexFunc(refs, func(ref prune.Ref) bool { failure, _ := all.of(ref); return failure.Blocks }); i > 0 {
+		refs = slices.Concat(refs[i:i+1], refs[:i], refs[i+1:])
+	}
 	for _, ref := range refs {
 		switch failure, failed := all.of(ref); {
 		case !failed:

@@ -34,7 +34,9 @@ type healing struct {
 // revision, it names the objects to put back.
 func (f *facts) heal(v standing, recovering recovering) (healing, error) {
 	policy := f.policy.Drift
-	if !f.lone() && (f.change.Halted || !v.worked) {
+	// A change may wait long for a phase, and what it has written is kept in place meanwhile.
+	waits := v.landing && f.gate.message != "" && f.gate.failure == ""
+	if !f.lone() && (f.change.Halted || !v.worked && !waits) {
 		// Whoever changes a target that runs a failed revision is undoing the damage.
 		policy.Mode = drift.ModeObserve
 	}
@@ -48,7 +50,7 @@ func (f *facts) heal(v standing, recovering recovering) (healing, error) {
 		return healing{}, err
 	}
 	// A halted target reports drift at once.
-	h := healing{atRest: f.lone() || f.change.Halted || v.judged && !v.inFlight}
+	h := healing{atRest: f.lone() || waits || f.change.Halted || v.judged && !v.inFlight}
 	h.allowed = h.atRest && policy.Mode != drift.ModeObserve
 
 	// An object that the change will write, or whose write has failed, is not for a heal. It must

@@ -1,7 +1,9 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,6 +20,7 @@ func (f *facts) judgeHealth() (health.Report, error) {
 	var present []*item
 	for i := range f.items {
 		switch it := &f.items[i]; {
+		case it.neverWritten, it.isHook() && (it.job.run.Outcome != JobFailed || it.phase.stage == stageAside):
 		case it.job.run.Outcome == JobFailed:
 			reports = append(reports, health.Report{Status: health.Degraded, Message: f.jobFailure(it)})
 		case it.obstacle != nil:
@@ -30,6 +33,7 @@ func (f *facts) judgeHealth() (health.Report, error) {
 		}
 	}
 	if len(present) == 0 {
+		f.judgeEach(health.Snapshot{}, health.Report{})
 		return worstOf(reports...), nil
 	}
 
@@ -58,7 +62,45 @@ func (f *facts) judgeHealth() (health.Report, error) {
 			return o.Status == health.Unknown && o.Group == kind.Group && o.Kind == kind.Kind
 		})
 	})}
+	f.judgeEach(snapshot, report)
 	return worstOf(append(reports, report)...), needs.orNil()
+}
+
+// judgeEach gives each item its own health, if a phase may have to wait for it. The built-in rules
+// judge those of which the caller's report says nothing.
+func (f *facts) judgeEach(snapshot health.Snapshot, report health.Report) {
+	if !f.isPhased() {
+		return
+	}
+	results := map[health.ObjectResult]health.Result{}
+	add := func(report health.Report) {
+		own := map[health.ObjectResult]health.Result{}
+		for _, o := range report.Objects {
+			name := health.ObjectResult{Group: o.Group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+			if old, twice := own[name]; !twice || o.Status.WorseThan(old.Status) {
+				own[name] = health.Result{Status: o.Status, Message: cmp.Or(o.Message, string(o.Status))}
+			}
+		}
+		maps.Copy(results, own)
+	}
+	if f.Health != nil {
+		add(health.Evaluate(context.Background(), nil, snapshot))
+	}
+	add(report)
+	for i := range f.items {
+		it := &f.items[i]
+		result, judged := results[health.ObjectResult{Group: groupOf(it.ref), Kind: it.ref.Kind, Namespace: it.ref.Namespace, Name: it.ref.Name}]
+		switch outcome := it.job.run.Outcome; {
+		case outcome == JobFailed && (!it.isHook() || it.job.due):
+			it.health = health.Result{Status: health.Degraded, Message: f.jobFailure(it)}
+		case outcome == JobRunning:
+			it.health = health.Result{Status: health.Progressing, Message: it.ref.String() + " is running"}
+		case judged && outcome == "":
+			it.health = health.Result{Status: result.Status, Message: text.Message(it.ref.String() + ": " + result.Message)}
+		default:
+			it.health = health.Result{Status: health.Healthy} // One that is absent is pending.
+		}
+	}
 }
 
 // worstOf merges reports. What is seen to be wrong comes before what cannot be seen, so that

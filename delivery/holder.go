@@ -25,8 +25,8 @@ type holding struct {
 	adopted bool
 	// refusal says why it is not for us to write.
 	refusal *problem
-	// dryRun is the apply that must be tried before an adoption, if that has yet to be done.
-	dryRun *unstructured.Unstructured
+	// dryRun has a verb if an apply has yet to be tried before an adoption.
+	dryRun Write
 }
 
 // holdingOf follows the table in docs/delivery.md.
@@ -164,21 +164,24 @@ func withClaims(obj, live *unstructured.Unstructured) *unstructured.Unstructured
 // tryAdoption refuses an unclaimed object if our apply would change one of its values, or
 // give it an owner with which it would be deleted. A dry run tells that best, if the caller
 // can make one. It returns the apply to try, if that has yet to be done.
-func (f *facts) tryAdoption(it *item) (dryRun *unstructured.Unstructured, refusal *problem) {
+func (f *facts) tryAdoption(it *item) (dryRun Write, refusal *problem) {
 	changes := slices.DeleteFunc(slices.Clone(it.changes), func(c diff.Change) bool { return c.Op == diff.Add })
 	if f.HasDryRuns {
-		i := slices.IndexFunc(f.Reads.DryRuns, func(r Read) bool { return r.Ref == it.ref })
-		if i < 0 {
-			return f.toSend(it)
+		tried, answered := f.dryRuns[call{it.ref, VerbApply}]
+		if !answered {
+			sent, p := f.toSend(it)
+			if p != nil {
+				return Write{}, p
+			}
+			return Write{Ref: it.ref, Verb: VerbApply, DryRun: true, Object: sent}, nil
 		}
-		tried := f.Reads.DryRuns[i]
 		if tried.Err != nil {
-			return nil, problemOf("adopt", it.ref, tried.Err, it.object, it.live)
+			return Write{}, problemOf("adopt", it.ref, tried.Err, it.object, it.live)
 		}
 		// With the two the other way round, what the apply adds is no difference.
 		result, err := noRules.Compare(diff.Objects{Desired: it.live, Live: tried.Object})
 		if err != nil {
-			return nil, &problem{refused: true, message: "compare " + it.ref.String() + ": " + err.Error()}
+			return Write{}, &problem{refused: true, message: "compare " + it.ref.String() + ": " + err.Error()}
 		}
 		changes = result.Changes
 	}
@@ -189,9 +192,9 @@ func (f *facts) tryAdoption(it *item) (dryRun *unstructured.Unstructured, refusa
 		}
 	}
 	if len(paths) == 0 {
-		return nil, nil
+		return Write{}, nil
 	}
-	return nil, refuse(it.desired, "was made by %s, and differs at %s; make the two the same, or set adoption to Always to take it over",
+	return Write{}, refuse(it.desired, "was made by %s, and differs at %s; make the two the same, or set adoption to Always to take it over",
 		makerOf(it.live), text.List(paths, len(paths))).refusal
 }
 

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -27,6 +28,11 @@ type inputs struct {
 	adopted sets.Set[string]
 	reads   map[prune.Ref]Read
 	results map[prune.Ref][]Result
+	dryRuns map[call]Result
+	// dependents are the objects of a teardown that should have an owner reference to the owner.
+	dependents []prune.Ref
+	// previews says that nothing will be written.
+	previews bool
 }
 
 // accept checks what is quick to check. The content of the objects is looked at only once
@@ -43,17 +49,23 @@ func (e *Engine) accept(state State, snapshot Snapshot) (*inputs, error) {
 		return nil, err
 	}
 	sources, errs := sourcesOf(snapshot.Objects, field.NewPath("snapshot", "objects"))
-	if len(errs) > 0 {
+	if len(errs) > 0 && !snapshot.tearsDown() {
 		return nil, errs.ToAggregate()
 	}
 	in := &inputs{
 		Engine: e, Snapshot: snapshot, now: e.clock.Now().UTC(), stored: state, sources: sources, adopted: sets.New[string](),
-		reads: make(map[prune.Ref]Read, len(snapshot.Reads.Objects)), results: map[prune.Ref][]Result{},
+		reads: make(map[prune.Ref]Read, len(snapshot.Reads.Objects)), results: map[prune.Ref][]Result{}, dryRuns: map[call]Result{},
 	}
+	// An object that is never written matters only if it once was.
+	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
+		return s.neverWritten && !slices.ContainsFunc(state.Prune.Inventory, func(entry prune.Entry) bool { return identityOf(entry.Ref) == s.identity })
+	})
 	if state.Version < formatVersion {
 		in.stored = in.migrated()
 	}
-	in.stored.setHeader(header)
+	if in.stored.setHeader(header); in.tearsDown() {
+		in.forTeardown()
+	}
 	for _, entry := range state.Prune.Inventory {
 		if entry.Adopted {
 			in.adopted.Insert(identityOf(entry.Ref))
@@ -64,6 +76,9 @@ func (e *Engine) accept(state State, snapshot Snapshot) (*inputs, error) {
 	}
 	for _, result := range snapshot.Results {
 		in.results[result.Ref] = append(in.results[result.Ref], result)
+	}
+	for _, result := range snapshot.Reads.DryRuns {
+		in.dryRuns[call{result.Ref, result.Verb}] = result
 	}
 	return in, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/drift/diff"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/marks"
 	"github.com/settle/settle/internal/object"
 	"github.com/settle/settle/internal/text"
@@ -31,17 +32,21 @@ const (
 	JobFailed    JobOutcome = "Failed"
 )
 
-// JobRun is the one run of a version of a Job's spec. It outlives the Job.
+// JobRun is the one run of a version of a Job's spec, or of a hook at one moment. It outlives the Job.
 //
 // +kubebuilder:object:generate=true
 type JobRun struct {
-	// Job is the Job's namespace/name.
+	// Job is the Job's namespace/name. For a hook of another kind, that kind comes first.
 	// +required
 	Job string `json:"job"`
 
 	// Spec is a hash of the spec.
 	// +required
 	Spec string `json:"spec"`
+
+	// Moment says when a hook runs, and for which change.
+	// +optional
+	Moment string `json:"moment,omitempty"`
 
 	// Retries counts the times that a person had this spec run again after it failed.
 	// +optional
@@ -63,7 +68,9 @@ type JobRun struct {
 func (r JobRun) ended() bool { return r.Outcome == JobSucceeded || r.Outcome == JobFailed }
 
 // mark is the annotation [marks.Run] of the Job that makes this run.
-func (r JobRun) mark() string { return r.Spec + "/" + strconv.Itoa(int(r.Retries)) }
+func (r JobRun) mark() string {
+	return strings.TrimSuffix(r.Spec+"/"+strconv.Itoa(int(r.Retries))+"/"+r.Moment, "/")
+}
 
 const ttlField = "ttlSecondsAfterFinished"
 
@@ -72,29 +79,45 @@ const ttlField = "ttlSecondsAfterFinished"
 var adjustable = []string{ttlField, "suspend", "parallelism"}
 
 func newRun(d desired) JobRun {
+	name := d.ref.Namespace + "/" + d.ref.Name
+	if !is(d.ref, "Job") {
+		name = identityOf(d.ref)
+	}
+	switch {
+	case d.createOnly, is(d.ref, "Secret"):
+		return JobRun{Job: name, Spec: "any"}
+	case !is(d.ref, "Job"):
+		return JobRun{Job: name, Spec: d.digest}
+	}
 	spec, _ := d.object.Object["spec"].(map[string]any)
 	spec = maps.Clone(spec)
 	maps.DeleteFunc(spec, func(name string, _ any) bool { return slices.Contains(adjustable, name) })
 	sum, _ := hashOf(spec) // The whole object has a hash.
-	return JobRun{Job: d.ref.Namespace + "/" + d.ref.Name, Spec: sum}
+	return JobRun{Job: name, Spec: sum}
 }
 
-// jobFacts are the facts about an item that is a Job.
+// jobFacts are the facts about an item that is a Job or a hook.
 type jobFacts struct {
+	// run is the one that counts now, and all are those to store.
 	run JobRun
+	all []JobRun
+	// due says that a hook's run has yet to succeed.
+	due bool
 	// gone says that the run has ended, and that its Job is no longer there.
 	gone bool
 	// outdated says that the live Job is of another run, and must make way.
 	outdated bool
+	// stillRuns says that it is the last run of the same hook, and is given time to end.
+	stillRuns bool
 }
 
 // retries reports whether a person has asked for a failed run to be made again: with the manual
 // trigger of a lone target, or by a retry of the rollout.
 func (in *inputs) retries(run JobRun) bool {
-	if run.Outcome != JobFailed {
+	if run.Outcome != JobFailed || strings.HasPrefix(run.Moment, failureSlot) {
 		return false
 	}
-	if was := in.stored.Assessment; !in.lone() {
+	if was := in.stored.Assessment; !in.lone() && !in.tearsDown() {
 		return was.Revision == in.Assignment.Revision && was.Attempt != in.Assignment.Attempt
 	}
 	return in.DriftToken != "" && digest([]byte(in.DriftToken)) != run.Token
@@ -102,47 +125,53 @@ func (in *inputs) retries(run JobRun) bool {
 
 func (f *facts) jobFactsOf(it *item, earlier []item) jobFacts {
 	run := newRun(it.desired)
-	i := slices.IndexFunc(f.stored.Jobs, func(was JobRun) bool { return was.Job == run.Job && was.Spec == run.Spec })
-	switch {
-	case i < 0:
-	case namespaceIsGone(it, earlier): // What the Job made has gone with it.
-	case f.retries(f.stored.Jobs[i]):
-		run.Retries = oneMore(f.stored.Jobs[i].Retries)
-	default:
-		run = f.stored.Jobs[i]
+	i := slices.IndexFunc(f.stored.Jobs, func(was JobRun) bool { return was.Job == run.Job && was.Spec == run.Spec && was.Moment == "" })
+	// What a Job made has gone with its Namespace.
+	if i >= 0 && (it.live != nil || !namespaceOf(it.ref, earlier).isAbsent()) {
+		run = f.resumed(f.stored.Jobs[i])
 	}
+	facts := f.followRun(it, run)
+	facts.all = []JobRun{facts.run}
+	return facts
+}
+
+// resumed returns a stored run, or the next one if a person has asked for it to be made again.
+func (f *facts) resumed(run JobRun) JobRun {
+	if f.retries(run) {
+		return JobRun{Job: run.Job, Spec: run.Spec, Moment: run.Moment, Retries: oneMore(run.Retries)}
+	}
+	return run
+}
+
+// followRun brings a run up to date with the live object.
+func (f *facts) followRun(it *item, run JobRun) jobFacts {
 	if it.obstacle != nil {
 		return jobFacts{run: run}
 	}
-
 	shown := cmp.Or(it.live, f.reads[it.ref].Last)
 	mark := annotationOf(shown, marks.Run)
 	// A Job that we have yet to write is this run if it has its spec.
-	unmarked := shown != nil && mark == "" && (run.Outcome != "" || it.live != nil && run.Retries == 0 && !slices.ContainsFunc(it.changes, changesSpec))
+	unmarked := shown != nil && mark == "" && !it.isHook() && (run.Outcome != "" || it.live != nil && run.Retries == 0 && !slices.ContainsFunc(it.changes, changesSpec))
 	isRun := mark == run.mark() || unmarked
 	switch {
 	case run.ended():
 	case isRun:
-		if run.Outcome, run.Message = outcomeOf(shown); it.live == nil && !run.ended() {
+		if run.Outcome, run.Message = outcomeOf(it.ref, shown); it.live == nil && !run.ended() {
 			run.Outcome = "" // Someone has deleted it before its end, so it is made again.
 		}
-	case it.live == nil && run.Outcome == JobRunning:
+	case run.Outcome == JobRunning && (it.live == nil || it.isHook()):
 		run.Outcome, run.Message = JobFailed, "it was deleted, and nobody saw how it ended"
 	}
 	if run.Outcome == JobFailed && run.Token == "" {
 		run.Token = digest([]byte(f.DriftToken))
 	}
 	there := it.live != nil && isRun && it.live.GetDeletionTimestamp() == nil
-	return jobFacts{run: run, gone: run.ended() && !there, outdated: !run.ended() && it.live != nil && !isRun}
-}
-
-func namespaceIsGone(it *item, earlier []item) bool {
-	for i := 0; i < len(earlier) && rankOf(earlier[i].ref) == rankContainer; i++ {
-		if namespace := &earlier[i]; is(namespace.ref, "Namespace") && namespace.ref.Name == it.ref.Namespace {
-			return namespace.live == nil && namespace.obstacle == nil && it.live == nil
-		}
+	facts := jobFacts{run: run, gone: run.ended() && !there, outdated: !run.ended() && it.live != nil && !isRun && isRunnable(it.ref)}
+	if facts.outdated && it.isHook() && strings.HasPrefix(mark, run.Spec+"/") {
+		outcome, _ := outcomeOf(it.ref, it.live)
+		facts.stillRuns = outcome == JobRunning && f.now.Before(it.live.GetCreationTimestamp().Add(f.patience()))
 	}
-	return false
+	return facts
 }
 
 func changesSpec(c diff.Change) bool {
@@ -150,8 +179,12 @@ func changesSpec(c diff.Change) bool {
 	return inSpec && !slices.Contains(adjustable, name)
 }
 
-func outcomeOf(job *unstructured.Unstructured) (JobOutcome, string) {
+func outcomeOf(ref prune.Ref, job *unstructured.Unstructured) (JobOutcome, string) {
 	switch failed := object.Of(job).Condition("Failed"); {
+	case !isRunnable(ref):
+		return JobSucceeded, ""
+	case !is(ref, "Job"):
+		return phaseOutcomeOf(job)
 	case failed.Get("status").Str() == "True":
 		return JobFailed, text.Clip(strings.Trim(failed.Get("reason").Str()+": "+failed.Get("message").Str(), ": "), 200)
 	case object.Of(job).Condition("Complete").Get("status").Str() == "True":
@@ -163,7 +196,7 @@ func outcomeOf(job *unstructured.Unstructured) (JobOutcome, string) {
 // jobFailure says that a Job has failed, and how to run it again.
 func (f *facts) jobFailure(it *item) string {
 	cure := "change it, or retry the rollout"
-	if f.lone() {
+	if f.lone() || f.tearsDown() {
 		cure = "change it, or give the annotation " + drift.AnnotationToken + " a new value"
 	}
 	return text.Message(it.ref.String() + " failed (" + cmp.Or(it.job.run.Message, "no reason given") + "); to run it again, " + cure)
@@ -187,18 +220,17 @@ func ttlOf(job *unstructured.Unstructured) any {
 
 // lacksTTL reports whether a Job has ended, and has yet to get its TTL.
 func (it *item) lacksTTL() bool {
-	return it.job.run.ended() && !it.job.gone && it.live != nil && ttlOf(it.object) != nil && ttlOf(it.live) == nil
+	return is(it.ref, "Job") && it.job.run.ended() && !it.job.gone && it.live != nil && ttlOf(it.object) != nil && ttlOf(it.live) == nil
 }
 
 func (f *facts) runs() (runs []JobRun) {
 	for i := range f.items {
-		if run := f.items[i].job.run; run.Job != "" {
-			runs = append(runs, run)
-		}
+		runs = append(runs, f.items[i].job.all...)
 	}
 	// A Job that waits for a turn keeps its last run, in case it is changed back.
+	known := len(runs)
 	for _, was := range f.stored.Jobs {
-		if f.turn.changed && !slices.ContainsFunc(runs, func(run JobRun) bool { return run.Job == was.Job }) {
+		if f.turn.changed && !slices.ContainsFunc(runs[:known], func(run JobRun) bool { return run.Job == was.Job }) {
 			runs = append(runs, was)
 		}
 	}

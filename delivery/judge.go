@@ -19,17 +19,16 @@ type rulings struct {
 	landing bool
 	healing healing
 	pruning prune.Decision
+	// finished says that a teardown is over.
+	finished bool
 }
 
 // judge steps the engines, each with what those before it have found.
-func judge(f *facts) (rulings, error) {
-	r := rulings{state: f.stored}
+func judge(f *facts) (r rulings, err error) {
+	r.state = f.stored
 	state := &r.state
 	state.Breaker, state.ReadError = f.breaker, f.readError
-	recovering, err := f.recover()
-	if err != nil {
-		return r, err
-	}
+	recovering := f.recovering
 	state.Recovery, state.Adopted, state.Serial = recovering.state, false, f.serial
 
 	// While the cluster does not answer, the assessment stands still.
@@ -41,6 +40,7 @@ func judge(f *facts) (rulings, error) {
 		}
 		evidence := f.evidence(state.WriteError)
 		state.DriftAtLanding, seen = f.distrustEdits(evidence)
+		state.Course = f.courseAfter(evidence.Status == delay.Landed)
 		// What runs while a child waits for a turn is not what it will run, so it is not judged.
 		if !f.turn.changed {
 			if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {
@@ -55,7 +55,7 @@ func judge(f *facts) (rulings, error) {
 	}
 	state.Regression, state.Turn = watched.regression, f.turnAfter(state.Assessment, watched.sound && !f.turn.changed)
 	v.inFlight = !f.lone() && (f.Assignment.InFlight || state.OwesReport(f.Assignment))
-	if r.note = recovering.note.and(f.reach.note, assessed, watched.note, f.turnNote(state.Turn)); !f.reachable {
+	if r.note = recovering.note.and(f.reach.note, f.gate.note(), assessed, watched.note, f.turnNote(state.Turn)); !f.reachable {
 		return r, nil
 	}
 

@@ -43,7 +43,7 @@ func (in *inputs) migrated() State {
 		}
 	}
 	for _, d := range all {
-		if is(d.ref, "Job") && assessed.Verdict == assessment.Effective {
+		if is(d.ref, "Job") && !d.isHook() && assessed.Verdict == assessment.Effective {
 			run := newRun(d)
 			run.Outcome, state.Jobs = JobSucceeded, slices.Clip(state.Jobs)
 			state.Jobs = append(state.Jobs, run)

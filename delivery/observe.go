@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/marks"
+	"github.com/settle/settle/internal/object"
 )
 
 // facts are what a step finds to be so. Nothing changes them once observe has returned.
@@ -23,12 +25,19 @@ type facts struct {
 	change Assignment
 	// serial is [State.Serial], and newer the highest one that an object has and the state does not know.
 	serial, newer int32
-	turn          turnFacts
+	// content is a hash of the desired objects; see revisionOf.
+	content    string
+	turn       turnFacts
+	course     Course
+	recovering recovering
 	// items has one for each desired object, or none if the cluster does not answer.
 	items []item
 	// failures has the writes that have failed, with those of this reconcile.
 	failures failures
 	health   health.Report
+	// gate holds later phases back, and aside does that among the hooks of a failure or a teardown.
+	gate, aside gate
+	preflight   preflight
 }
 
 // item is all that is known of one desired object.
@@ -39,9 +48,12 @@ type item struct {
 	holding
 	// obstacle says why the object cannot be written, if it cannot.
 	obstacle *problem
-	// awaits is the CRD that must be established first, if any.
+	// awaits is the Namespace, the CRD or the configuration that must be in place first, if any.
 	awaits *item
+	phase  phase
 	job    jobFacts
+	// health is worked out only if there are phases.
+	health health.Result
 
 	// current says that the live object was written from the desired content.
 	current bool
@@ -49,10 +61,11 @@ type item struct {
 	changes []diff.Change
 	// pending says that it must be written for the change to land.
 	pending bool
-	// held says that it has changed with no new assignment, and so waits for a turn.
+	// held says that it is not to be written: it waits for a turn, a mark says so, or it is a hook at rest.
 	held bool
 	// clearing removes the leftovers for which its apply has just been refused.
-	clearing diff.Patch
+	clearing    diff.Patch
+	replacement replacement
 }
 
 // drifted reports whether the object is seen not to be as desired.
@@ -88,13 +101,34 @@ func observe(in *inputs) (*facts, error) {
 	if len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
-	f := &facts{inputs: in, reach: reach, change: in.changeOf(all, reach.reachable), serial: in.stored.Serial}
-	if !f.reachable {
+	f := &facts{inputs: in, reach: reach, content: revisionOf(all), serial: in.stored.Serial, course: in.stored.Course}
+	if f.change = f.changeOf(all); f.reachable {
+		f.serial, f.newer = f.serialOf()
+	}
+	if f.recovering, err = f.recover(); err != nil || !f.reachable {
 		f.health = health.Report{Status: health.Unknown, Message: "the cluster does not answer"}
-		return f, nil
+		return f, err
 	}
 
-	f.serial, f.newer = f.serialOf()
+	f.course = f.courseOf(all)
+	if err := f.makeItems(f.withRestarts(all)); err != nil {
+		return nil, err
+	}
+	f.failures = f.failuresOf()
+	if f.health, err = f.judgeHealth(); err != nil {
+		return nil, err
+	}
+	if f.isPhased() {
+		if f.aside = f.gateOf(true); !f.hasLanded() && !f.turn.changed {
+			f.gate = f.gateOf(false)
+		}
+	}
+	f.preflight, err = f.runPreflight()
+	return f, err
+}
+
+// makeItems also asks for the dry runs that an adoption or a replacement needs.
+func (f *facts) makeItems(all []desired) error {
 	f.items = make([]item, len(all))
 	for i, d := range all {
 		// Each item is made from the earlier ones, among which are its Namespace and its CRD.
@@ -103,32 +137,41 @@ func observe(in *inputs) (*facts, error) {
 	if f.turn = f.turnOf(all); f.turn.changed {
 		f.items = f.holdChanged()
 	}
-	f.change.Halted = f.change.Halted || f.turn.staysHalted
+	if f.change.Halted = f.change.Halted || f.turn.staysHalted; f.isPhased() {
+		liftNeeds(f.items)
+	}
 	var needs Needs
 	for i := range f.items {
-		if f.items[i].dryRun != nil {
-			needs.DryRuns = append(needs.DryRuns, f.items[i].dryRun)
+		it := &f.items[i]
+		if it.job.outdated || f.lastRefusal(it.ref) != nil {
+			it.replacement = f.replacementOf(it)
+		}
+		if it.isHook() && it.job.outdated && it.obstacle == nil && !it.leaving() && !it.replacement.allowed {
+			it.obstacle = refuse(it.desired, "cannot make way for its next run, since %s; delete it", f.whyKeep(it)).refusal
+		}
+		for _, write := range []Write{it.dryRun, it.replacement.dryRun} {
+			if write.Verb != "" {
+				needs.DryRuns = append(needs.DryRuns, write)
+			}
 		}
 	}
-	if err := needs.orNil(); err != nil {
-		return nil, err
-	}
-	f.failures = f.failuresOf()
-	f.health, err = f.judgeHealth()
-	return f, err
+	return needs.orNil()
 }
 
 // changeOf numbers the changes of a lone target. Each has a higher attempt than the last.
-func (in *inputs) changeOf(all []desired, reachable bool) Assignment {
+func (f *facts) changeOf(all []desired) Assignment {
+	in, was := f.inputs, f.stored.Assessment
+	if in.tearsDown() {
+		return Assignment{Revision: cmp.Or(was.Revision, f.content), Attempt: was.Attempt}
+	}
 	if !in.lone() {
 		change := *in.Assignment
 		change.InFlight = change.InFlight || in.stored.OwesReport(in.Assignment)
 		return change
 	}
-	was := in.stored.Assessment
-	change := Assignment{Revision: revisionOf(all), Attempt: was.Attempt}
+	change := Assignment{Revision: f.content, Attempt: was.Attempt}
 	newSecret := was.Evidence == delay.Landed && slices.ContainsFunc(all, in.isNewSecret)
-	if change.Revision != was.Revision || reachable && (newSecret || slices.ContainsFunc(in.stored.Jobs, in.retries)) {
+	if change.Revision != was.Revision || f.reachable && (newSecret || slices.ContainsFunc(in.stored.Jobs, in.retries)) {
 		change.Attempt = oneMore(change.Attempt)
 	}
 	return change
@@ -137,7 +180,7 @@ func (in *inputs) changeOf(all []desired, reachable bool) Assignment {
 // isNewSecret reports whether a Secret was last written from other content. A revision does not
 // show its values, but the digest on it does.
 func (in *inputs) isNewSecret(d desired) bool {
-	if !is(d.ref, "Secret") {
+	if !is(d.ref, "Secret") || d.createOnly || d.neverWritten || d.isHook() || in.isLeftAlone(in.reads[d.ref].Object) {
 		return false
 	}
 	live := in.reads[d.ref].Object
@@ -152,12 +195,16 @@ func (f *facts) itemOf(d desired, earlier []item) item {
 			it.obstacle = problemOf("read", d.ref, read.Err, d.object)
 		}
 	}
+	it.phase = phaseOf(&it, stageMain)
+	if d.neverWritten || it.live != nil && (d.createOnly && !d.isHook() || f.isLeftAlone(it.live)) {
+		return f.untouched(it)
+	}
 	if it.live != nil {
 		it.holding = f.holdingOf(d, it.live)
 		it.obstacle = it.refusal
 	}
 	if it.obstacle == nil {
-		it.awaits, it.obstacle = awaited(&it, earlier)
+		it.awaits, it.obstacle = f.awaited(&it, earlier)
 	}
 	sameVersion := it.obstacle == nil && it.live != nil && it.live.GetAPIVersion() == d.ref.APIVersion
 	if sameVersion {
@@ -165,22 +212,55 @@ func (f *facts) itemOf(d desired, earlier []item) item {
 		digest := annotationOf(it.live, marks.Digest)
 		it.current = it.taking == diff.Keeping && (digest == d.digest || digest == "" && f.hasOldMark(it.live, f.change))
 	}
-	if is(d.ref, "Job") {
-		it.job = f.jobFactsOf(&it, earlier)
-		if it.job.gone {
+	switch {
+	case d.isHook():
+		var in stage
+		it.job, in = f.hookFactsOf(&it)
+		// A hook is written for each run, and never healed.
+		if it.phase, it.changes = phaseOf(&it, in), nil; !it.job.due || it.job.run.Outcome != "" {
+			it.current, it.obstacle, it.refusal = true, nil, nil
+			it.held = it.taking != diff.Keeping || !f.hasLabels(it.live)
+			return it
+		}
+		it.current = in == stageAside
+	case is(d.ref, "Job"):
+		if it.job = f.jobFactsOf(&it, earlier); it.job.gone {
 			it.current, it.changes = true, nil
 		}
 		it.current = it.current && !it.job.outdated
 	}
-	if sameVersion && it.obstacle == nil && it.taking == diff.Adopting {
+	if sameVersion && it.obstacle == nil && it.taking == diff.Adopting && !it.job.outdated {
 		it.dryRun, it.obstacle = f.tryAdoption(&it)
 	}
 
-	it.pending = !it.current || it.obstacle != nil || f.mustWriteAgain(&it)
+	it.pending = it.phase.stage != stageAside && (!it.current || it.obstacle != nil || f.mustWriteAgain(&it))
 	if sameVersion && it.obstacle == nil {
 		it.clearing = f.clearingOf(&it)
 	}
 	return it
+}
+
+func (*inputs) isLeftAlone(live *unstructured.Unstructured) bool {
+	return live != nil && marksOf(object.Of(live).Get("metadata")).leftAlone()
+}
+
+// untouched returns the item of an object that a mark keeps from being written. If a person has
+// put that on a child's live object, the child cannot vouch for a revision that it does not run.
+func (f *facts) untouched(it item) item {
+	untouched := item{desired: it.desired, live: it.live, phase: it.phase, current: true, held: true}
+	switch {
+	case it.neverWritten:
+		untouched.live = nil
+	case !f.lone() && !f.hasLanded() && !it.createOnly && !it.isHook() && annotationOf(it.live, marks.Digest) != it.digest:
+		untouched.pending, untouched.obstacle = true, &problem{message: it.ref.String() + " is marked to be left alone, so it cannot get the change"}
+	case is(it.ref, "Job") && !it.isHook():
+		// It keeps its run, so that it is not made again once it has been removed.
+		run := newRun(it.desired)
+		run.Outcome, run.Message = outcomeOf(it.ref, it.live)
+		untouched.job = jobFacts{run: run, all: []JobRun{run}}
+	}
+	untouched.adopted = f.wasAdopted(it.ref)
+	return untouched
 }
 
 // mustWriteAgain reports whether a change writes an object that already has its content. A child's

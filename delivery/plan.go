@@ -27,7 +27,7 @@ type action struct {
 
 // plan turns the rulings into writes. Nothing else makes one.
 func plan(f *facts, r rulings) (Decision, error) {
-	d := Decision{State: *r.state.DeepCopy()}
+	d := Decision{State: *r.state.DeepCopy(), Finalizer: f.policy.OnDelete == RemoveOnDelete && !f.Deleting, Live: f.live()}
 	d.State.setHeader(d.State.Header)
 	if !f.reachable {
 		d.Next, d.Progress = r.note.next, merge(r.note.progress...)
@@ -50,7 +50,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 			a.problem = it.obstacle
 		case due && it.awaits != nil && it.awaits.established():
 			r.note = r.note.and(noteOf(f.nextSlot(2 * time.Second))) // No event says when discovery has caught up.
-		case due && it.awaits == nil && r.permitted && f.mayWrite(it):
+		case due && it.awaits == nil && f.mayWrite(it) && (r.permitted || it.phase.stage == stageAside && r.pruning.MayApply):
 			a = f.write(it, r)
 		}
 		if a.problem != nil {
@@ -77,6 +77,9 @@ func plan(f *facts, r rulings) (Decision, error) {
 	}
 
 	d.Pruning, d.State.Failures = r.pruning.Starts, f.failures.kept(unfinished)
+	if f.aside.blocker != nil && !f.Watched {
+		r.note = r.note.and(noteOf(f.nextPoll()))
+	}
 	if len(unfinished) == 0 {
 		d.State.WriteError = ""
 	}
@@ -102,16 +105,18 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 	case it.held:
 		return false, false
 	case it.pending && (r.landing || r.state.Assessment.LandedAt.IsZero()):
-		return true, r.landing
+		return true, r.landing && f.gate.admits(it) && !f.preflight.withholds(it)
+	case it.phase.stage == stageAside && it.unwritten():
+		return true, f.aside.admits(it)
 	case it.drifted() && r.healing.allowed:
 		// A heal that has begun goes on, and one that has failed has its own backoff.
 		_, failed := f.failures.of(it.ref)
 		return true, r.healing.due.Has(it.ref) || failed || len(f.results[it.ref]) > 0
-	case it.lacksTTL():
+	case f.isSpent(it), it.lacksTTL():
 		return true, true
 	}
 	// The mark of format 1 is a hash of all the objects, and so of the values of Secrets.
-	leaks := hasSecret && r.healing.atRest && it.current && !it.drifted() && !it.job.gone && annotationOf(it.live, marks.Digest) == ""
+	leaks := hasSecret && r.healing.atRest && !it.isHook() && it.current && !it.drifted() && !it.job.gone && annotationOf(it.live, marks.Digest) == ""
 	return leaks, leaks
 }
 
@@ -119,10 +124,10 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 // whoever changed them, and removes those that were dropped.
 func (f *facts) write(it *item, r rulings) action {
 	switch {
-	case it.job.outdated && it.live.GetDeletionTimestamp() != nil:
+	case it.leaving():
 		return action{}
-	case f.mustReplace(it):
-		return action{remove: &prune.Deletion{Ref: it.ref, UID: it.live.GetUID(), ResourceVersion: it.live.GetResourceVersion()}}
+	case it.replacement.allowed, f.isSpent(it):
+		return action{remove: it.deletion()}
 	case !it.clearing.IsZero():
 		return action{patch: it.clearing}
 	}
@@ -183,6 +188,12 @@ func (f *facts) writeError() string {
 	return ""
 }
 
+// A progress shows this many problems, each with at least this many bytes.
+const (
+	mostShown      = 3
+	mostPerProblem = (text.MaxMessage - 64) / mostShown
+)
+
 // problemsNote names the first few objects that cannot be read or written, and asks for the retries.
 func (f *facts) problemsNote(problems []problem, state State) (n note) {
 	if len(problems) > 0 {
@@ -207,10 +218,9 @@ func (f *facts) problemsNote(problems []problem, state State) (n note) {
 	if refused := slices.DeleteFunc(slices.Clone(problems), func(p problem) bool { return !p.refused }); len(refused) > 0 {
 		progress.Activity, progress.Reason, more, problems = settle.Stuck, ReasonRefused, more+len(problems)-len(refused), refused
 	}
-	const mostShown = 3
 	var messages []string
 	for _, p := range problems[:min(len(problems), mostShown)] {
-		messages = append(messages, text.Clip(p.message, (text.MaxMessage-64)/min(len(problems), mostShown)))
+		messages = append(messages, text.Clip(p.message, mostPerProblem*mostShown/min(len(problems), mostShown)))
 	}
 	if more += len(problems) - len(messages); more > 0 {
 		messages = append(messages, "and "+strconv.Itoa(more)+" more")

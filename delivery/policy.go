@@ -35,6 +35,19 @@ const (
 	AdoptAlways Adoption = "Always"
 )
 
+// OnDelete says what becomes of the objects when their owner is deleted.
+//
+// +kubebuilder:validation:Enum=Leave;Remove
+type OnDelete string
+
+const (
+	// LeaveOnDelete leaves them, but for those to which you gave an owner reference.
+	LeaveOnDelete OnDelete = "Leave"
+	// RemoveOnDelete holds the owner with a finalizer until they are gone. Those that are kept,
+	// adopted or in use stay, and so do bound claims.
+	RemoveOnDelete OnDelete = "Remove"
+)
+
 // Policy says how one target is judged and kept in place.
 //
 // +kubebuilder:object:generate=true
@@ -60,6 +73,10 @@ type Policy struct {
 	// +optional
 	Adoption Adoption `json:"adoption,omitempty"`
 
+	// OnDelete is Leave, the default, or Remove.
+	// +optional
+	OnDelete OnDelete `json:"onDelete,omitempty"`
+
 	// Recovery says how to resume after a restore. The checks that it may name are
 	// MemberReachable and RestoreConfirmed. By default the first gates ObserveOnly
 	// and the second ApplyWithoutPrune.
@@ -83,6 +100,9 @@ func (p Policy) Validate(path *field.Path) field.ErrorList {
 	)
 	if known := []Adoption{AdoptIfUnchanged, AdoptAlways}; p.Adoption != "" && !slices.Contains(known, p.Adoption) {
 		errs = append(errs, field.NotSupported(path.Child("adoption"), p.Adoption, known))
+	}
+	if known := []OnDelete{LeaveOnDelete, RemoveOnDelete}; p.OnDelete != "" && !slices.Contains(known, p.OnDelete) {
+		errs = append(errs, field.NotSupported(path.Child("onDelete"), p.OnDelete, known))
 	}
 	// A check that nothing runs would bar the way for good.
 	known := []string{CheckMemberReachable, CheckRestoreConfirmed}

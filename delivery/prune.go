@@ -23,23 +23,30 @@ func (f *facts) prune(v standing, regression Regression, permission settle.Permi
 		// What is left is known to be a whole revision, however much the failed one added.
 		policy.MaxPercent = ptr.To[int32](100)
 	}
+	// A lone target's old pods serve until the new ones are healthy.
+	oldPodsServe := f.lone() && (v.landing || f.health.Status != health.Healthy)
+	d, err := f.stepPrune(policy, refsOf(f.sources), f.keepsOldObjects(v, regression), permission, oldPodsServe)
+	return d, quietly(d.Next, d.Progress, d.Progress.Reason == prune.ReasonInFlight && !v.worked), err
+}
+
+// stepPrune steps the engine with all the reads that it wants.
+func (f *facts) stepPrune(policy prune.Policy, source []prune.Ref, inFlight bool, permission settle.Permission, oldPodsServe bool) (prune.Decision, error) {
 	engine, err := prune.New(policy, f)
 	if err != nil {
-		return prune.Decision{}, note{}, err
+		return prune.Decision{}, err
 	}
 	snapshot := prune.Snapshot{
 		Owner: f.Owner, Key: f.Key, Revision: f.change.Revision,
-		Source:   prune.Source{Revision: f.change.Revision, Complete: true, Objects: refsOf(f.sources)},
-		Approval: f.Approval, Paused: f.Paused, Permission: permission,
-		InFlight: f.keepsOldObjects(v, regression),
-		Live:     f.shown(func(it *item) bool { return it.adopted || it.live == nil && f.wasAdopted(it.ref) }),
+		Source:   prune.Source{Revision: f.change.Revision, Complete: true, Objects: source},
+		Approval: f.Approval, Paused: f.Paused, Permission: permission, InFlight: inFlight,
+		Live: f.shown(func(it *item) bool { return it.adopted || it.live == nil && f.wasAdopted(it.ref) }),
 	}
 	d, err := engine.Step(f.stored.Prune, snapshot)
 	if err == nil && len(d.Inspect) > 0 {
 		snapshot.Live = f.shown(func(it *item) bool { return it.live != nil || f.wasAdopted(it.ref) })
 	}
 	for err == nil && len(d.Inspect)+len(d.List) > 0 {
-		if snapshot, err = f.answer(d, snapshot, v); err == nil {
+		if snapshot, err = f.answer(d, snapshot, oldPodsServe); err == nil {
 			d, err = engine.Step(f.stored.Prune, snapshot)
 		}
 	}
@@ -51,14 +58,14 @@ func (f *facts) prune(v standing, regression Regression, permission settle.Permi
 			d, err = engine.Step(f.stored.Prune, snapshot)
 		}
 	}
-	return d, quietly(d.Next, d.Progress, d.Progress.Reason == prune.ReasonInFlight && !v.worked), err
+	return d, err
 }
 
 // shown describes the desired objects that pass a test.
 func (f *facts) shown(test func(*item) bool) (all []prune.Live) {
 	for i := range f.items {
 		switch it := &f.items[i]; {
-		case !test(it):
+		case !test(it), it.neverWritten, f.tearsDown():
 		case it.live != nil:
 			live := prune.LiveOf(it.ref, it.live, f.Labels)
 			live.Adopted = it.adopted && it.obstacle == nil
@@ -71,7 +78,7 @@ func (f *facts) shown(test func(*item) bool) (all []prune.Live) {
 }
 
 // answer adds to a snapshot the reads and listings that a decision asks for.
-func (f *facts) answer(d prune.Decision, snapshot prune.Snapshot, v standing) (prune.Snapshot, error) {
+func (f *facts) answer(d prune.Decision, snapshot prune.Snapshot, oldPodsServe bool) (prune.Snapshot, error) {
 	if err := f.need(d.Inspect); err != nil {
 		return snapshot, err
 	}
@@ -83,11 +90,11 @@ func (f *facts) answer(d prune.Decision, snapshot prune.Snapshot, v standing) (p
 			needs.Contents = append(needs.Contents, container)
 		}
 	}
-	// A lone target's old pods serve until the new ones are healthy.
-	oldPodsServe := f.lone() && (v.landing || f.health.Status != health.Healthy)
 	for _, ref := range d.Inspect {
 		live := f.inspect(ref)
 		live.StillUsed = oldPodsServe && !f.mayBlock(ref, f.reads[ref].Object)
+		// A teardown does not wait for an approval to lose data. It leaves the claim.
+		live.Protected = live.Protected || f.tearsDown() && live.Confirm && is(ref, "PersistentVolumeClaim")
 		snapshot.Live = append(snapshot.Live, live)
 	}
 	return snapshot, needs.orNil()
@@ -109,7 +116,9 @@ func (f *facts) inspect(ref prune.Ref) prune.Live {
 // first, and a rule that takes the place of an old one is there.
 func (f *facts) keepsOldObjects(v standing, regression Regression) bool {
 	if f.lone() {
-		return v.landing && f.any(func(it *item) bool { return it.pending && (f.problemWith(it) == nil || isRule(it.ref)) })
+		return v.landing && (f.preflight.blocked || f.any(func(it *item) bool {
+			return it.pending && it.phase.stage < stagePost && (f.problemWith(it) == nil || isRule(it.ref))
+		}))
 	}
 	unread := f.any(func(it *item) bool { return it.obstacle != nil && it.live == nil })
 	return v.inFlight || f.change.Halted || !v.worked || regression.Health != "" || unread

@@ -1,8 +1,11 @@
 package delivery
 
 import (
+	"slices"
+
 	"github.com/settle/settle"
 	"github.com/settle/settle/delay/retry"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/text"
 )
 
@@ -14,7 +17,7 @@ type reach struct {
 	note      note
 }
 
-// reachOf asks for the desired objects, unless the breaker spares the cluster.
+// reachOf asks for the desired objects, and in a teardown for those of the inventory, unless the breaker spares the cluster.
 func reachOf(in *inputs) (reach, error) {
 	breaker, err := retry.NewBreaker(in.policy.Breaker, in)
 	if err != nil {
@@ -27,10 +30,16 @@ func reachOf(in *inputs) (reach, error) {
 		return reach{}, err
 	}
 	if d.Allow {
-		if err := in.need(refsOf(in.sources)); err != nil {
+		refs := refsOf(in.sources)
+		for i := 0; in.tearsDown() && i < len(in.stored.Prune.Inventory); i++ {
+			if ref := in.stored.Prune.Inventory[i].Ref; !slices.Contains(refs[:len(in.sources)], ref) {
+				refs = append(refs, ref)
+			}
+		}
+		if err := in.need(refs); err != nil {
 			return reach{}, err
 		}
-		silence := in.silence()
+		silence := in.silence(refs)
 		if silence == nil {
 			return reach{reachable: true}, nil
 		}
@@ -48,9 +57,9 @@ func reachOf(in *inputs) (reach, error) {
 }
 
 // silence returns the error of the first read, if the cluster answered none of them.
-func (in *inputs) silence() (first error) {
-	for i, s := range in.sources {
-		err := in.reads[s.ref].Err
+func (in *inputs) silence(refs []prune.Ref) (first error) {
+	for i, ref := range refs {
+		err := in.reads[ref].Err
 		if !isSilence(err) {
 			return nil
 		}

@@ -1,8 +1,8 @@
 package delivery
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,7 +18,11 @@ const noObject = "1"
 
 // toSend returns the apply of an item, with our marks and the preconditions.
 func (f *facts) toSend(it *item) (*unstructured.Unstructured, *problem) {
-	sent, err := f.differ.ForApply(it.pair(), f.Manager)
+	objects := it.pair()
+	if it.replacement.allowed || it.job.outdated {
+		objects.Live = nil // Nothing of the old object carries over.
+	}
+	sent, err := f.differ.ForApply(objects, f.Manager)
 	if err != nil {
 		return nil, &problem{refused: true, message: "apply " + it.ref.String() + ": " + err.Error()}
 	}
@@ -29,10 +33,12 @@ func (f *facts) toSend(it *item) (*unstructured.Unstructured, *problem) {
 	if it.taking == diff.Adopting && f.wroteBefore(it.live) {
 		delete(annotations, marks.Digest)
 	}
+	if is(it.ref, "Secret") || it.createOnly {
+		annotations[marks.Version] = fmt.Sprint(f.versionOf(it.desired))
+	}
 	if run := it.job.run; run.Job != "" {
-		annotations[marks.Run], sent = run.mark(), withoutTTL(sent)
-		if ttl := ttlOf(it.object); ttl != nil && run.ended() {
-			_ = unstructured.SetNestedField(sent.Object, ttl, "spec", ttlField) // It has a spec.
+		if annotations[marks.Run] = run.mark(); is(it.ref, "Job") && !run.ended() {
+			sent = withoutTTL(sent)
 		}
 	}
 	setEntries(sent, "labels", f.Labels)
@@ -62,18 +68,21 @@ func (it *item) halfAdopted() bool {
 	return it.taking == diff.Keeping && annotationOf(it.live, marks.Adopted) != "" && annotationOf(it.live, marks.Digest) == ""
 }
 
-// lastRefusal returns the causes for which the server has just found an apply invalid.
-func (f *facts) lastRefusal(ref prune.Ref) []metav1.StatusCause {
-	if results := f.results[ref]; len(results) > 0 && results[len(results)-1].Verb == VerbApply {
-		return causesOf(results[len(results)-1].Err)
+// lastRefusal returns the error of the apply that was just made or tried, if any.
+func (f *facts) lastRefusal(ref prune.Ref) error {
+	switch results := f.results[ref]; {
+	case len(results) == 0:
+		return f.dryRuns[call{ref, VerbApply}].Err
+	case results[len(results)-1].Verb == VerbApply:
+		return results[len(results)-1].Err
 	}
 	return nil
 }
 
 // clearingOf returns the patch that removes the leftovers for which an apply was refused.
 func (f *facts) clearingOf(it *item) diff.Patch {
-	causes := f.lastRefusal(it.ref)
-	if len(causes) == 0 || it.taking == diff.Adopting || it.job.run.Job != "" {
+	causes := causesOf(f.lastRefusal(it.ref))
+	if len(causes) == 0 || it.taking == diff.Adopting || it.job.run.Job != "" || slices.ContainsFunc(causes, isImmutable) {
 		return diff.Patch{}
 	}
 	sent, p := f.toSend(it)
@@ -82,16 +91,4 @@ func (f *facts) clearingOf(it *item) diff.Patch {
 	}
 	patch, _ := f.differ.Clear(diff.Objects{Desired: sent, Live: it.live}, f.Manager, causes) // With no patch, the refusal stands.
 	return patch
-}
-
-// mustReplace reports whether a Job has to be deleted, so that its new version can be made.
-// One that must not be deleted gets an apply, and the server says why it refuses that.
-func (f *facts) mustReplace(it *item) bool {
-	immutable := slices.ContainsFunc(f.lastRefusal(it.ref), func(c metav1.StatusCause) bool { return strings.Contains(c.Message, "immutable") })
-	if it.job.run.Job == "" || it.live == nil || !it.job.outdated && !immutable || it.taking != diff.Keeping || it.adopted || prune.LiveOf(it.ref, it.live, f.Labels).Protected {
-		return false
-	}
-	return !f.any(func(other *item) bool {
-		return other.live != nil && slices.ContainsFunc(other.live.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == it.live.GetUID() })
-	})
 }

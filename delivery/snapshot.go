@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,7 @@ import (
 const (
 	annotationApprovePrune   = "approve-prune"
 	annotationConfirmRestore = "confirm-restore"
+	annotationAbandon        = "abandon"
 )
 
 // Snapshot is what the target should have, and what the caller observed.
@@ -53,6 +55,9 @@ type Snapshot struct {
 	Approval string
 	// Confirmation passes [CheckRestoreConfirmed].
 	Confirmation string
+	// Deleting says that the owner has a deletion timestamp. If it also has our finalizer, a step
+	// tears its objects down, and reads only the hooks among Objects. With Abandon it leaves them.
+	Deleting, HasFinalizer, Abandon bool
 
 	// Objects are all that the target should have, typed or unstructured, in any order.
 	// If you cannot get all of them, do not step: what is left out is pruned.
@@ -96,8 +101,8 @@ type Needs struct {
 	Objects []prune.Ref
 	// Contents are Namespaces and CRDs whose objects are to be listed.
 	Contents []prune.Ref
-	// DryRuns are applies to try with dryRun=All. They show whether an object can be adopted.
-	DryRuns []*unstructured.Unstructured
+	// DryRuns are writes to try with dryRun=All.
+	DryRuns []Write
 	// Schemas are kinds of which it must be known whether they can report on their health.
 	Schemas []schema.GroupVersionKind
 	// Alerts asks for the target's alerts.
@@ -118,7 +123,7 @@ type Reads struct {
 	Objects []Read
 	// Contents describe each object with [prune.LiveOf] and [Snapshot.Labels].
 	Contents []prune.Listing
-	DryRuns  []Read
+	DryRuns  []Result
 	// Schemas come from [health.ReportingOf]. Give the zero value for one that cannot be read.
 	Schemas map[schema.GroupVersionKind]health.Reporting
 	// Alerts comes from [assessment.ScoreAlerts] or [assessment.Unreadable].
@@ -145,6 +150,7 @@ type Read struct {
 //	Confirmation  the annotation example.com/confirm-restore
 //	DriftToken    the annotation [drift.AnnotationToken]
 //	Paused        the label [drift.LabelPaused]
+//	Abandon       the annotation example.com/abandon=true, or the finalizer "orphan"
 //
 // For nil the snapshot is empty, and Step refuses it.
 func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
@@ -158,6 +164,8 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 	}
 	_, s.Approval = ApprovalOf(owner, kind)
 	s.Confirmation = owner.GetAnnotations()[s.qualified(annotationConfirmRestore)]
+	s.Deleting, s.HasFinalizer = owner.GetDeletionTimestamp() != nil, slices.Contains(owner.GetFinalizers(), s.Finalizer())
+	s.Abandon = owner.GetAnnotations()[s.qualified(annotationAbandon)] == "true" || slices.Contains(owner.GetFinalizers(), metav1.FinalizerOrphanDependents)
 
 	label, name := s.qualified(strings.ToLower(kind.Kind)), owner.GetName()
 	if len(validation.IsValidLabelValue(name)) > 0 {
@@ -175,6 +183,9 @@ func ApprovalOf(owner metav1.Object, kind schema.GroupKind) (key, value string) 
 	key = kind.Group + "/" + annotationApprovePrune
 	return key, owner.GetAnnotations()[key]
 }
+
+// Finalizer returns the name of the one that holds an owner until its teardown is over.
+func (s *Snapshot) Finalizer() string { return s.qualified("teardown") }
 
 func (s *Snapshot) qualified(name string) string { return s.Kind.Group + "/" + name }
 

@@ -20,6 +20,7 @@ type source struct {
 	identity string
 	original runtime.Object
 	path     *field.Path
+	traits
 }
 
 // ValidateObjects returns what would make [Engine.Step] refuse the objects, so that
@@ -37,7 +38,13 @@ func sourcesOf(objects []runtime.Object, path *field.Path) (sources []source, er
 	add := func(obj runtime.Object, path *field.Path) {
 		kind, metadata := object.GVK(obj), object.Of(obj).Get("metadata")
 		ref := prune.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: metadata.Get("namespace").Str(), Name: metadata.Get("name").Str()}
+		traits, err := traitsOf(metadata, path)
+		if prefix := metadata.Get("generateName").Str(); ref.Name == "" && prefix != "" && (traits.isHook() || traits.neverWritten) {
+			ref.Name = prefix + "hook" // Each run takes the place of the last.
+		}
 		switch identity := identityOf(ref); {
+		case err != nil:
+			errs = append(errs, err)
 		case kind.Version == "" || ref.Kind == "" || ref.Name == "":
 			errs = append(errs, field.Required(path, "give apiVersion, kind and metadata.name"))
 		case ref.Name == "." || ref.Name == ".." || strings.ContainsAny(ref.Name, "/%"):
@@ -45,7 +52,7 @@ func sourcesOf(objects []runtime.Object, path *field.Path) (sources []source, er
 		case seen[identity]:
 			errs = append(errs, field.Duplicate(path, ref.String()))
 		default:
-			if seen[identity], sources = true, append(sources, source{ref, identity, obj, path}); is(ref, "Job") {
+			if seen[identity], sources = true, append(sources, source{ref, identity, obj, path, traits}); is(ref, "Job") || traits.isHook() {
 				jobs++
 			}
 		}
@@ -65,7 +72,7 @@ func sourcesOf(objects []runtime.Object, path *field.Path) (sources []source, er
 	}
 	if prune.CheckSize(refsOf(sources)) != nil || jobs > mostJobs {
 		return nil, append(errs, field.Invalid(path, len(sources), fmt.Sprintf(
-			"must be at most %d objects, with at most %d Jobs, whose names fit in a state of 1 MiB; split the set", prune.MaxInventory, mostJobs)))
+			"must be at most %d objects, with at most %d Jobs and hooks, whose names fit in a state of 1 MiB; split the set", prune.MaxInventory, mostJobs)))
 	}
 	slices.SortFunc(sources, func(a, b source) int {
 		return cmp.Or(cmp.Compare(rankOf(a.ref), rankOf(b.ref)), cmp.Compare(a.identity, b.identity))

@@ -42,6 +42,14 @@ type State struct {
 	// +optional
 	Turn Turn `json:"turn,omitempty,omitzero"`
 
+	// Course is how far the latest content has come through its hooks and phases.
+	// +optional
+	Course Course `json:"course,omitempty,omitzero"`
+
+	// Teardown is set once the owner is deleted, if its objects are to be removed.
+	// +optional
+	Teardown Teardown `json:"teardown,omitempty,omitzero"`
+
 	// Drift is the last check for drift, and the time of the next.
 	// +optional
 	Drift drift.State `json:"drift,omitempty,omitzero"`
@@ -56,7 +64,7 @@ type State struct {
 	// +listType=atomic
 	Contested []string `json:"contested,omitempty"`
 
-	// Jobs has the run of each desired Job.
+	// Jobs has the runs of the desired Jobs and hooks.
 	// +optional
 	// +listType=atomic
 	Jobs []JobRun `json:"jobs,omitempty"`
@@ -147,6 +155,8 @@ func (s State) Report() rollout.Report {
 		report.Health = health.Unknown
 	case report.Health == health.Healthy && s.Regression.Health != "":
 		report.Health, report.Message = s.Regression.Health, s.Regression.Message
+	case s.Course.Failure != "":
+		report.Health, report.Message = health.Degraded, s.Course.Failure
 	case assessed.Reason == assessment.ReasonPropagationFailed:
 		// The cluster refused the change for as long as it was offered.
 		report.Health = health.Degraded

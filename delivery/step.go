@@ -70,9 +70,15 @@ func (e *Engine) decide(state State, snapshot Snapshot) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
+	if in.tearsDown() && (in.Abandon || e.policy.OnDelete != RemoveOnDelete) {
+		return leaveAll(state), nil
+	}
 	f, err := observe(in)
 	if err != nil {
 		return Decision{}, err
+	}
+	if in.tearsDown() {
+		return tearDown(f)
 	}
 	r, err := judge(f)
 	if err != nil {

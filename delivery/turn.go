@@ -38,25 +38,19 @@ type Turn struct {
 
 // turnFacts say whether a child needs another turn.
 type turnFacts struct {
-	// content is the hash of the objects that are desired now.
-	content string
-	// changed says that they are not those that landed.
+	// changed says that the desired objects are not those that landed.
 	changed bool
 	// undone says that the target was edited during a halt, and staysHalted that this may be so.
 	undone, staysHalted bool
 }
 
 func (f *facts) turnOf(all []desired) (t turnFacts) {
-	if f.lone() {
-		return t
-	}
-	t.content = revisionOf(all)
-	if !f.assessing() {
+	if f.lone() || f.tearsDown() || !f.assessing() {
 		return t
 	}
 	was, drifted := f.stored.Turn, f.any((*item).drifted)
 	if was.Content != "" {
-		t.changed = was.Content != t.content || slices.ContainsFunc(all, f.isNewSecret)
+		t.changed = was.Content != f.content || slices.ContainsFunc(all, f.isNewSecret)
 	} else {
 		// A state of format 1 does not say what landed, so any difference may be new content.
 		t.changed = f.hasLanded() && drifted && f.policy.Drift.Mode != drift.ModeObserve
@@ -80,11 +74,11 @@ func (f *facts) holdChanged() (items []item) {
 		// Under format 1 an object has no digest, by which to tell an edit from new content.
 		known := f.stored.Turn.Content != "" || len(it.changes) == 0
 		switch {
-		case !listed.Has(identityOf(it.ref)), newJob && it.live == nil:
+		case !listed.Has(identityOf(it.ref)), it.isHook(), newJob && it.live == nil:
 		case it.live == nil, it.current && known && !newJob:
 			items = append(items, it)
 		default:
-			items = append(items, item{desired: it.desired, live: it.live, current: true, held: true})
+			items = append(items, item{desired: it.desired, live: it.live, phase: it.phase, current: true, held: true})
 		}
 	}
 	return items
@@ -103,7 +97,7 @@ func (f *facts) turnAfter(assessed assessment.State, sound bool) Turn {
 		t = Turn{Halted: t.Halted}
 	}
 	if t.Content == "" && assessed.Evidence == delay.Landed && !f.turn.changed {
-		t.Content = f.turn.content
+		t.Content = f.content
 	}
 	if !f.turn.changed && !f.turn.undone {
 		t.WantedSince = metav1.Time{}

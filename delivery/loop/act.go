@@ -7,7 +7,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -15,26 +14,22 @@ import (
 	"github.com/settle/settle/drift/prune"
 )
 
-func applies(objects []*unstructured.Unstructured, dryRun bool) []Write {
-	writes := make([]Write, len(objects))
-	for i, obj := range objects {
-		writes[i] = Write{Ref: delivery.RefOf(obj), Verb: delivery.VerbApply, DryRun: dryRun, Apply: obj}
-	}
-	return writes
-}
-
-func batchesOf(d delivery.Decision) (batches [][]Write) {
+func batchesOf(d delivery.Decision) (batches [][]delivery.Write) {
 	for _, objects := range delivery.Batches(d.Apply) {
-		batches = append(batches, applies(objects, false))
+		applies := make([]delivery.Write, len(objects))
+		for i, obj := range objects {
+			applies[i] = delivery.Write{Ref: delivery.RefOf(obj), Verb: delivery.VerbApply, Object: obj}
+		}
+		batches = append(batches, applies)
 	}
-	var patches, deletes []Write
+	var patches, deletes []delivery.Write
 	for _, patch := range d.Patch {
-		patches = append(patches, Write{Ref: patch.Ref, Verb: delivery.VerbPatch, Patch: patch.Patch})
+		patches = append(patches, delivery.Write{Ref: patch.Ref, Verb: delivery.VerbPatch, Patch: patch.Patch})
 	}
 	for _, deletion := range d.Delete {
-		deletes = append(deletes, Write{Ref: deletion.Ref, Verb: delivery.VerbDelete, Delete: deletion})
+		deletes = append(deletes, delivery.Write{Ref: deletion.Ref, Verb: delivery.VerbDelete, Delete: deletion})
 	}
-	return slices.DeleteFunc(append(batches, patches, deletes), func(batch []Write) bool { return len(batch) == 0 })
+	return slices.DeleteFunc(append(batches, patches, deletes), func(batch []delivery.Write) bool { return len(batch) == 0 })
 }
 
 // act makes a decision's writes, and puts their results and the objects as they now are in the snapshot.
@@ -72,7 +67,7 @@ func (r *run) act(ctx context.Context, d delivery.Decision) {
 	for _, result := range r.Snapshot.Results {
 		written.Insert(result.Ref)
 	}
-	reads.DryRuns = slices.DeleteFunc(reads.DryRuns, func(read delivery.Read) bool { return written.Has(read.Ref) })
+	reads.DryRuns = slices.DeleteFunc(reads.DryRuns, func(tried delivery.Result) bool { return written.Has(tried.Ref) || tried.Err != nil })
 	reads.Contents, reads.Metrics = nil, nil
 }
 

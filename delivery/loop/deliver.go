@@ -35,9 +35,10 @@ type Target struct {
 // Deliver steps, stores and writes until nothing more can be done now. It returns when to
 // reconcile again. An error is that of the owner or the context, or an [InvalidError].
 func Deliver(ctx context.Context, target Target) (settle.Next, error) {
-	r := &run{Target: target}
-	r.State.Adopt(r.Snapshot.Owner)
-	r.Snapshot.HasDryRuns, r.Snapshot.HasSchemas, r.Snapshot.Watched = true, true, true
+	if target.Snapshot.Deleting && !target.Snapshot.HasFinalizer {
+		return settle.Never(), nil
+	}
+	r := newRun(target)
 	defer r.announce()
 
 	var stored *settle.Progress
@@ -46,18 +47,15 @@ func Deliver(ctx context.Context, target Target) (settle.Next, error) {
 		if err != nil {
 			return settle.Never(), err
 		}
-		if stored == nil || d.Changed || d.Progress != *stored || len(d.Delete) > 0 {
-			// A delete needs the write even if nothing has changed: a stale owner then meets a conflict.
-			if err := r.Owner.Store(ctx, d, len(d.Delete) > 0); err != nil {
-				return settle.Never(), err
-			}
+		if err := r.store(ctx, d, stored == nil || d.Progress != *stored); err != nil {
+			return settle.Never(), err
 		}
 		r.State, stored = d.State, &d.Progress
 		r.note(d)
 
 		idle := len(d.Apply)+len(d.Patch)+len(d.Delete) == 0
 		switch {
-		case idle && (round == 1 || r.Snapshot.Watched):
+		case idle && (round == 1 || r.Snapshot.Watched || r.Snapshot.Deleting && !d.Finalizer):
 			return d.Next, nil
 		case idle || round == mostRounds:
 			return settle.Earliest(d.Next, settle.At(r.Clock.Now().Add(soon))), nil
@@ -67,6 +65,46 @@ func Deliver(ctx context.Context, target Target) (settle.Next, error) {
 		}
 		r.act(ctx, d)
 	}
+}
+
+// Preview returns what Deliver would do with the target's objects. It makes reads and dry
+// runs, and needs neither an Owner nor Monitoring.
+func Preview(ctx context.Context, target Target) (delivery.Preview, error) {
+	r := newRun(target)
+	r.Snapshot.Assignment = nil
+	for ctx.Err() == nil {
+		preview, err := r.Engine.Preview(r.State, r.Snapshot)
+		if err != nil || !preview.Needs.Any() {
+			return preview, err
+		}
+		r.read(ctx, preview.Needs)
+	}
+	return delivery.Preview{}, ctx.Err()
+}
+
+func newRun(target Target) *run {
+	r := &run{Target: target}
+	r.State.Adopt(r.Snapshot.Owner)
+	r.Snapshot.HasDryRuns, r.Snapshot.HasSchemas, r.Snapshot.Watched = true, true, true
+	return r
+}
+
+// store writes a decision to the owner, if it has news, and sets the finalizer.
+func (r *run) store(ctx context.Context, d delivery.Decision, news bool) (err error) {
+	s := &r.Snapshot
+	if d.Finalizer && !s.HasFinalizer {
+		err = r.Owner.SetFinalizer(ctx, s.Finalizer(), true)
+	}
+	// A delete needs the write even if nothing has changed: a stale owner then meets a conflict.
+	if err == nil && (news || d.Changed || len(d.Delete) > 0) {
+		err = r.Owner.Store(ctx, d, len(d.Delete) > 0)
+	}
+	if err == nil && !d.Finalizer && s.HasFinalizer {
+		r.tell(EventKept, "left in place, as kept, in use or holding data: ", d.Kept)
+		err = r.Owner.SetFinalizer(ctx, s.Finalizer(), false)
+	}
+	s.HasFinalizer = d.Finalizer
+	return err
 }
 
 // run is one call of Deliver. Its snapshot gathers the reads and the results.
@@ -113,8 +151,10 @@ func (r *run) read(ctx context.Context, needs delivery.Needs) {
 	for _, container := range needs.Contents {
 		reads.Contents = append(reads.Contents, r.Cluster.Contents(ctx, container))
 	}
-	for _, batch := range delivery.Batches(needs.DryRuns) {
-		reads.DryRuns = append(reads.DryRuns, r.Cluster.Write(ctx, applies(batch, true))...)
+	if len(needs.DryRuns) > 0 {
+		for i, answer := range r.Cluster.Write(ctx, needs.DryRuns) {
+			reads.DryRuns = append(reads.DryRuns, delivery.Result{Ref: answer.Ref, Verb: needs.DryRuns[i].Verb, Err: answer.Err, Object: answer.Object})
+		}
 	}
 	for _, kind := range needs.Schemas {
 		if reads.Schemas == nil {

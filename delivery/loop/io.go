@@ -3,12 +3,10 @@ package loop
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 )
@@ -22,23 +20,11 @@ type Cluster interface {
 	Ping(ctx context.Context) error
 	// Write makes the writes in any order, or at once. It returns the answer to each: an
 	// error, or else the object if the server sent it back.
-	Write(ctx context.Context, writes []Write) []delivery.Read
+	Write(ctx context.Context, writes []delivery.Write) []delivery.Read
 	// Contents lists what a Namespace or a CRD holds.
 	Contents(ctx context.Context, container prune.Ref) prune.Listing
 	// Reporting reads a kind's schema; see [health.ReportingOf].
 	Reporting(ctx context.Context, kind schema.GroupVersionKind) health.Reporting
-}
-
-// Write is one call about one object. It has the field of its verb.
-type Write struct {
-	Ref  prune.Ref
-	Verb delivery.Verb
-	// DryRun asks the server to answer an apply, and to store nothing.
-	DryRun bool
-
-	Apply  *unstructured.Unstructured
-	Patch  diff.Patch
-	Delete prune.Deletion
 }
 
 // Owner is the object whose status holds a target's state.
@@ -49,6 +35,8 @@ type Owner interface {
 	// Confirm comes before the writes to the cluster. It fails if the owner's own cluster may
 	// have been restored since the owner was read.
 	Confirm(ctx context.Context) error
+	// SetFinalizer adds or removes a finalizer, on the same condition as Store.
+	SetFinalizer(ctx context.Context, name string, present bool) error
 	// Announce records an Event.
 	Announce(reason, message string)
 }

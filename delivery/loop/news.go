@@ -20,6 +20,8 @@ const (
 	EventReleased = "Released"
 	// EventPruned is for the objects of a prune that has begun.
 	EventPruned = "Pruned"
+	// EventKept is for the objects that a teardown leaves.
+	EventKept = "Kept"
 )
 
 // news is what the decisions of one reconcile set out to do.

@@ -2,6 +2,7 @@ package prune
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,6 +48,8 @@ type Live struct {
 	// Last says that the object is marked to be deleted after the others, just
 	// before Namespaces and CustomResourceDefinitions.
 	Last bool
+	// Phase is the one in which it was applied. Higher phases are deleted first.
+	Phase int32
 	// ClusterScoped says that the object has no namespace, whatever Ref says.
 	ClusterScoped bool
 	// Parent is the object's first owner reference, and MoreParents are the rest, all in
@@ -69,6 +72,7 @@ type Live struct {
 //	argocd.argoproj.io/sync-options: Prune=false or Delete=false      Protected
 //	argocd.argoproj.io/sync-options: Prune=confirm or Delete=confirm  Confirm
 //	argocd.argoproj.io/sync-options: PruneLast=true                   Last
+//	argocd.argoproj.io/sync-wave                                      Phase
 //
 // Flux's marks may be labels or annotations, and the others are annotations. Confirm is
 // also set for a bound PersistentVolumeClaim, and for a StatefulSet that deletes its claims.
@@ -139,6 +143,8 @@ func (l *Live) readMarks(labels, annotations map[string]string) {
 		argo("Prune=false") || argo("Delete=false") || has(annotations["helm.sh/resource-policy"], "keep")
 	l.Confirm = argo("Prune=confirm") || argo("Delete=confirm")
 	l.Last = argo("PruneLast=true")
+	phase, _ := strconv.ParseInt(strings.TrimSpace(annotations["argocd.argoproj.io/sync-wave"]), 10, 32) // One that is no number is 0.
+	l.Phase = int32(phase)
 	l.Adopted = annotations[marks.Adopted] == "true"
 }
 

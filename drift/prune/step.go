@@ -56,6 +56,8 @@ type Deletion struct {
 	Ref             Ref
 	UID             types.UID
 	ResourceVersion string
+	// Orphan asks to keep what the object owns. Only package delivery sets it.
+	Orphan bool
 }
 
 // Held is an object that is no longer desired, and must not be deleted yet.
@@ -63,6 +65,8 @@ type Held struct {
 	Ref Ref
 	// Reason is one of the Reason constants.
 	Reason string
+	// Passing says that it is in use by an object that is itself being deleted.
+	Passing bool
 }
 
 // Engine decides what to prune. It keeps nothing between steps, and is safe for
@@ -237,7 +241,7 @@ func (s *step) holdKept(unwanted []*Entry, all dependents) (toDelete []*Entry) {
 		case s.live[id].Protected:
 			s.hold(entry.Ref, ReasonProtected)
 		case inUse:
-			s.hold(entry.Ref, ReasonInUse)
+			s.Held = append(s.Held, Held{Ref: entry.Ref, Reason: ReasonInUse, Passing: dependent.Presence == Terminating})
 		case s.mustList(id) && !answered:
 			s.List = append(s.List, entry.Ref)
 			fallthrough

@@ -10,11 +10,13 @@ import (
 // the other objects. It returns that wave, and those of its objects that must go
 // before the next starts.
 func (s *step) deleteWave(toDelete []*Entry) (current wave, awaited []*Entry) {
-	current = waveContainers
+	first := turn{wave: waveContainers}
 	ours, holdsUnread := s.containers(), map[identity]bool{}
 	for _, entry := range toDelete {
 		id := entry.identity()
-		current = min(current, waveOf(id, s.live[id]))
+		if own := turnOf(id, s.live[id]); own.before(first) {
+			first = own
+		}
 		if !s.live[id].exists() {
 			for _, container := range ours.containing(id) {
 				holdsUnread[container] = true
@@ -24,7 +26,7 @@ func (s *step) deleteWave(toDelete []*Entry) (current wave, awaited []*Entry) {
 	for _, entry := range toDelete {
 		id := entry.identity()
 		live := s.live[id]
-		due := waveOf(id, live) == current
+		due := turnOf(id, live) == first
 		switch {
 		case s.unconfirmed(entry):
 			s.hold(entry.Ref, ReasonUnconfirmed)
@@ -41,7 +43,28 @@ func (s *step) deleteWave(toDelete []*Entry) (current wave, awaited []*Entry) {
 			awaited = append(awaited, entry)
 		}
 	}
-	return current, awaited
+	return first.wave, awaited
+}
+
+// A turn is a wave within a phase.
+type turn struct {
+	phase int32
+	wave  wave
+}
+
+// turnOf passes over the phases of the last two waves, which follow all the others.
+func turnOf(id identity, live Live) turn {
+	if w := waveOf(id, live); w < waveMarkedLast {
+		return turn{live.Phase, w}
+	}
+	return turn{wave: waveOf(id, live)}
+}
+
+func (t turn) before(other turn) bool {
+	if t.wave >= waveMarkedLast || other.wave >= waveMarkedLast || t.phase == other.phase {
+		return t.wave < other.wave
+	}
+	return t.phase > other.phase
 }
 
 // mustList reports whether the object may go only once its contents are listed.

@@ -17,6 +17,10 @@ const (
 	Adopted = Prefix + "adopted"
 	// Run tells one run of a Job from the next.
 	Run = Prefix + "run"
+	// Version is a number on a Secret or a create-only object, which rises when its data is written anew.
+	Version = Prefix + "version"
+	// Configuration is on a pod template, and changes with the ConfigMaps and Secrets that restart it.
+	Configuration = Prefix + "configuration"
 	// Entries has a hash of each of our entries in the lists that others add to, and that
 	// an apply replaces whole.
 	Entries = Prefix + "entries"

@@ -59,14 +59,19 @@ func reasons(err error) string {
 		if status := answer.Status(); status.Reason == metav1.StatusReasonInvalid && status.Details != nil && len(status.Details.Causes) > 0 {
 			var causes []string
 			for _, cause := range status.Details.Causes {
-				reason, _, _ := strings.Cut(withoutValues(cause.Message), "\n")
-				causes = append(causes, strings.TrimPrefix(cause.Field+": "+reason, ": "))
+				causes = append(causes, strings.TrimPrefix(cause.Field+": "+Reason(cause), ": "))
 			}
 			return strings.Join(slices.Compact(causes), "; ")
 		}
 	}
 	message = got.ReplaceAllString(dump.ReplaceAllString(withoutValues(message), ""), "")
 	return strings.Join(strings.Fields(message), " ")
+}
+
+// Reason returns the message of a validation error without the value that it is about.
+func Reason(cause metav1.StatusCause) string {
+	reason, _, _ := strings.Cut(withoutValues(cause.Message), "\n")
+	return reason
 }
 
 func withoutValues(message string) string {

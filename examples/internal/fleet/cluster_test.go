@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/prune"
 )
 
@@ -84,8 +83,8 @@ const crashMessage = "its pods keep crashing"
 var errNoAnswer = errors.New("it does not answer")
 
 // writeNow writes straight to the cluster.
-func (c *cluster) writeNow(revision string, w loop.Write) {
-	obj := w.Apply
+func (c *cluster) writeNow(revision string, w delivery.Write) {
+	obj := w.Object
 	if w.Verb == delivery.VerbPatch {
 		var err error
 		if obj, err = patched(c.withTrouble(w.Ref, c.live(w.Ref)), w.Patch.JSON()); err != nil {

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -10,7 +11,6 @@ import (
 	"github.com/settle/settle"
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 )
@@ -83,6 +83,9 @@ func (io childIO) Store(_ context.Context, d delivery.Decision, always bool) err
 // Confirm has nothing to look for, since no restore comes in the middle of a reconcile.
 func (childIO) Confirm(context.Context) error { return nil }
 
+// SetFinalizer is never called, since the simulated children leave their objects.
+func (childIO) SetFinalizer(context.Context, string, bool) error { return errors.ErrUnsupported }
+
 func (io childIO) Announce(reason, message string) { io.c.record(io.obj.Name, reason, message) }
 
 func (io childIO) Read(_ context.Context, refs []prune.Ref) ([]delivery.Read, bool) {
@@ -92,7 +95,7 @@ func (io childIO) Read(_ context.Context, refs []prune.Ref) ([]delivery.Read, bo
 // Ping has nothing to add, since the reads of a member that is down fail.
 func (childIO) Ping(context.Context) error { return nil }
 
-func (io childIO) Write(_ context.Context, writes []loop.Write) []delivery.Read {
+func (io childIO) Write(_ context.Context, writes []delivery.Write) []delivery.Read {
 	answers := make([]delivery.Read, len(writes))
 	for i, w := range writes {
 		if answers[i] = (delivery.Read{Ref: w.Ref, Err: io.c.ctx.Err()}); answers[i].Err == nil && !w.DryRun {

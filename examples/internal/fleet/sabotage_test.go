@@ -14,7 +14,6 @@ import (
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/consistency"
 	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/rollout"
@@ -28,7 +27,7 @@ type liar struct {
 	onTarget func(*child, *delivery.Snapshot)
 	onRead   func(*delivery.Read)
 	// onWrite returns false to drop the write.
-	onWrite      func(*loop.Write) bool
+	onWrite      func(*delivery.Write) bool
 	onChild      func(*child)
 	onParent     func(*parent)
 	sleepy, deaf bool
@@ -64,7 +63,7 @@ func (l liar) read(name string, refs []prune.Ref) ([]delivery.Read, bool) {
 	return reads, watched
 }
 
-func (l liar) write(obj *child, w loop.Write) error {
+func (l liar) write(obj *child, w delivery.Write) error {
 	if l.onWrite != nil && !l.onWrite(&w) {
 		return nil
 	}
@@ -111,8 +110,8 @@ var sabotages = []struct {
 	{"what was published passes for landed", landedFirst, func(t *trial) {
 		published := map[prune.Ref]delivery.Read{}
 		t.lie(liar{
-			onWrite: func(w *loop.Write) bool {
-				published[w.Ref] = delivery.Read{Ref: w.Ref, Object: w.Apply}
+			onWrite: func(w *delivery.Write) bool {
+				published[w.Ref] = delivery.Read{Ref: w.Ref, Object: w.Object}
 				return true
 			},
 			onRead: func(read *delivery.Read) {
@@ -249,10 +248,10 @@ var sabotages = []struct {
 		}})
 	}},
 	{"nothing is patched", driftIsHealed, func(t *trial) {
-		t.lie(liar{onWrite: func(w *loop.Write) bool { return !t.calm || w.Verb != delivery.VerbPatch }})
+		t.lie(liar{onWrite: func(w *delivery.Write) bool { return !t.calm || w.Verb != delivery.VerbPatch }})
 	}},
 	{"the workload is pruned", prunesAreSafe, func(t *trial) {
-		t.lie(liar{onWrite: func(w *loop.Write) bool {
+		t.lie(liar{onWrite: func(w *delivery.Write) bool {
 			if w.Verb == delivery.VerbDelete {
 				w.Ref = workload
 			}

@@ -10,7 +10,6 @@ import (
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delay"
 	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/rollout"
@@ -27,7 +26,7 @@ type world interface {
 	target(obj *child) delivery.Snapshot
 	// These are the calls to a member, and to its monitoring.
 	read(name string, refs []prune.Ref) (reads []delivery.Read, watched bool)
-	write(obj *child, w loop.Write) error
+	write(obj *child, w delivery.Write) error
 	alerts(name string) assessment.Reading
 	metrics(name string, queries []assessment.Query) []assessment.Answer
 	// call makes a write of obj to the hub.
@@ -91,10 +90,10 @@ func (s *Sim) read(name string, refs []prune.Ref) (reads []delivery.Read, watche
 }
 
 // write publishes an apply for the member's agent. A delete goes straight to the member.
-func (s *Sim) write(obj *child, w loop.Write) error {
+func (s *Sim) write(obj *child, w delivery.Write) error {
 	switch m := s.members[obj.Name]; w.Verb {
 	case delivery.VerbApply:
-		m.publish(commit{obj.Spec.Revision, obj.Spec.Attempt}, w.Apply)
+		m.publish(commit{obj.Spec.Revision, obj.Spec.Attempt}, w.Object)
 	case delivery.VerbDelete:
 		delete(m.objects, w.Ref)
 		m.notify()

@@ -15,7 +15,6 @@ import (
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delay"
 	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/rollout"
 )
@@ -128,9 +127,9 @@ func (t *trial) metrics(name string, queries []assessment.Query) []assessment.An
 }
 
 // write makes each write to a member a call of its own, which may fail.
-func (t *trial) write(obj *child, w loop.Write) error {
+func (t *trial) write(obj *child, w delivery.Write) error {
 	c, given := t.clusters[obj.Name], commit{obj.Spec.Revision, obj.Spec.Attempt}
-	seen, do := memberWrite{child: obj, revision: given.revision, apply: w.Apply}, func() { c.publish(given, w.Apply) }
+	seen, do := memberWrite{child: obj, revision: given.revision, apply: w.Object}, func() { c.publish(given, w.Object) }
 	switch {
 	case w.Verb == delivery.VerbDelete:
 		seen, do = memberWrite{child: obj, deleted: w.Ref}, func() {

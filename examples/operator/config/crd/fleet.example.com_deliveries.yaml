@@ -674,6 +674,12 @@ spec:
                         pattern: ^(0|([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|µs|ms|s|m|h)){1,4})$
                         type: string
                     type: object
+                  onDelete:
+                    description: OnDelete is Leave, the default, or Remove.
+                    enum:
+                    - Leave
+                    - Remove
+                    type: string
                   prune:
                     description: Prune limits what may be deleted without an approval.
                     properties:
@@ -1139,6 +1145,56 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              course:
+                description: Course is how far the latest content has come through
+                  its hooks and phases.
+                properties:
+                  content:
+                    description: Content is a hash of the objects, without the values
+                      of Secrets.
+                    type: string
+                  failure:
+                    description: Failure says why that phase has failed.
+                    type: string
+                  installed:
+                    description: Installed says that all the objects but the hooks
+                      have once been written.
+                    type: boolean
+                  number:
+                    description: Number tells the hook runs of this occasion from
+                      those of others.
+                    format: int32
+                    type: integer
+                  occasion:
+                    description: Occasion is empty if the content was there already.
+                    enum:
+                    - Install
+                    - Upgrade
+                    - Rollback
+                    type: string
+                  owesPostInstall:
+                    description: OwesPostInstall lasts from an install until a change
+                      has landed.
+                    type: boolean
+                  phase:
+                    description: Phase is the one that the change waits for, since
+                      Since.
+                    type: string
+                  since:
+                    format: date-time
+                    type: string
+                  tried:
+                    description: Tried says that the objects of all the phases have
+                      had their dry run.
+                    type: boolean
+                  withheld:
+                    description: Withheld has a hash of each object that a failed
+                      dry run holds back, unless they are too many.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               drift:
                 description: Drift is the last check for drift, and the time of the
                   next.
@@ -1262,6 +1318,10 @@ spec:
                     apiVersion:
                       description: APIVersion is the group and version, such as apps/v1.
                       type: string
+                    blocks:
+                      description: Blocks says that a dry run was refused, so the
+                        rest of the change waits too.
+                      type: boolean
                     kind:
                       description: Kind is the object's kind.
                       type: string
@@ -1305,16 +1365,20 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               jobs:
-                description: Jobs has the run of each desired Job.
+                description: Jobs has the runs of the desired Jobs and hooks.
                 items:
-                  description: JobRun is the one run of a version of a Job's spec.
-                    It outlives the Job.
+                  description: JobRun is the one run of a version of a Job's spec,
+                    or of a hook at one moment. It outlives the Job.
                   properties:
                     job:
-                      description: Job is the Job's namespace/name.
+                      description: Job is the Job's namespace/name. For a hook of
+                        another kind, that kind comes first.
                       type: string
                     message:
                       description: Message says why it failed.
+                      type: string
+                    moment:
+                      description: Moment says when a hook runs, and for which change.
                       type: string
                     outcome:
                       description: Outcome is how far the run has come.
@@ -1547,6 +1611,23 @@ spec:
                   shows that the state has gone back in time.
                 format: int32
                 type: integer
+              teardown:
+                description: Teardown is set once the owner is deleted, if its objects
+                  are to be removed.
+                properties:
+                  stage:
+                    description: Stage is how far it has come.
+                    enum:
+                    - Removing
+                    - Removed
+                    - Clearing
+                    type: string
+                  startedAt:
+                    description: StartedAt is when the owner was first seen to be
+                      deleted.
+                    format: date-time
+                    type: string
+                type: object
               turn:
                 description: Turn is what a child remembers of its present assignment.
                 properties:

@@ -634,6 +634,12 @@ spec:
                         pattern: ^(0|([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|µs|ms|s|m|h)){1,4})$
                         type: string
                     type: object
+                  onDelete:
+                    description: OnDelete is Leave, the default, or Remove.
+                    enum:
+                    - Leave
+                    - Remove
+                    type: string
                   prune:
                     description: Prune limits what may be deleted without an approval.
                     properties:

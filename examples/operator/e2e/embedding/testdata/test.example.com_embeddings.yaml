@@ -715,6 +715,11 @@ spec:
                         pattern: ^(0|([0-9]{1,5}(\.[0-9]{1,9})?(ns|us|µs|ms|s|m|h)){1,4})$
                         type: string
                     type: object
+                  onDelete:
+                    enum:
+                    - Leave
+                    - Remove
+                    type: string
                   prune:
                     properties:
                       allowEmpty:
@@ -2034,6 +2039,38 @@ spec:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
+                  course:
+                    properties:
+                      content:
+                        type: string
+                      failure:
+                        type: string
+                      installed:
+                        type: boolean
+                      number:
+                        format: int32
+                        type: integer
+                      occasion:
+                        enum:
+                        - Install
+                        - Upgrade
+                        - Rollback
+                        type: string
+                      owesPostInstall:
+                        type: boolean
+                      phase:
+                        type: string
+                      since:
+                        format: date-time
+                        type: string
+                      tried:
+                        type: boolean
+                      withheld:
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                   drift:
                     properties:
                       checkedAt:
@@ -2109,6 +2146,8 @@ spec:
                       properties:
                         apiVersion:
                           type: string
+                        blocks:
+                          type: boolean
                         kind:
                           type: string
                         message:
@@ -2144,6 +2183,8 @@ spec:
                         job:
                           type: string
                         message:
+                          type: string
+                        moment:
                           type: string
                         outcome:
                           enum:
@@ -2290,6 +2331,18 @@ spec:
                   serial:
                     format: int32
                     type: integer
+                  teardown:
+                    properties:
+                      stage:
+                        enum:
+                        - Removing
+                        - Removed
+                        - Clearing
+                        type: string
+                      startedAt:
+                        format: date-time
+                        type: string
+                    type: object
                   turn:
                     properties:
                       content:

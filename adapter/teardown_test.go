@@ -1,0 +1,143 @@
+package adapter_test
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/settle/settle/delivery"
+)
+
+func newRemovingRig(t *testing.T) *rig {
+	r := newRig(t)
+	r.policy.OnDelete = delivery.RemoveOnDelete
+	return r
+}
+
+func (r *rig) deleteOwner(options ...client.DeleteOption) {
+	r.takeCalls()
+	must(live.Delete(r.ctx, r.owner, options...))
+	r.reread()
+	r.wake = r.clock()
+}
+
+func (r *rig) goes() {
+	r.Helper()
+	r.within(3*time.Minute, "the end of the owner", func() bool { return !r.reread() })
+}
+
+// deleted returns the names of the objects that were deleted, in order.
+func (r *rig) deleted() (names []string) {
+	for _, call := range r.takeWrites() {
+		if strings.HasPrefix(call, http.MethodDelete) {
+			names = append(names, call[strings.LastIndex(call, "/")+1:])
+		}
+	}
+	return slices.Compact(names)
+}
+
+func TestATeardownGoesInReverseFromTheInventoryAndLeavesWhatMustStay(t *testing.T) {
+	r := newRemovingRig(t)
+	web, found := r.deployment("image: a", ""), r.configMap("found", "1")
+	claim := r.manifest("v1 PersistentVolumeClaim data", "spec: {volumeName: disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}")
+	r.add(found, "person")
+	r.want(web, found, claim, r.configMap("settings", "1"), delivery.InPhase(-1, r.configMap("early", "1")), delivery.InPhase(1, r.configMap("late", "1")),
+		delivery.NeverDelete(r.configMap("kept", "1")), r.manifest("v1 Namespace $NS-box", ""))
+	r.says("WaitingForPhase")
+	r.report(claim, "phase: Bound")
+	r.awaitPods(web)
+	r.add(r.manifest("v1 Secret theirs", "metadata: {namespace: $NS-box}"), "person")
+	r.edit(web, "person", "metadata: {finalizers: [example.org/drain]}")
+
+	r.objects = []runtime.Object{nil} // The operator can no longer render them.
+	r.deleteOwner()
+	r.says("Ready=Unknown Pruning", "Deployment", "example.com/abandon=true")
+	r.pass(time.Minute)
+	r.same("the deletes while the Deployment drains", r.deleted(), "[late web]")
+	r.edit(web, "person", "metadata: {finalizers: null}")
+	r.goes()
+	r.same("the later deletes", r.deleted(), "[settings early]")
+	r.same("the labels of the adopted object", r.get(found).GetLabels(), "map[]")
+	r.same("the Event names all that stays", holdsAll(r.events("Kept")[0], "kept", "data", "-box"), "true")
+}
+
+func TestDeleteHooksRunBeforeAndAfterTheRemoval(t *testing.T) {
+	r := newRemovingRig(t)
+	a, before, after := r.configMap("a", "1"), r.hook("before", delivery.PreDelete), r.hook("after", delivery.PostDelete)
+	r.has(a, before, after)
+	r.deleteOwner()
+	r.finish(before, false)
+	r.says("Ready=False PhaseFailed", "before", "requestedAt", "abandon")
+	r.restart()
+	r.editOwner("metadata: {annotations: {reconcile.fluxcd.io/requestedAt: now}}")
+	r.says("WaitingForPhase")
+	r.same("before the first hook has succeeded", []bool{r.exists(a), r.exists(after)}, "[true false]")
+	r.finish(before, true)
+	r.says("the hook after")
+	r.same("during the last hook", []bool{r.exists(a), r.exists(before)}, "[false false]")
+	r.same("the hooks", r.runHooks("gone"), "[after]")
+	r.same("the last hook", r.exists(after), "false")
+}
+
+func TestAnOrphaningDeleteRemovesNothing(t *testing.T) {
+	for _, when := range []string{"first", "after the collector", "after a restart"} {
+		t.Run(when, func(t *testing.T) {
+			r := newRemovingRig(t)
+			owned := r.configMap("owned", "1")
+			if when == "after a restart" {
+				owned.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Widget", Name: r.owner.Name, UID: r.owner.UID}})
+			}
+			r.has(r.configMap("a", "1"), owned)
+			r.deleteOwner(client.PropagationPolicy(metav1.DeletePropagationOrphan))
+			if when != "first" {
+				r.edit(owned, "garbage-collector", "metadata: {ownerReferences: null}")
+				r.editOwner("metadata: {finalizers: [example.com/teardown]}")
+			}
+			if when == "after a restart" {
+				r.cached(r.owner)
+				r.restart()
+			}
+			r.within(time.Minute, "the end of our finalizer", func() bool { return !r.reread() || slices.Equal(r.owner.Finalizers, []string{"orphan"}) })
+			r.same("the deletes", r.deleted(), "[]")
+		})
+	}
+}
+
+func TestAClusterThatIsGoneCanBeGivenUp(t *testing.T) {
+	r := newRemovingRig(t)
+	r.has(r.configMap("a", "1"))
+	r.intercept(func(*http.Request) (*http.Response, error) { return nil, errors.New("connection refused") })
+	r.restart()
+	r.deleteOwner()
+	r.says("Unreachable", "connection refused", "annotate the Widget with example.com/abandon=true")
+	r.pass(time.Hour)
+	r.editOwner(`metadata: {annotations: {example.com/abandon: "true"}}`)
+	r.goes()
+}
+
+func TestTheFinalizerFollowsThePolicy(t *testing.T) {
+	r := newRemovingRig(t)
+	r.has(r.configMap("a", "1"))
+	r.same("with Remove", r.owner.Finalizers, "[example.com/teardown]")
+	r.policy.OnDelete = ""
+	r.has(r.configMap("a", "1"))
+	r.same("with Leave", r.owner.Finalizers, "[]")
+}
+
+func TestAHookDoesNotHoldANamespaceThatIsGoing(t *testing.T) {
+	r := newRemovingRig(t)
+	box, hook := r.manifest("v1 Namespace $NS-box", ""), r.hook("before", delivery.PreDelete)
+	r.add(box, "person")
+	hook.SetNamespace(box.GetName())
+	r.has(r.configMap("a", "1"), hook)
+	r.remove(box)
+	r.deleteOwner()
+	r.goes()
+}

@@ -1,0 +1,132 @@
+package delivery
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/settle/settle/delay"
+	"github.com/settle/settle/internal/marks"
+)
+
+// Occasion says what sort of change new content is, and so which hooks run.
+//
+// +kubebuilder:validation:Enum=Install;Upgrade;Rollback
+type Occasion string
+
+// The occasions. Content is an Install until all of it but the hooks has once been written.
+const (
+	Install  Occasion = "Install"
+	Upgrade  Occasion = "Upgrade"
+	Rollback Occasion = "Rollback"
+)
+
+// Course is how far the latest content has come through its preflight, hooks and phases. A retry
+// of the same content goes on with it.
+//
+// +kubebuilder:object:generate=true
+type Course struct {
+	// Content is a hash of the objects, without the values of Secrets.
+	// +optional
+	Content string `json:"content,omitempty"`
+
+	// Occasion is empty if the content was there already.
+	// +optional
+	Occasion Occasion `json:"occasion,omitempty"`
+
+	// Number tells the hook runs of this occasion from those of others.
+	// +optional
+	Number int32 `json:"number,omitempty"`
+
+	// Installed says that all the objects but the hooks have once been written.
+	// +optional
+	Installed bool `json:"installed,omitempty"`
+
+	// OwesPostInstall lasts from an install until a change has landed.
+	// +optional
+	OwesPostInstall bool `json:"owesPostInstall,omitempty"`
+
+	// Tried says that the objects of all the phases have had their dry run.
+	// +optional
+	Tried bool `json:"tried,omitempty"`
+
+	// Withheld has a hash of each object that a failed dry run holds back, unless they are too many.
+	// +optional
+	// +listType=atomic
+	Withheld []string `json:"withheld,omitempty"`
+
+	// Phase is the one that the change waits for, since Since.
+	// +optional
+	Phase string `json:"phase,omitempty"`
+	// +optional
+	Since metav1.Time `json:"since,omitempty,omitzero"`
+
+	// Failure says why that phase has failed.
+	// +optional
+	Failure string `json:"failure,omitempty"`
+}
+
+// courseOf returns the stored course, or a new one if there is new content.
+func (f *facts) courseOf(all []desired) Course {
+	c, was := f.stored.Course, &f.stored.Assessment
+	if !f.assessing() {
+		c.Tried, c.Withheld, c.Phase, c.Since, c.Failure = false, nil, "", metav1.Time{}, ""
+	}
+	newSecret := !f.assessing() && was.Evidence == delay.Landed && slices.ContainsFunc(all, f.isNewSecret)
+	waitsForTurn := !f.lone() && f.assessing() && f.stored.Turn.Content != ""
+	if f.tearsDown() || waitsForTurn || c.Content == f.content && !newSecret {
+		return c
+	}
+
+	next := Course{Content: f.content, Number: max(oneMore(c.Number), f.serial), Installed: c.Installed, OwesPostInstall: c.OwesPostInstall}
+	unchanged := false
+	if c.Content == "" { // The state is new, or of format 1.
+		next.Installed, unchanged = f.findInstalled(all)
+		next.Installed, unchanged = next.Installed || was.Evidence == delay.Landed, unchanged || f.hasLanded()
+	}
+	switch {
+	case unchanged:
+	case c.Occasion == Install && !c.Installed:
+		next.Occasion, next.Number = Install, c.Number // What has succeeded for it need not run again.
+	case !next.Installed:
+		next.Occasion, next.OwesPostInstall = Install, true
+	case f.change.RollBack:
+		next.Occasion = Rollback
+	default:
+		next.Occasion = Upgrade
+	}
+	return next
+}
+
+// findInstalled reports whether objects that no state knows of are running already, and whether
+// they are all as we last wrote them.
+func (f *facts) findInstalled(all []desired) (installed, unchanged bool) {
+	count, found, same := 0, 0, 0
+	for _, d := range all {
+		if d.isHook() || d.neverWritten || rankOf(d.ref) == rankContainer {
+			continue
+		}
+		count++
+		if live := f.reads[d.ref].Object; live != nil {
+			found++
+			installed = installed || f.hasLabels(live) || rankOf(d.ref) >= rankWorkload
+			if annotationOf(live, marks.Digest) == d.digest || d.createOnly {
+				same++
+			}
+		}
+	}
+	return installed || count > 0 && found == count, count > 0 && same == count
+}
+
+// courseAfter returns [State.Course].
+func (f *facts) courseAfter(landed bool) Course {
+	c := f.course
+	if f.turn.changed {
+		return c
+	}
+	c.Installed = c.Installed || !f.any(func(it *item) bool { return it.pending && it.phase.stage <= stageMain })
+	c.OwesPostInstall = c.OwesPostInstall && !landed
+	c.Tried, c.Withheld = c.Tried || f.preflight.triedAll, f.preflight.withheld
+	c.Phase, c.Since, c.Failure = f.gate.waitsFor, f.gate.since, f.gate.failure
+	return c
+}

@@ -1,0 +1,150 @@
+package delivery
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/delay"
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/marks"
+)
+
+// Moment is a time at which a hook runs.
+type Moment string
+
+// A hook runs before anything else of a change is written, or once all of that is healthy. Or it
+// runs when a change has failed, or before or after the objects of a deleted owner are removed.
+const (
+	PreInstall   Moment = "pre-install"
+	PreUpgrade   Moment = "pre-upgrade"
+	PreRollback  Moment = "pre-rollback"
+	PostInstall  Moment = "post-install"
+	PostUpgrade  Moment = "post-upgrade"
+	PostRollback Moment = "post-rollback"
+	OnFailure    Moment = "SyncFail"
+	PreDelete    Moment = "pre-delete"
+	PostDelete   Moment = "post-delete"
+
+	// withTheRest is Argo CD's Sync, which runs in its phase among the other objects.
+	withTheRest Moment = "Sync"
+)
+
+// A slot is a stage in which a hook has to run. Its name is [JobRun.Moment].
+type slot struct {
+	stage stage
+	name  string
+}
+
+// slotsOf returns the slots of a hook in the present change, or in the teardown, in order.
+func (f *facts) slotsOf(t *traits) (slots []slot) {
+	add := func(s stage, name string, moments ...Moment) {
+		if t.runsAt(moments...) {
+			slots = append(slots, slot{s, name})
+		}
+	}
+	switch number, occasion := "/"+strconv.Itoa(int(f.course.Number)), Moment(strings.ToLower(string(f.course.Occasion))); {
+	case f.tearsDown() && f.stored.Teardown.Stage == "":
+		add(stageAside, string(PreDelete), PreDelete)
+	case f.tearsDown() && f.stored.Teardown.Stage == TeardownRemoved:
+		add(stageAside, string(PostDelete), PostDelete)
+	case !f.tearsDown() && occasion != "":
+		add(stagePre, "pre"+number, "pre-"+occasion)
+		add(stageMain, "sync"+number, withTheRest)
+		if after := "post-" + occasion; f.course.OwesPostInstall {
+			add(stagePost, "post"+number, after, PostInstall)
+		} else {
+			add(stagePost, "post"+number, after)
+		}
+	}
+	return slots
+}
+
+const failureSlot = "failure/"
+
+// failureSlotOf returns the slot of a failure that has been stored. A run that has yet to end
+// keeps its slot, since the next change may come at once.
+func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {
+	if !t.runsAt(OnFailure) || f.tearsDown() {
+		return slot{}, false
+	}
+	i := slices.IndexFunc(stored, func(run JobRun) bool { return strings.HasPrefix(run.Moment, failureSlot) })
+	was := &f.stored.Assessment
+	if failed := was.Evidence == delay.Failed || was.Verdict == assessment.Ineffective; failed && (i < 0 || stored[i].ended()) {
+		return slot{stageAside, failureSlot + strconv.Itoa(int(f.stored.Serial))}, true
+	}
+	if i < 0 {
+		return slot{}, false
+	}
+	return slot{stageAside, stored[i].Moment}, true
+}
+
+// hookFactsOf follows a hook through its slots. The run that counts is the first that has yet to
+// succeed, and otherwise the one that made the live object.
+func (f *facts) hookFactsOf(it *item) (facts jobFacts, in stage) {
+	base := newRun(it.desired)
+	stored := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(was JobRun) bool { return was.Job != base.Job || was.Spec != base.Spec || was.Moment == "" })
+	follow := func(s slot) jobFacts {
+		run := base
+		run.Moment = s.name
+		if i := slices.IndexFunc(stored, func(was JobRun) bool { return was.Moment == s.name }); i >= 0 {
+			run = f.resumed(stored[i])
+		}
+		return f.followRun(it, run)
+	}
+	var all []JobRun
+	due := false
+	for _, s := range f.slotsOf(&it.traits) {
+		if !due {
+			facts, in = follow(s), s.stage
+			all, due = append(all, facts.run), facts.run.Outcome != JobSucceeded
+		}
+	}
+	if s, ok := f.failureSlotOf(&it.traits, stored); ok {
+		failure := follow(s)
+		if all = append(all, failure.run); !failure.run.ended() || !due && facts.run.Job == "" {
+			facts, in, due = failure, s.stage, !failure.run.ended()
+		}
+	}
+	if !due {
+		// An earlier occasion's run is kept while its object may need its TTL, or be deleted.
+		mark := annotationOf(it.live, marks.Run)
+		if i := slices.IndexFunc(stored, func(was JobRun) bool { return was.Outcome == JobSucceeded && was.mark() == mark }); i >= 0 && facts.run.mark() != mark {
+			if facts = f.followRun(it, stored[i]); !slices.Contains(all, stored[i]) {
+				all = append(all, stored[i])
+			}
+		}
+	}
+	facts.all, facts.due = all, due
+	return facts, in
+}
+
+// isRunnable reports whether an object does its work when it is made, and so has to be made
+// again for each run. Any other hook is only applied, since to delete it could lose data.
+func isRunnable(ref prune.Ref) bool {
+	return is(ref, "Job") || is(ref, "Pod") || ref.Kind == "Workflow" && groupOf(ref) == "argoproj.io"
+}
+
+// isSpent reports whether a hook's delete policy wants it gone. One that has succeeded
+// stays for the other hooks, which may need it.
+func (f *facts) isSpent(it *item) bool {
+	if !it.isHook() || it.job.gone || it.live == nil || it.obstacle != nil || f.whyKeep(it) != "" || f.needsApproval(it) {
+		return false
+	}
+	return it.job.run.Outcome == JobFailed && it.goesOnFailure ||
+		it.job.run.Outcome == JobSucceeded && it.goesOnSuccess && !f.any(func(other *item) bool { return other.job.due })
+}
+
+// phaseOutcomeOf reads the end of a Pod or a Workflow.
+func phaseOutcomeOf(obj *unstructured.Unstructured) (JobOutcome, string) {
+	switch phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase"); phase {
+	case "Succeeded":
+		return JobSucceeded, ""
+	case "Failed", "Error":
+		return JobFailed, "its phase is " + phase
+	}
+	return JobRunning, ""
+}

@@ -1,0 +1,169 @@
+package delivery
+
+import (
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/settle/settle/drift/prune"
+)
+
+// mostWithheld is how many objects [Course.Withheld] lists.
+const mostWithheld = 200
+
+// preflight is the outcome of the dry runs that come before a change's writes.
+type preflight struct {
+	// blocked says that the server has refused an object, so the change writes nothing.
+	blocked bool
+	// withheld is [Course.Withheld].
+	withheld []string
+	triedAll bool
+}
+
+// withholds reports whether a pending object is held back. One that has been deleted since the
+// change was blocked is no part of it, and is put back.
+func (p *preflight) withholds(it *item) bool {
+	return p.blocked && (it.live != nil || len(p.withheld) == 0 || slices.Contains(p.withheld, shortIDOf(it.ref)))
+}
+
+// runPreflight asks for the dry runs that are due, and adds their outcomes to the failures. All
+// the objects are tried when a change begins, and those of a later phase again at its turn.
+func (f *facts) runPreflight() (p preflight, err error) {
+	blocks := func(it *item) bool { failure, _ := f.failures.of(it.ref); return it.pending && failure.Blocks }
+	if f.mayPreflight() {
+		// What was refused goes first, so that a change that stays blocked costs little.
+		if err := f.try(blocks, 1); err != nil {
+			return p, err
+		}
+		if !f.any(blocks) {
+			// The write of a single object is its own test.
+			least := map[bool]int{false: 2, true: 1}[f.previews]
+			if err := f.try(func(it *item) bool { return !f.course.Tried || f.gate.admits(it) }, least); err != nil {
+				return p, err
+			}
+			p.triedAll = !f.any(func(it *item) bool {
+				return it.pending && it.lacksContainer() && f.gate.admits(it.awaits) && f.problemWith(it.awaits) == nil
+			})
+		}
+	}
+	if p.blocked = f.any(blocks); !p.blocked {
+		return p, nil
+	}
+	if p.withheld = f.course.Withheld; p.withheld == nil {
+		for i := range f.items {
+			if f.items[i].pending {
+				p.withheld = append(p.withheld, shortIDOf(f.items[i].ref))
+			}
+		}
+	}
+	if len(p.withheld) > mostWithheld {
+		p.withheld = nil
+	}
+	return p, nil
+}
+
+// mayPreflight reports whether a change is about to be written. A GitOps tool makes its own dry runs.
+func (f *facts) mayPreflight() bool {
+	writes := !f.Paused && !f.change.Halted && f.recovering.permission.MayApply() && !f.turn.changed && !f.tearsDown() &&
+		(!f.assessing() || f.standingOf(f.stored.Assessment).landing)
+	return f.HasDryRuns && !f.Propagation.GitOps && (writes || f.previews)
+}
+
+func (it *item) lacksContainer() bool {
+	return it.awaits != nil && rankOf(it.awaits.ref) == rankContainer
+}
+
+// try makes the dry runs of the pending objects that pass a test, if there are enough of them.
+func (f *facts) try(test func(*item) bool, least int) error {
+	var due []*item
+	for i := range f.items {
+		it := &f.items[i]
+		if it.pending && it.obstacle == nil && !it.lacksContainer() && !it.leaving() && len(f.results[it.ref]) == 0 && f.mayWrite(it) && test(it) {
+			due = append(due, it)
+		}
+	}
+	if len(due) < least {
+		return nil
+	}
+	var needs Needs
+	for _, it := range due {
+		write := f.trialOf(it)
+		result, answered := f.dryRuns[write.key()]
+		switch {
+		case write.Verb == "":
+		case !answered:
+			needs.DryRuns = append(needs.DryRuns, write)
+		case f.passes(it, result):
+			delete(f.failures, shortIDOf(it.ref))
+		default:
+			was := f.failures[shortIDOf(it.ref)]
+			failure := f.failed(was, it, Result{Verb: VerbApply, Err: result.Err})
+			// Once its write has been refused, the rest has gone ahead without it.
+			failure.Blocks = failure.Refused && (was.Blocks || !was.Refused)
+			f.failures[shortIDOf(it.ref)] = failure
+		}
+	}
+	return needs.orNil()
+}
+
+// trialOf returns the dry run that shows whether an object's write will work.
+func (f *facts) trialOf(it *item) Write {
+	switch {
+	case it.replacement.allowed:
+		return f.dryRunOf(it, VerbCreate)
+	case !it.clearing.IsZero():
+		return Write{Ref: it.ref, Verb: VerbPatch, DryRun: true, Patch: it.clearing}
+	}
+	return f.dryRunOf(it, VerbApply)
+}
+
+// dryRunOf has no verb if the object cannot be sent, which its write then reports.
+func (f *facts) dryRunOf(it *item, verb Verb) Write {
+	sent, p := f.toSend(it)
+	if p != nil {
+		return Write{}
+	}
+	sent.SetResourceVersion("")
+	sent.SetUID("")
+	return Write{Ref: it.ref, Verb: verb, DryRun: true, Object: sent}
+}
+
+// passes reports whether a dry run gives no reason to hold an object back.
+func (f *facts) passes(it *item, result Result) bool {
+	// A patch also fails, with no causes, if its object has just changed.
+	overtaken := apierrors.IsConflict(result.Err) || result.Verb == VerbPatch && apierrors.IsInvalid(result.Err) && len(causesOf(result.Err)) == 0
+	return result.Err == nil || overtaken || result.Verb == VerbCreate && couldBeMade(result.Err) || f.changeMayCure(it, result.Err)
+}
+
+// changeMayCure reports whether a dry run may have failed only because the rest of the change has
+// yet to be written, or the old objects to be pruned. The object is then tried at its turn.
+func (f *facts) changeMayCure(it *item, err error) bool {
+	status, answered := statusOf(err)
+	others := func(test func(*item) bool) bool {
+		return f.any(func(other *item) bool { return other != it && other.pending && test(other) })
+	}
+	byAdmission := strings.Contains(status.Message, "webhook") || strings.Contains(status.Message, "denied")
+	switch {
+	case !answered || len(causesOf(err)) > 0 && !byAdmission:
+		// Another Service may have to give up a port or an address.
+		return strings.Contains(status.Message, " already ") && (f.drops(func(ref prune.Ref) bool { return ref.Kind == it.ref.Kind }) ||
+			others(func(other *item) bool { return other.ref.Kind == it.ref.Kind && other.live != nil }))
+	case !byAdmission && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err):
+		return false
+	}
+	// A webhook may be served by one of the workloads.
+	hasWebhook := byAdmission && f.any(func(other *item) bool { return rankOf(other.ref) == rankWebhook })
+	return f.drops(isRule) || others(func(other *item) bool {
+		earlier := other.phase.compare(it.phase) < 0 || rankOf(other.ref) < rankOf(it.ref)
+		grants := groupOf(other.ref) == "rbac.authorization.k8s.io" || is(other.ref, "Namespace")
+		return isRule(other.ref) || grants || earlier && other.live == nil || hasWebhook && rankOf(other.ref) == rankWorkload
+	})
+}
+
+// drops reports whether the inventory lists an object that passes a test, and that is no longer desired.
+func (f *facts) drops(test func(prune.Ref) bool) bool {
+	return slices.ContainsFunc(f.stored.Prune.Inventory, func(entry prune.Entry) bool {
+		return test(entry.Ref) && !slices.ContainsFunc(f.sources, func(s source) bool { return s.identity == identityOf(entry.Ref) })
+	})
+}

@@ -1,0 +1,123 @@
+package delivery
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/settle/settle/delivery/internal/redact"
+	"github.com/settle/settle/drift/diff"
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/object"
+	"github.com/settle/settle/internal/text"
+)
+
+// replacement says whether a live object is to be deleted, so that it can be made again.
+type replacement struct {
+	allowed bool
+	// veto explains the refusal of an immutable field, if the object is not replaced.
+	veto *problem
+	// dryRun has a verb if the new object has yet to be tried.
+	dryRun Write
+}
+
+// immutable are the ways in which Kubernetes says that a field cannot change.
+var immutable = []string{
+	"immutable", "updates to statefulset spec for fields other than", "are forbidden", "cannot change roleRef",
+	"pod updates may not change fields", "may not change once set", "may not be changed in an update",
+}
+
+func isImmutable(cause metav1.StatusCause) bool {
+	reason := redact.Reason(cause) // A value could hold those words too.
+	return slices.ContainsFunc(immutable, func(words string) bool { return strings.Contains(reason, words) })
+}
+
+func (f *facts) replacementOf(it *item) replacement {
+	if it.live == nil || it.obstacle != nil || it.held || it.leaving() {
+		return replacement{}
+	}
+	refusal := f.lastRefusal(it.ref)
+	causes := causesOf(refusal)
+	onlyImmutable := len(causes) > 0 && !slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return !isImmutable(c) })
+	veto := func(err error, format string, args ...any) replacement {
+		advice := fmt.Sprintf(format, args...)
+		p := problemOf(string(VerbApply), it.ref, err, it.object, it.live)
+		p.message = text.Clip(p.message, mostPerProblem-len(advice)) + advice
+		return replacement{veto: p}
+	}
+	switch why := f.whyKeep(it); {
+	case !it.job.outdated && !onlyImmutable:
+		return replacement{}
+	case it.job.run.Job != "" && isRunnable(it.ref) && why == "":
+		return replacement{allowed: true}
+	case !onlyImmutable:
+		return replacement{}
+	case why != "":
+		return veto(refusal, "; it is not replaced, since %s", why)
+	case !it.recreates || !f.HasDryRuns:
+		return veto(refusal, "; to have it deleted and made again, annotate it with %s=enabled", fluxForce)
+	}
+
+	write := f.dryRunOf(it, VerbCreate)
+	result, answered := f.dryRuns[write.key()]
+	token := "recreate-" + digest(fmt.Appendf(nil, "%q %d %s", f.Key, f.serial, f.content))
+	switch {
+	case !answered:
+		return replacement{dryRun: write}
+	case !couldBeMade(result.Err):
+		return veto(result.Err, "; so it is not replaced")
+	case f.needsApproval(it) && f.hasLanded():
+		return veto(refusal, "; to replace it would lose data, so delete it by hand")
+	case f.needsApproval(it) && strings.TrimSpace(f.Approval) != token:
+		return veto(refusal, "; to replace it and lose its data, annotate the %s with %s=%s", f.Kind.Kind, f.qualified(annotationApprovePrune), token)
+	}
+	return replacement{allowed: true}
+}
+
+// couldBeMade reads the dry run of a create, beside the object that it is to replace. The server
+// looks at the name last. A quota, a port or a host may be taken by the old object itself.
+func couldBeMade(err error) bool {
+	status, _ := statusOf(err)
+	causes := causesOf(err)
+	taken := len(causes) > 0 && !slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return !strings.Contains(c.Message, "already allocated") })
+	return err == nil || apierrors.IsAlreadyExists(err) || taken || apierrors.IsForbidden(err) && strings.Contains(status.Message, "exceeded quota")
+}
+
+// whyKeep says why a desired object must not be deleted, if it must not.
+func (f *facts) whyKeep(it *item) string {
+	owns := func(other *item) bool {
+		return other.live != nil && slices.ContainsFunc(other.live.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == it.live.GetUID() })
+	}
+	rerun := it.isHook() && it.job.outdated
+	switch {
+	case it.adopted || it.taking == diff.Adopting:
+		return "it was there before us"
+	case !rerun && prune.LiveOf(it.ref, it.live, f.Labels).Protected:
+		return "it is marked to be kept"
+	case f.any(owns):
+		return "it owns another of the objects"
+	}
+	return ""
+}
+
+// needsApproval reports whether the delete of an object may lose data, or is marked to need an approval.
+// A StatefulSet is deleted without its pods and claims.
+func (f *facts) needsApproval(it *item) bool {
+	if is(it.ref, "StatefulSet") && !it.isHook() {
+		m := marksOf(object.Of(it.live).Get("metadata"))
+		return m.has(argoOptions, "prune=confirm") || m.has(argoOptions, "delete=confirm")
+	}
+	return rankOf(it.ref) == rankContainer || is(it.ref, "PersistentVolumeClaim") || is(it.ref, "PersistentVolume") || prune.LiveOf(it.ref, it.live, f.Labels).Confirm
+}
+
+// leaving reports whether the live object is on its way out, to make room for the desired one.
+func (it *item) leaving() bool {
+	return it.live != nil && (it.job.stillRuns || it.live.GetDeletionTimestamp() != nil && (it.job.outdated || it.recreates && !it.current))
+}
+
+func (it *item) deletion() *prune.Deletion {
+	return &prune.Deletion{Ref: it.ref, UID: it.live.GetUID(), ResourceVersion: it.live.GetResourceVersion(), Orphan: is(it.ref, "StatefulSet") && !it.isHook()}
+}

@@ -1,0 +1,92 @@
+package delivery
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/marks"
+)
+
+// withRestarts gives the pod template of each workload that is marked for it an annotation, which
+// changes when its configuration does.
+func (f *facts) withRestarts(all []desired) []desired {
+	for i, d := range all {
+		found, _, _ := unstructured.NestedFieldNoCopy(d.object.Object, "spec", "template", "spec")
+		if !d.restarts || found == nil || d.isHook() || is(d.ref, "Job") {
+			continue
+		}
+		named := appendConfiguration(nil, found, d.ref.Namespace)
+		var versions []any
+		for _, used := range all[:i] {
+			if slices.Contains(named, used.ref) && !used.isHook() && !used.neverWritten {
+				all[i].uses, versions = append(all[i].uses, used.ref), append(versions, f.versionOf(used))
+			}
+		}
+		if len(versions) == 0 {
+			continue
+		}
+		// The object has a hash, and so have its parts. If the template is malformed, the server says so.
+		sum, _ := hashOf(versions)
+		template, _ := d.object.Object["spec"].(map[string]any)["template"].(map[string]any)
+		if template["metadata"] == nil {
+			template["metadata"] = map[string]any{}
+		}
+		if _, ok := template["metadata"].(map[string]any); ok {
+			setEntries(&unstructured.Unstructured{Object: template}, "annotations", map[string]string{marks.Configuration: sum})
+			all[i].digest, _ = hashOf(d.object.Object)
+		}
+	}
+	return all
+}
+
+// appendConfiguration finds the ConfigMaps and Secrets that a part of a pod's spec names.
+func appendConfiguration(refs []prune.Ref, part any, namespace string) []prune.Ref {
+	switch part := part.(type) {
+	case []any:
+		for _, item := range part {
+			refs = appendConfiguration(refs, item, namespace)
+		}
+	case map[string]any:
+		for key, value := range part {
+			reference, _ := value.(map[string]any)
+			kind := map[string]string{
+				"configMap": "ConfigMap", "configMapRef": "ConfigMap", "configMapKeyRef": "ConfigMap", "secret": "Secret", "secretRef": "Secret", "secretKeyRef": "Secret",
+			}[key]
+			for _, field := range []string{"name", "secretName"} {
+				if name, ok := reference[field].(string); ok && kind != "" {
+					refs = append(refs, prune.Ref{APIVersion: "v1", Kind: kind, Namespace: namespace, Name: name})
+				}
+			}
+			refs = appendConfiguration(refs, value, namespace)
+		}
+	}
+	return refs
+}
+
+// versionOf returns something that changes with the data of a ConfigMap or a Secret. Guesses could
+// be tested against a hash of a Secret, so that has a number, which rises when we write other data.
+func (f *facts) versionOf(d desired) any {
+	live := f.reads[d.ref].Object
+	if !is(d.ref, "Secret") && !d.createOnly {
+		return []any{d.object.Object["data"], d.object.Object["binaryData"]}
+	}
+	version, _ := strconv.ParseInt(annotationOf(live, marks.Version), 10, 32)
+	if live == nil || !d.createOnly && annotationOf(live, marks.Digest) != d.digest && !reflect.DeepEqual(live.Object["data"], d.object.Object["data"]) {
+		version = max(version+1, int64(f.serial))
+	}
+	return strconv.FormatInt(version, 10)
+}
+
+// configurationIn returns those of the items whose changes restart a workload.
+func (it *item) configurationIn(items []item) (used []*item) {
+	for i := 0; i < len(items) && len(used) < len(it.uses); i++ {
+		if slices.Contains(it.uses, items[i].ref) {
+			used = append(used, &items[i])
+		}
+	}
+	return used
+}

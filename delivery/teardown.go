@@ -1,0 +1,180 @@
+package delivery
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/settle/settle"
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/object"
+	"github.com/settle/settle/internal/text"
+	"github.com/settle/settle/internal/times"
+)
+
+// TeardownStage is how far a teardown has come. It is empty while the pre-delete hooks run.
+//
+// +kubebuilder:validation:Enum=Removing;Removed;Clearing
+type TeardownStage string
+
+const (
+	// TeardownRemoving deletes all but the post-delete hooks.
+	TeardownRemoving TeardownStage = "Removing"
+	// TeardownRemoved runs those.
+	TeardownRemoved TeardownStage = "Removed"
+	// TeardownClearing deletes what is left.
+	TeardownClearing TeardownStage = "Clearing"
+)
+
+// Teardown is the removal of a deleted owner's objects.
+//
+// +kubebuilder:object:generate=true
+type Teardown struct {
+	// StartedAt is when the owner was first seen to be deleted.
+	// +optional
+	StartedAt metav1.Time `json:"startedAt,omitempty,omitzero"`
+
+	// Stage is how far it has come.
+	// +optional
+	Stage TeardownStage `json:"stage,omitempty"`
+}
+
+// grace is how long a teardown waits before its first write, for signs that the objects are to be orphaned.
+const grace = 2 * time.Second
+
+func (s *Snapshot) tearsDown() bool { return s.Deleting && s.HasFinalizer }
+
+// forTeardown keeps the delete hooks among the sources, and notes which of the objects should
+// have the owner among their owner references.
+func (in *inputs) forTeardown() {
+	for _, s := range in.sources {
+		for owner := range object.Of(s.original).Get("metadata", "ownerReferences").Items() {
+			if owner.Get("uid").Str() == string(in.Owner) {
+				in.dependents = append(in.dependents, s.ref)
+			}
+		}
+	}
+	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
+		_, err := desiredOf(s, nil)
+		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !in.stored.Course.Installed && in.stored.Course.Content != ""
+	})
+}
+
+// orphaned reports whether the garbage collector has taken the owner's reference off an object,
+// as it does for kubectl delete --cascade=orphan.
+func (f *facts) orphaned() bool {
+	return slices.ContainsFunc(f.dependents, func(ref prune.Ref) bool {
+		live := f.reads[ref].Object
+		return f.hasLabels(live) && !slices.ContainsFunc(live.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == f.Owner })
+	})
+}
+
+// leaveAll lets a deleted owner go, and its objects stay.
+func leaveAll(state State) Decision {
+	return Decision{State: state, Progress: settle.Progress{Activity: settle.Done, Reason: ReasonTornDown, Message: "the objects are left in place"}}
+}
+
+func tearDown(f *facts) (Decision, error) {
+	if f.orphaned() {
+		return leaveAll(f.stored), nil
+	}
+	r, err := judgeTeardown(f)
+	if err != nil {
+		return Decision{}, err
+	}
+	d, err := plan(f, r)
+	return f.concludeTeardown(d, r), err
+}
+
+// judgeTeardown takes the place of judge for an owner that is deleted.
+func judgeTeardown(f *facts) (r rulings, err error) {
+	r.state = f.stored
+	state := &r.state
+	state.Breaker, state.ReadError, state.Recovery, state.Adopted, state.Serial = f.breaker, f.readError, f.recovering.state, false, f.serial
+	if state.Teardown.StartedAt.IsZero() {
+		state.Teardown.StartedAt = times.RoundUp(f.now)
+	}
+	r.note, r.pruning.State = f.recovering.note.and(f.reach.note), state.Prune
+	switch start := state.Teardown.StartedAt.Add(grace); {
+	case !f.reachable:
+	case state.Teardown.Stage == "" && f.now.Before(start):
+		r.note = r.note.and(noteOf(settle.At(start)))
+	default:
+		r, err = f.removeAll(r)
+	}
+	return r, err
+}
+
+// removeAll runs the hooks or the prune of the present stage, and moves on to the next when that is done.
+func (f *facts) removeAll(r rulings) (_ rulings, err error) {
+	state, stage := &r.state, f.stored.Teardown.Stage
+	state.Jobs = f.runs()
+	state.Course.Phase, state.Course.Since = f.aside.waitsFor, f.aside.since
+	policy := f.policy.Prune
+	policy.AllowEmpty, policy.MaxPercent = true, ptr.To[int32](100)
+	runsHooks := stage == "" || stage == TeardownRemoved
+	var source []prune.Ref
+	for _, s := range f.sources {
+		if stage == "" || stage != TeardownClearing && s.runsAt(PostDelete) {
+			source = append(source, s.ref)
+		}
+	}
+	// Without those hooks, a stage has nothing to wait for.
+	hooksAreDue := runsHooks && f.any(func(it *item) bool { return it.job.due && !f.hasNowhereToRun(it) })
+	if r.pruning, err = f.stepPrune(policy, source, hooksAreDue, f.recovering.permission, false); err != nil {
+		return r, err
+	}
+	state.Prune, r.permitted = r.pruning.State, r.pruning.MayApply
+	if hooksAreDue {
+		r.note = r.note.and(f.aside.note(), quietly(f.nextPoll(), r.pruning.Progress, r.pruning.Progress.Reason == prune.ReasonInFlight))
+		return r, nil
+	}
+
+	// A container may yet be freed by an object that is on its way out, and an apply may yet land.
+	patient := f.now.Before(state.Teardown.StartedAt.Add(times.Or(policy.StuckAfter, prune.DefaultStuckAfter)))
+	lingers := patient && (slices.ContainsFunc(r.pruning.Held, func(h prune.Held) bool { return h.Passing }) || len(state.Prune.Gone) > 0 && !f.hasLanded())
+	removed := r.pruning.Progress.Activity == settle.Done && !lingers
+	r.note = r.note.and(quietly(settle.Earliest(r.pruning.Next, f.nextPoll()), r.pruning.Progress, r.pruning.Progress.Activity == settle.Done))
+	switch {
+	case removed && len(source) == 0:
+		r.finished = true
+	case stage == "":
+		state.Teardown.Stage = TeardownRemoving
+	case stage == TeardownRemoving && removed:
+		state.Teardown.Stage = TeardownRemoved
+	case stage == TeardownRemoved:
+		state.Teardown.Stage = TeardownClearing
+	}
+	if state.Teardown.Stage != stage {
+		r.note = r.note.and(noteOf(settle.At(f.now.Add(time.Second))))
+	}
+	return r, nil
+}
+
+// hasNowhereToRun reports whether a hook's namespace is gone or going. Waiting would hold that namespace for good.
+func (f *facts) hasNowhereToRun(it *item) bool {
+	failure, _ := f.failures.of(it.ref)
+	return strings.Contains(failure.Message, "is being terminated") || strings.Contains(failure.Message, `namespaces "`) && strings.HasSuffix(failure.Message, "not found")
+}
+
+// concludeTeardown says in a decision what the teardown waits for and how to give it up, or what it has left.
+func (f *facts) concludeTeardown(d Decision, r rulings) Decision {
+	if d.Finalizer = !r.finished; r.finished {
+		for _, held := range r.pruning.Held {
+			d.Kept = append(d.Kept, held.Ref)
+		}
+		d.Next, d.Progress = settle.Never(), settle.Progress{Activity: settle.Done, Reason: ReasonTornDown, Message: r.pruning.Progress.Message}
+		return d
+	}
+	if d.Progress.Activity == settle.Done {
+		d.Progress = settle.Progress{Activity: settle.Working, Reason: prune.ReasonPruning}
+	}
+	advice := fmt.Sprintf("; to give up and leave the objects, annotate the %s with %s=true", f.Kind.Kind, f.qualified(annotationAbandon))
+	d.Progress.Message = text.Clip(cmp.Or(d.Progress.Message, "removing the objects"), text.MaxMessage-len(advice)) + advice
+	return d
+}
