@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -172,7 +173,11 @@ func (r deliveryRun) SetFinalizer(ctx context.Context, name string, present bool
 		controllerutil.AddFinalizer(changed, name)
 	}
 	if err := r.c.Patch(ctx, changed, client.MergeFromWithOptions(r.owner, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("set the finalizer %s: %w", name, err)
+		if err = fmt.Errorf("set the finalizer %s: %w", name, err); apierrors.IsForbidden(err) {
+			refused := settle.Progress{Activity: settle.Stuck, Reason: delivery.ReasonRefused, Message: err.Error()}
+			_ = r.c.persist(ctx, statusWrite{obj: r.owner, conditions: r.job.Conditions, progress: []settle.Progress{refused}}) // The first error is the one to report.
+		}
+		return err
 	}
 	r.owner.SetFinalizers(changed.GetFinalizers())
 	r.owner.SetResourceVersion(changed.GetResourceVersion())

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -145,6 +146,24 @@ func (r *painter) Reconcile(ctx context.Context, w *Widget) (ctrl.Result, error)
 			child.Spec.Policy.Assessment.StabilizationWindow = &metav1.Duration{}
 		},
 	})
+}
+
+func ExampleController_Preview() {
+	s := newStage()
+	defer s.stop()
+	s.start()
+	cluster, err := adapter.NewCluster("own", config)
+	must(err)
+	ctx, c, w := s.ctx, adapter.New(s, "widget", adapter.Options{}), s.create("sky", "blue")
+	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "painter"}}
+	job := adapter.Delivery{Cluster: cluster, Objects: []runtime.Object{role}, State: &w.Status.Delivery}
+
+	preview, err := c.Preview(ctx, w, job)
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(preview)
+	// Output: Create ClusterRole painter
 }
 
 func ExampleRollOut() {

@@ -1,10 +1,18 @@
 package adapter_test
 
 import (
+	"context"
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/settle/settle/drift/diff"
 )
@@ -211,4 +219,37 @@ func TestANewPasswordIsAChangeThatShowsOnlyOnItsSecret(t *testing.T) {
 	r.same("the revision", after.Revision, before.Revision)
 	r.same("the new attempts", after.Attempt-before.Attempt, "1")
 	r.same("the marks of another object", r.field(r.configMap("a", ""), "metadata/annotations"), marks)
+}
+
+func TestWhatAWebhookRewritesIsNoDriftAndAnEditOfItIs(t *testing.T) {
+	r := newRig(t)
+	hook := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
+		rewritten := strings.NewReplacer(`"image":"a"`, `"image":"mirror/a"`, `"nodeSelector":{"disk":"ssd"}`, `"nodeSelector":{"disk":"ssd","pool":"b"}`, `"dmF1bHQ="`, `"cmVhbA=="`)
+		return admission.PatchResponseFromRaw(request.Object.Raw, []byte(rewritten.Replace(string(request.Object.Raw))))
+	})})
+	t.Cleanup(hook.Close)
+	authority := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: hook.Certificate().Raw}))
+	configuration := r.manifest("admissionregistration.k8s.io/v1 MutatingWebhookConfiguration $NS", `webhooks: [{name: a.b.example.com, sideEffects: None,
+		admissionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s}, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
+		rules: [{apiGroups: ["", apps], apiVersions: [v1], resources: [deployments, secrets], operations: [CREATE, UPDATE]}]}]`, hook.URL, authority)
+	r.add(configuration, "admin")
+	t.Cleanup(func() { _ = live.Delete(context.Background(), configuration) })
+	web, secret := r.deployment("image: a", ""), r.manifest("v1 Secret login", "stringData: {password: vault}")
+	must(unstructured.SetNestedField(web.Object, "ssd", "spec", "template", "spec", "nodeSelector", "disk"))
+	eventually(func() error {
+		tried := secret.DeepCopy()
+		must(live.Create(r.ctx, tried, client.DryRunAll))
+		return expect(fmt.Sprint(tried.Object["data"]) == "map[password:cmVhbA==]", "the webhook is not called yet")
+	})
+
+	r.runs(web, secret)
+	r.restart()
+	r.rests()
+	r.edit(web, "person", "spec: {template: {spec: {containers: [{name: web, image: edited}]}}}")
+	r.edit(secret, "person", "stringData: {password: edited}")
+	r.within(time.Minute, "the heals", func() bool {
+		return r.field(web, container+"image") == "mirror/a" && r.field(secret, "data/password") == "cmVhbA=="
+	})
+	r.awaitPods(web)
+	r.rests()
 }

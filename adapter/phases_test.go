@@ -65,8 +65,11 @@ func TestAPhaseWaitsForThoseBeforeItWhichAreHealedMeanwhile(t *testing.T) {
 			r.saysWithin(time.Hour, "Ready=False PhaseFailed", "after 30m")
 			r.same("the late object", r.exists(late), "false")
 			r.same("the report", r.owner.Status.Delivery.Report().Health, string(health.Degraded))
-			r.runPods(web)
-			r.within(time.Hour, "the late object", func() bool { return r.exists(late) })
+			if r.runPods(web); child {
+				r.assign(delivery.Assignment{Revision: "v1", Attempt: 2})
+				r.want(r.objects...)
+			}
+			r.within(time.Minute, "the late object", func() bool { return r.exists(late) })
 		})
 	}
 }
@@ -147,6 +150,7 @@ func TestHelmsHooksGetWhatTheyNeedAndAreCleanedUp(t *testing.T) {
 func TestAHookThatStillRunsIsNotCutOffByTheNextChange(t *testing.T) {
 	r := newRig(t)
 	migrate := annotated(r.job("migrate", "hook:1", ""), "argocd.argoproj.io/hook", "PreSync")
+	r.has(r.configMap("a", "0"))
 	r.want(r.configMap("a", "1"), migrate)
 	r.says("the hook migrate")
 	uid := r.get(migrate).GetUID()

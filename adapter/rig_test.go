@@ -347,7 +347,7 @@ func (r *rig) manifest(name, fields string, args ...any) *unstructured.Unstructu
 	return obj
 }
 
-var clusterScoped = []string{"Namespace", "CustomResourceDefinition", "ClusterRole", "ValidatingWebhookConfiguration"}
+var clusterScoped = []string{"Namespace", "CustomResourceDefinition", "ClusterRole", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"}
 
 func (r *rig) configMap(name, value string) *unstructured.Unstructured {
 	return r.manifest("v1 ConfigMap "+name, "data: {value: %q}", value)

@@ -118,7 +118,7 @@ type Result struct {
 	Verb Verb
 	// Err is the client's error as it came, or nil.
 	Err error
-	// Object is the server's answer to a dry run.
+	// Object is the server's answer, if it sent the object back.
 	Object *unstructured.Unstructured
 }
 

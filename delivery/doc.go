@@ -4,8 +4,9 @@
 // until they work, watches their health, heals drift and prunes what has been
 // dropped. It is built from the other engines, and steps them in the right order.
 //
-// With controller-runtime, use the module adapter, which runs the loop below. You
-// then need only [Policy] for your spec and [State] for your status.
+// With controller-runtime, use the module adapter. You then need only [Policy], [State] for
+// your status, and perhaps marks such as [AsHook] and [InPhase]. For another client, package
+// delivery/loop runs the loop below.
 //
 //	engine, err := delivery.New(obj.Spec.Delivery, clock)
 //	snapshot := delivery.SnapshotOf(obj, schema.GroupKind{Group: "example.com", Kind: "Tenant"})
@@ -17,7 +18,7 @@
 //		d, err = engine.Step(obj.Status.Delivery, snapshot)
 //	}
 //	// 1. Store d.State if d.Changed or d.Delete is not empty. After a conflict, stop.
-//	// 2. Carry out d.Apply, d.Patch and d.Delete.
+//	// 2. Carry out d.Apply, d.Patch and d.Delete, and step again with their Results.
 //	// 3. Sleep until d.Next.
 //
 // # Under a rollout

@@ -34,7 +34,7 @@ func judge(f *facts) (r rulings, err error) {
 	// While the cluster does not answer, the assessment stands still.
 	seen, assessed := f.health, note{}
 	if f.reachable {
-		state.Jobs, state.WriteError = f.runs(), f.writeError()
+		state.Jobs, state.Rewritten, state.WriteError = f.runs(), f.rewritten(), f.writeError()
 		if !f.assessing() {
 			state.Regression = Regression{}
 		}

@@ -59,6 +59,8 @@ type item struct {
 	current bool
 	// changes are how it differs from that content now.
 	changes []diff.Change
+	// rewritten is set in their place if they are the server's own doing.
+	rewritten string
 	// pending says that it must be written for the change to land.
 	pending bool
 	// held says that it is not to be written: it waits for a turn, a mark says so, or it is a hook at rest.
@@ -211,6 +213,9 @@ func (f *facts) itemOf(d desired, earlier []item) item {
 		it.changes, it.obstacle = f.changesOf(&it)
 		digest := annotationOf(it.live, marks.Digest)
 		it.current = it.taking == diff.Keeping && (digest == d.digest || digest == "" && f.hasOldMark(it.live, f.change))
+		if it.rewritten = f.rewriteOf(&it); it.rewritten != "" {
+			it.changes = nil
+		}
 	}
 	switch {
 	case d.isHook():

@@ -144,14 +144,23 @@ func (g *gate) note() note {
 }
 
 // liftNeeds moves what an object cannot do without into its phase, if that is earlier: its
-// Namespace, its CRD, and the configuration that restarts it.
+// Namespace, its CRD, the configuration that restarts it, and what a hook's pod lacks to start.
 func liftNeeds(items []item) {
 	for i := range slices.Backward(items) {
 		it := &items[i]
 		if it.isHook() && !it.job.due || it.phase.stage == stageAside {
 			continue
 		}
-		for _, need := range append(it.configurationIn(items[:i]), namespaceOf(it.ref, items[:i]), definitionOf(it.ref, items[:i])) {
+		needs := append(it.configurationIn(items[:i]), namespaceOf(it.ref, items[:i]), definitionOf(it.ref, items[:i]))
+		if it.isHook() {
+			named := appendConfiguration(nil, it.object.Object["spec"], it.ref.Namespace)
+			for j := range items[:i] {
+				if items[j].isAbsent() && !items[j].isHook() && slices.Contains(named, items[j].ref) {
+					needs = append(needs, &items[j])
+				}
+			}
+		}
+		for _, need := range needs {
 			if need != nil && need.phase.stage != stageAside && it.phase.compare(need.phase) < 0 {
 				need.phase = phase{stage: it.phase.stage, wave: it.phase.wave}
 			}

@@ -22,7 +22,7 @@ func (f *facts) withRestarts(all []desired) []desired {
 		named := appendConfiguration(nil, found, d.ref.Namespace)
 		var versions []any
 		for _, used := range all[:i] {
-			if slices.Contains(named, used.ref) && !used.isHook() && !used.neverWritten {
+			if slices.Contains(named, used.ref) && !is(used.ref, "ServiceAccount") && !used.isHook() && !used.neverWritten {
 				all[i].uses, versions = append(all[i].uses, used.ref), append(versions, f.versionOf(used))
 			}
 		}
@@ -43,7 +43,7 @@ func (f *facts) withRestarts(all []desired) []desired {
 	return all
 }
 
-// appendConfiguration finds the ConfigMaps and Secrets that a part of a pod's spec names.
+// appendConfiguration finds the ConfigMaps, Secrets and the ServiceAccount that a part of a pod's spec names.
 func appendConfiguration(refs []prune.Ref, part any, namespace string) []prune.Ref {
 	switch part := part.(type) {
 	case []any:
@@ -52,6 +52,9 @@ func appendConfiguration(refs []prune.Ref, part any, namespace string) []prune.R
 		}
 	case map[string]any:
 		for key, value := range part {
+			if name, ok := value.(string); ok && key == "serviceAccountName" {
+				refs = append(refs, prune.Ref{APIVersion: "v1", Kind: "ServiceAccount", Namespace: namespace, Name: name})
+			}
 			reference, _ := value.(map[string]any)
 			kind := map[string]string{
 				"configMap": "ConfigMap", "configMapRef": "ConfigMap", "configMapKeyRef": "ConfigMap", "secret": "Secret", "secretRef": "Secret", "secretKeyRef": "Secret",

@@ -59,6 +59,12 @@ type State struct {
 	// +optional
 	DriftAtLanding string `json:"driftAtLanding,omitempty"`
 
+	// Rewritten has a hash of each object that the server stores otherwise than it was sent, with
+	// those differences. They are no drift.
+	// +optional
+	// +listType=atomic
+	Rewritten []string `json:"rewritten,omitempty"`
+
 	// Contested has a hash of each object that has needed several heals in a row.
 	// +optional
 	// +listType=atomic

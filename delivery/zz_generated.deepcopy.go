@@ -127,6 +127,11 @@ func (in *State) DeepCopyInto(out *State) {
 	in.Course.DeepCopyInto(&out.Course)
 	in.Teardown.DeepCopyInto(&out.Teardown)
 	in.Drift.DeepCopyInto(&out.Drift)
+	if in.Rewritten != nil {
+		in, out := &in.Rewritten, &out.Rewritten
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Contested != nil {
 		in, out := &in.Contested, &out.Contested
 		*out = make([]string, len(*in))

@@ -43,7 +43,7 @@ func (r *run) act(ctx context.Context, d delivery.Decision) {
 		var results []delivery.Result
 		var doubtful []prune.Ref
 		for i, answer := range r.Cluster.Write(ctx, batch) {
-			results = append(results, delivery.Result{Ref: answer.Ref, Verb: batch[i].Verb, Err: answer.Err})
+			results = append(results, delivery.Result{Ref: answer.Ref, Verb: batch[i].Verb, Err: answer.Err, Object: answer.Object})
 			if answer.Object != nil {
 				reads.Objects = append(reads.Objects, answer)
 			} else if answer.Err == nil || mayBeStale(batch[i].Verb, answer.Err) {

@@ -254,8 +254,9 @@ func (c *checker) lookAtMember(w *settletest.World, t *target) {
 	t.objects = map[string]client.Object{}
 	if d := appOf(t.name); w.In(member).Get(d) {
 		t.objects["Deployment web"] = d
-		if d.Status.AvailableReplicas > 0 {
-			running = d.Status.Conditions[0].Message
+		// The status still counts the old pods until the new revision is observed.
+		if d.Status.AvailableReplicas > 0 && d.Status.UpdatedReplicas > 0 {
+			running = cmp.Or(t.running, imageOf(d))
 		}
 	}
 	var configs corev1.ConfigMapList

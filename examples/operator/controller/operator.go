@@ -7,7 +7,7 @@ package controller
 //go:generate $CONTROLLER_GEN rbac:roleName=fleet-operator paths=. output:rbac:dir=../config/rbac
 
 // +kubebuilder:rbac:groups=fleet.example.com,resources=releases,verbs=get;list;watch
-// +kubebuilder:rbac:groups=fleet.example.com,resources=deliveries,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=fleet.example.com,resources=deliveries,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups=fleet.example.com,resources=releases/status;releases/finalizers;deliveries/status,verbs=update
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=fleet-system,resources=leases,verbs=get;create;update

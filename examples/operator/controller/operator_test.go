@@ -98,14 +98,13 @@ func TestDriftAndDeletionAreHealed(t *testing.T) {
 
 func TestReadyFollowsHealthAfterTheRun(t *testing.T) {
 	check(t, func(f *fleet) {
-		app := appOf(west)
-		f.editByHand(west, app, func() { app.Status.ReadyReplicas, app.Status.AvailableReplicas = 0, 0 })
+		f.outside.change(func() { f.outside.flaws[run{west, "v1"}] = podsCrash })
 		f.Settle()
 		child := f.targets[west].delivery
 		f.require(!isReady(&child, child.Status.Conditions), reportFollows, "the Delivery is Ready with no pods")
 		f.require(!isReady(&f.release, f.release.Status.Conditions), reportFollows, "the Release is Ready, and %s has no pods", west)
 
-		f.editByHand(west, app, func() { app.Status.ReadyReplicas, app.Status.AvailableReplicas = 1, 1 })
+		f.outside.change(func() { clear(f.outside.flaws) })
 		f.expect(rollout.ReasonCompleted, "v1")
 	})
 }
@@ -170,6 +169,7 @@ func check(t *testing.T, scenario func(*fleet)) {
 			"Deployment.metadata.annotations", "ConfigMap.metadata.annotations",
 		},
 		Setup: func(mgr ctrl.Manager) error { return f.setup(mgr) },
+		Pods:  func(member string, pod *corev1.Pod) settletest.PodFate { return f.outside.fateOf(member, pod) },
 		Scenario: func(w *settletest.World) {
 			f = &fleet{World: w, checker: newChecker(&outside{flaws: map[run]flaw{}, started: map[string][]start{}})}
 			f.install()
@@ -190,10 +190,8 @@ func (f *fleet) setup(mgr ctrl.Manager) error {
 		ErrorMetric: "errors",
 	}}
 	for _, name := range []string{"east", "west"} {
-		member := settletest.Cluster(mgr, name)
 		var err error
-		o.Members[name], err = adapter.NewCluster(name, member.GetConfig())
-		if err := errors.Join(err, f.outside.runPods(mgr, name, member)); err != nil {
+		if o.Members[name], err = adapter.NewCluster(name, settletest.Cluster(mgr, name).GetConfig()); err != nil {
 			return err
 		}
 	}
@@ -236,8 +234,8 @@ func (f *fleet) manifests(version string, configs ...string) []runtime.RawExtens
 	f.needs[version] = configs
 	all := []runtime.RawExtension{{Raw: fmt.Appendf(nil, `{"apiVersion": "apps/v1", "kind": "Deployment",
 		"metadata": {"name": "web", "labels": {"version": %[1]q}},
-		"spec": {"replicas": 1, "selector": {"matchLabels": {"app": "web"}}, "template": {
-			"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "web", "image": %[1]q}]}}}}`, version)}}
+		"spec": {"replicas": 1, "strategy": {"type": "Recreate"}, "progressDeadlineSeconds": 16, "selector": {"matchLabels": {"app": "web"}}, "template": {
+			"metadata": {"labels": {"app": "web"}}, "spec": {"terminationGracePeriodSeconds": 0, "containers": [{"name": "web", "image": %[1]q}]}}}}`, version)}}
 	for _, name := range configs {
 		all = append(all, runtime.RawExtension{Raw: fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "ConfigMap",
 			"metadata": {"name": %q, "labels": {"version": %[2]q}}, "data": {"version": %[2]q}}`, name, version)})

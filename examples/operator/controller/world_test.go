@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,12 +14,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cluster"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/settle/settle/settletest"
 )
 
 // A flaw is what goes wrong when one version runs on one target.
@@ -37,7 +32,7 @@ const (
 type run struct{ target, version string }
 
 // outside is all that is not an object in a cluster: how each version behaves, and
-// Prometheus. It plays the members' Deployment controllers, and is Prometheus's transport.
+// Prometheus. It decides the fate of pods, and is Prometheus's transport.
 type outside struct {
 	mu             sync.Mutex
 	flaws          map[run]flaw
@@ -64,55 +59,15 @@ func (o *outside) flawOf(r run) flaw {
 	return o.flaws[r]
 }
 
-// startUp is how long pods take to become available, or to be given up on.
+// startUp is how long pods take to become available, or to crash.
 const startUp = 15 * time.Second
 
-// runPods adds a member's Deployment controller to the operator's manager, so that it meets faults too.
-func (o *outside) runPods(mgr ctrl.Manager, name string, member cluster.Cluster) error {
-	c := member.GetClient()
-	return ctrl.NewControllerManagedBy(mgr).Named(name + " Deployment").
-		WatchesRawSource(source.Kind(member.GetCache(), &appsv1.Deployment{}, &handler.TypedEnqueueRequestForObject[*appsv1.Deployment]{})).
-		Complete(reconcile.AsReconciler(c, deploymentController(func(ctx context.Context, d *appsv1.Deployment) (ctrl.Result, error) {
-			before := d.Status.String()
-			wait := advance(d, o.flawOf(run{name + "/" + d.Namespace, imageOf(d)}))
-			if d.Status.String() != before {
-				if err := c.Status().Update(ctx, d); err != nil {
-					return ctrl.Result{}, err
-				}
-			}
-			return ctrl.Result{RequeueAfter: wait}, nil
-		})))
-}
-
-type deploymentController func(context.Context, *appsv1.Deployment) (ctrl.Result, error)
-
-func (f deploymentController) Reconcile(ctx context.Context, d *appsv1.Deployment) (ctrl.Result, error) {
-	return f(ctx, d)
+// fateOf says how a pod fares in a member.
+func (o *outside) fateOf(member string, pod *corev1.Pod) settletest.PodFate {
+	return settletest.PodFate{StartUp: startUp, Fails: o.flawOf(run{member + "/" + pod.Namespace, pod.Spec.Containers[0].Image}) == podsCrash}
 }
 
 func imageOf(d *appsv1.Deployment) string { return d.Spec.Template.Spec.Containers[0].Image }
-
-// advance brings a Deployment's status up to date, and returns how long its pods still need.
-// The message of its one condition is the image that the status is about.
-func advance(d *appsv1.Deployment, f flaw) time.Duration {
-	if len(d.Status.Conditions) == 0 || d.Status.Conditions[0].Message != imageOf(d) {
-		d.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, Conditions: []appsv1.DeploymentCondition{{
-			Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "ReplicaSetUpdated", Message: imageOf(d), LastUpdateTime: metav1.Now().Rfc3339Copy(),
-		}}}
-	}
-	d.Status.ObservedGeneration = d.Generation
-	progress := &d.Status.Conditions[0]
-	switch left := time.Until(progress.LastUpdateTime.Add(startUp)); {
-	case progress.Reason != "ReplicaSetUpdated":
-	case left > 0:
-		return left
-	case f == podsCrash:
-		progress.Status, progress.Reason = corev1.ConditionFalse, "ProgressDeadlineExceeded"
-	default:
-		progress.Reason, d.Status.ReadyReplicas, d.Status.AvailableReplicas = "NewReplicaSetAvailable", 1, 1
-	}
-	return 0
-}
 
 // flawAt returns the flaw of what ran on a target at some time.
 func (o *outside) flawAt(target string, at time.Time) flaw {

@@ -33,7 +33,7 @@ var (
 // TestTheManualCanBeFollowed does what each page tells its reader to do, in an empty
 // folder beside a clone, and expects the output that the page shows.
 func TestTheManualCanBeFollowed(t *testing.T) {
-	for _, page := range []string{"tutorial.md", "guides/fleet.md"} {
+	for _, page := range []string{"tutorial.md", "guides/fleet.md", "guides/ship.md"} {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile("../../../docs/" + page)

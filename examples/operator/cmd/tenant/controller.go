@@ -1,6 +1,6 @@
 package main
 
-// +kubebuilder:rbac:groups=tenancy.example.com,resources=tenants,verbs=get;list;watch
+// +kubebuilder:rbac:groups=tenancy.example.com,resources=tenants,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=tenancy.example.com,resources=tenants/status;tenants/finalizers,verbs=update
 // +kubebuilder:rbac:groups="",resources=namespaces;resourcequotas,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete

@@ -1,7 +1,6 @@
 # What the operator needs on a member to deliver the sample. Whoever may write a
-# Release acts with these rights, so add only the kinds that you deliver. If you
-# bind the role only in the namespaces that are targets, also allow list and watch
-# in the whole cluster. Without that, the operator polls.
+# Release acts with these rights, so add only the kinds that you deliver. You can
+# bind the role in just the namespaces that are targets.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1635,6 +1635,14 @@ spec:
                         format: date-time
                         type: string
                     type: object
+                  rewritten:
+                    description: |-
+                      Rewritten has a hash of each object that the server stores otherwise than it was sent, with
+                      those differences. They are no drift.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   serial:
                     description: |-
                       Serial counts the changes. It goes on each object that is written, so a higher one there

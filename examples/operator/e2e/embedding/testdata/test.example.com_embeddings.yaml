@@ -2328,6 +2328,11 @@ spec:
                         format: date-time
                         type: string
                     type: object
+                  rewritten:
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   serial:
                     format: int32
                     type: integer
