@@ -25,7 +25,7 @@ func layerOf(pkg string) layer {
 	switch {
 	case under(pkg, "examples"):
 		return examples
-	case under(pkg, "adapter"):
+	case under(pkg, "adapter", "delivery/loop"):
 		return glue
 	case under(pkg, "delivery", "config"):
 		return composite
