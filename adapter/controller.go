@@ -153,8 +153,3 @@ func (c *Controller) hold(d consistency.Decision) (reconcile.Result, error) {
 func (c *Controller) result(next settle.Next) reconcile.Result {
 	return reconcile.Result{RequeueAfter: next.After(c.options.Clock.Now())}
 }
-
-// after returns a wake that comes after a wait.
-func (c *Controller) after(wait time.Duration) settle.Next {
-	return settle.At(c.options.Clock.Now().Add(wait))
-}

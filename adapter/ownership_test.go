@@ -28,21 +28,24 @@ var histories = flag.Int("histories", 6, "how many seeded histories the test of 
 func TestNoOwnerHarmsWhatIsNotItsOwn(t *testing.T) {
 	t.Parallel()
 	var seen sync.Map
-	t.Run("histories", func(t *testing.T) {
-		for seed := range *histories {
-			t.Run(fmt.Sprint(seed), func(t *testing.T) {
-				t.Parallel()
-				q := newQuarrel(t, uint64(seed), &seen)
-				for range 90 {
-					q.move()
-				}
-			})
-		}
-	})
-	for _, outcome := range []string{"adopted", "released", "taken over", "pruned", "pruned a container", "refused", "held a container", "raced"} {
-		if _, happened := seen.Load(outcome); !happened && !t.Failed() {
-			t.Errorf("no history has the outcome %q", outcome)
-		}
+	missing := []string{"adopted", "released", "taken over", "pruned", "pruned a container", "refused", "held a container", "raced"}
+	// The order of concurrent requests changes a history, so a rare outcome may take another round of seeds.
+	for round := 0; round < 6 && len(missing) > 0 && !t.Failed(); round++ {
+		t.Run("histories", func(t *testing.T) {
+			for seed := round * *histories; seed < (round+1)**histories; seed++ {
+				t.Run(fmt.Sprint(seed), func(t *testing.T) {
+					t.Parallel()
+					q := newQuarrel(t, uint64(seed), &seen)
+					for range 90 {
+						q.move()
+					}
+				})
+			}
+		})
+		missing = slices.DeleteFunc(missing, func(outcome string) bool { _, happened := seen.Load(outcome); return happened })
+	}
+	if len(missing) > 0 && !t.Failed() {
+		t.Errorf("no history has the outcomes %q", missing)
 	}
 }
 

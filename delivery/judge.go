@@ -55,7 +55,7 @@ func judge(f *facts) (r rulings, err error) {
 	}
 	state.Regression, state.Turn = watched.regression, f.turnAfter(state.Assessment, watched.sound && !f.turn.changed)
 	v.inFlight = !f.lone() && (f.Assignment.InFlight || state.OwesReport(f.Assignment))
-	if r.note = recovering.note.and(f.reach.note, f.gate.note(), assessed, watched.note, f.turnNote(state.Turn)); !f.reachable {
+	if r.note = recovering.note.and(f.note, f.gate.note(), assessed, watched.note, f.turnNote(state.Turn)); !f.reachable {
 		return r, nil
 	}
 

@@ -99,7 +99,7 @@ func judgeTeardown(f *facts) (r rulings, err error) {
 	if state.Teardown.StartedAt.IsZero() {
 		state.Teardown.StartedAt = times.RoundUp(f.now)
 	}
-	r.note, r.pruning.State = f.recovering.note.and(f.reach.note), state.Prune
+	r.note, r.pruning.State = f.recovering.note.and(f.note), state.Prune
 	switch start := state.Teardown.StartedAt.Add(grace); {
 	case !f.reachable:
 	case state.Teardown.Stage == "" && f.now.Before(start):

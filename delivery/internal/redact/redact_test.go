@@ -38,7 +38,7 @@ func TestPathsAndReasonsStayAndValuesGo(t *testing.T) {
 		"spec.url: Required value; spec.url: Duplicate value":            invalid(field.Required(path, ""), field.Duplicate(path, 8080)),
 		".spec.port: expected string":                                    errors.New(".spec.port: expected string, got &value.valueUnstructured{Value:5432}"),
 		`webhook "w" denied the request: *** is too weak for login`:      errors.New(`webhook "w" denied the request: swordfish-77 is too weak for login`),
-		`webhook "w" denied the request: it holds "***", and ***.`:       errors.New(`webhook "w" denied the request: it holds "sword", and fish-77.`),
+		`webhook "w" denied the request: it holds "***", and ***. Sorry`: errors.New(`webhook "w" denied the request: it holds "sword", and fish-77. Sorry`),
 		`webhook "w" denied the request: data is map[name:***], not set`: errors.New(`webhook "w" denied the request: data is map[name:c3dvcmRmaXNoLTc3], not set`),
 	} {
 		if got := Error(err, secretOf("swordfish-77"), nil); got != want {
