@@ -187,6 +187,11 @@ func BenchmarkMemory(b *testing.B) {
 		return (memory() - before) / clusters
 	}
 	small, large := rendering(b, 10), rendering(b, 1000)
+	// A cluster watches the objects of all owners whose labels have the same keys.
+	for _, r := range []*rig{small, large} {
+		render := r.adjust
+		r.adjust = func(job *adapter.Delivery) { render(job); job.Labels = map[string]string{r.namespace: "yes"} }
+	}
 	small.install(10)
 	large.install(1000)
 	few, many := perCluster(small), perCluster(large)

@@ -192,6 +192,7 @@ func TestAResyncWaitsAsItsErrorAsks(t *testing.T) {
 	defer s.stop()
 	errs := map[string]error{
 		"CheckFailed": errors.New("no answer"),
+		"Pending":     fmt.Errorf("the paint is drying: %w", adapter.ErrPending),
 		"Terminal":    reconcile.TerminalError(errors.New("no such color")),
 		"Throttled":   fmt.Errorf("paint: %w", apierrors.NewTooManyRequests("slow down", 1200)),
 	}
@@ -210,6 +211,7 @@ func TestAResyncWaitsAsItsErrorAsks(t *testing.T) {
 		least, most time.Duration
 	}{
 		{"CheckFailed", metav1.ConditionFalse, time.Second, 5 * time.Minute},
+		{"Pending", metav1.ConditionUnknown, 20 * time.Second, 31 * time.Second},
 		{"Terminal", metav1.ConditionFalse, 50 * time.Minute, 61 * time.Minute},
 		{"Throttled", metav1.ConditionUnknown, 20 * time.Minute, 25 * time.Minute},
 	} {

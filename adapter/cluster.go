@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +29,8 @@ type Cluster struct {
 	discovery *discovery.DiscoveryClient
 	kinds     *kinds
 	watches   *watches
+	// listed has a *memo for each delivery.List that was asked for in the last minute.
+	listed sync.Map
 	// probed is nil until someone asks whether the cluster is reachable.
 	probed atomic.Pointer[probe]
 }

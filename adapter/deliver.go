@@ -10,14 +10,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/settle/settle"
-	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/health"
@@ -43,7 +41,10 @@ type Delivery struct {
 	Assignment *delivery.Assignment
 	// Labels mark the objects as ours. The default is those of [delivery.SnapshotOf].
 	Labels map[string]string
-	// Health judges the objects, as [health.Suite.Evaluate] does. Nil means the built-in rules.
+	// Checks, such as Sveltos's validateHealths, must pass too. Each selects its own objects in
+	// Cluster, whether or not they were delivered, and its metric queries go to Prometheus.
+	Checks *health.Suite
+	// Health replaces the built-in rules for the delivered objects.
 	Health func(context.Context, health.Snapshot) health.Report
 
 	// Observed, if set, may copy from the live objects to the owner's status, such as a Service's
@@ -61,18 +62,15 @@ type Delivery struct {
 // and prunes those that were dropped. Package delivery says how. Call it for an owner that is
 // being deleted too: under onDelete: Remove it then removes the objects, and of Objects reads only the hooks.
 func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Delivery) (reconcile.Result, error) {
-	rules := pathOf(job.PolicyPath).Child("assessment", "metrics")
 	switch {
 	case job.Cluster == nil || job.State == nil:
 		return reconcile.Result{}, errors.New("delivery: set Cluster and State")
 	case owner.GetDeletionTimestamp() != nil && !delivery.SnapshotOf(owner, c.kindOf(owner)).HasFinalizer:
 		return reconcile.Result{}, nil
-	case owner.GetDeletionTimestamp() != nil:
-	case len(job.Policy.Assessment.Metrics) > 0 && job.Prometheus == nil:
-		return c.Refuse(ctx, owner, job.Conditions, field.Forbidden(rules, "the controller has no Prometheus to ask; give it one, or remove the rules"))
-	case len(job.Policy.Assessment.Metrics) == 0 && job.Prometheus != nil && len(job.Match) == 0:
-		return c.Refuse(ctx, owner, job.Conditions, field.Required(rules,
-			"the controller has a Prometheus that nothing would ask; add a metric rule, set Delivery.Match so that alerts count, or remove Delivery.Prometheus"))
+	}
+	watcher := monitoring{job.Prometheus, job.Match}
+	if err := watcher.validate(job.Policy.Assessment, pathOf(job.PolicyPath).Child("assessment"), job.Checks); err != nil && owner.GetDeletionTimestamp() == nil {
+		return c.Refuse(ctx, owner, job.Conditions, err)
 	}
 	engine, err := delivery.New(job.Policy, c.options.Clock)
 	if err != nil {
@@ -83,9 +81,9 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 	cluster := job.Cluster.visit(client.ObjectKeyFromObject(owner), c.options.Manager, snapshot.Labels)
 	defer job.Cluster.watches.leave(cluster)
 
-	run := deliveryRun{c, job, owner}
 	next, err := loop.Deliver(ctx, loop.Target{
-		Engine: engine, Clock: c.options.Clock, State: *job.State, Snapshot: snapshot, Owner: run, Cluster: cluster, Monitoring: run,
+		Engine: engine, Clock: c.options.Clock, State: *job.State, Snapshot: snapshot,
+		Owner: deliveryRun{c, job, owner}, Cluster: cluster, Monitoring: watcher, Checks: job.Checks,
 	})
 	return c.outcome(ctx, owner, job.Conditions, next, err)
 }
@@ -119,7 +117,7 @@ func (c *Controller) outcome(ctx context.Context, obj client.Object, conditions 
 
 func (c *Controller) snapshotOf(owner client.Object, job Delivery) delivery.Snapshot {
 	s := delivery.SnapshotOf(owner, c.kindOf(owner))
-	s.StartedAt, s.Health, s.HasAlerts = c.startedAt(), job.Health, job.Prometheus != nil && len(job.Match) > 0
+	s.StartedAt, s.Health, s.HasAlerts = c.startedAt(), job.Health, monitoring{job.Prometheus, job.Match}.hasAlerts()
 	s.RestoreToken, s.Rewind = c.options.RestoreToken, c.hub.lastRewind()
 	s.Manager, s.Objects = c.options.Manager, make([]runtime.Object, 0, len(job.Objects))
 	s.Abandon = s.Abandon || c.owners.wasOrphaned(owner.GetUID())
@@ -144,7 +142,7 @@ func (c *Controller) snapshotOf(owner client.Object, job Delivery) delivery.Snap
 	return s
 }
 
-// deliveryRun is the owner and the monitoring of one call of Deliver.
+// deliveryRun is the owner of one call of Deliver.
 type deliveryRun struct {
 	c     *Controller
 	job   Delivery
@@ -188,13 +186,9 @@ func (r deliveryRun) SetFinalizer(ctx context.Context, name string, present bool
 func (r deliveryRun) Confirm(ctx context.Context) error { return r.c.hub.probe(ctx) }
 
 func (r deliveryRun) Announce(reason, message string) {
-	r.c.event(r.owner, corev1.EventTypeNormal, reason, "Deliver", message)
-}
-
-func (r deliveryRun) Alerts(ctx context.Context) assessment.Reading {
-	return r.job.Prometheus.Alerts(ctx, r.job.Match)
-}
-
-func (r deliveryRun) Metrics(ctx context.Context, queries []assessment.Query) []assessment.Answer {
-	return r.job.Prometheus.Metrics(ctx, queries, r.job.Match)
+	eventType := corev1.EventTypeNormal
+	if reason == loop.EventUnhealthy {
+		eventType = corev1.EventTypeWarning
+	}
+	r.c.event(r.owner, eventType, reason, "Deliver", message)
 }

@@ -8,9 +8,11 @@ import (
 	"net/http/httptest"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -19,6 +21,9 @@ import (
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/adapter"
+	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/delay"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/rollout"
 )
 
@@ -119,6 +124,40 @@ func ExampleController_Deliver() {
 	// Output:
 	// True red
 	// healed: red
+}
+
+// assessor finds out whether a restart of the Deployment that a Widget names has cured it.
+type assessor deliverer
+
+func (r *assessor) Reconcile(ctx context.Context, w *Widget) (ctrl.Result, error) {
+	return r.Assess(ctx, w, adapter.Assessment{
+		Cluster:    r.cluster,
+		Target:     prune.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: w.Namespace, Name: w.Name},
+		Goal:       delay.Goal{Generation: 1}, // The write of the change returned this.
+		Policy:     assessment.Policy{StabilizationWindow: &metav1.Duration{Duration: time.Second}},
+		State:      &w.Status.Delivery.Assessment,
+		Conditions: &w.Status.Conditions,
+	})
+}
+
+func ExampleController_Assess() {
+	mgr := newStage()
+	defer mgr.stop()
+	cluster, err := adapter.NewCluster("own", mgr.GetConfig())
+	must(err)
+	r := &assessor{adapter.New(mgr, "assessor", adapter.Options{}), cluster}
+	must(ctrl.NewControllerManagedBy(mgr).For(&Widget{}).Complete(r.Guard(reconcile.AsReconciler(r, r))))
+	mgr.start()
+
+	web := &appsv1.Deployment{ObjectMeta: mgr.meta("web")}
+	web.Spec.Selector, web.Spec.Template.Labels = metav1.SetAsLabelSelector(labels.Set{"app": "web"}), labels.Set{"app": "web"}
+	web.Spec.Template.Spec.Containers = []corev1.Container{{Name: "web", Image: "web:2"}}
+	must(live.Create(mgr.ctx, web))
+	web.Status = appsv1.DeploymentStatus{ObservedGeneration: 1, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
+	must(live.Status().Update(mgr.ctx, web))
+
+	fmt.Println(mgr.await(mgr.create("web", ""), "Effective").Message)
+	// Output: the change worked: Healthy
 }
 
 // painter rolls a parent Widget's color out over two child Widgets, which deliver it.

@@ -36,6 +36,10 @@ type Resync struct {
 	Owns []client.ObjectList
 }
 
+// ErrPending is what a [Resync.Check] returns, perhaps wrapped, while the thing is still changing, as a
+// database that is being created is. It is then checked again after the policy's pendingInterval.
+var ErrPending = errors.New("it is still changing")
+
 // Resync checks when a check is due, stores the result, and heals. A check is due at
 // the policy's period, and when the spec changes. Ready is False while checks fail.
 //
@@ -96,6 +100,8 @@ func resultOf(id string, paths []string, err error) drift.Result {
 	result := drift.Compared(id, paths, err)
 	seconds, _ := apierrors.SuggestsClientDelay(err)
 	switch {
+	case errors.Is(err, ErrPending):
+		result.Outcome = drift.Pending
 	case errors.Is(err, reconcile.TerminalError(nil)):
 		result.Outcome = drift.Terminal
 	case apierrors.IsTooManyRequests(err):

@@ -48,6 +48,8 @@ type rig struct {
 	policy  delivery.Policy
 	adjust  func(*adapter.Delivery)
 	observe func(*Widget, delivery.Live)
+	// assess, if set, makes the reconciles call Assess.
+	assess  func(*adapter.Assessment)
 	manager string
 
 	now        atomic.Int64
@@ -180,6 +182,11 @@ func (r *rig) takeWrites() []string {
 }
 
 func (r *rig) Reconcile(ctx context.Context, w *Widget) (reconcile.Result, error) {
+	if r.assess != nil {
+		job := adapter.Assessment{Cluster: r.cluster, State: &w.Status.Delivery.Assessment, Conditions: &w.Status.Conditions}
+		r.assess(&job)
+		return r.controller.Assess(ctx, w, job)
+	}
 	job := adapter.Delivery{Cluster: r.cluster, Objects: r.objects, Policy: r.policy, State: &w.Status.Delivery, Conditions: &w.Status.Conditions}
 	if r.adjust(&job); r.observe != nil {
 		job.Observed = func(live delivery.Live) { r.observe(w, live) }

@@ -44,7 +44,7 @@ func Example() {
 	}
 	// Output:
 	// 12:00 the change should have landed; the first look is at 2030-01-01T12:05:00Z
-	// 12:05 the change worked: score 1; health: Healthy
+	// 12:05 the change worked: Healthy
 }
 
 // Prometheus is down until the deadline, so the change is assessed again.

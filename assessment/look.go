@@ -207,12 +207,16 @@ func (t *turn) endAtDeadline() {
 
 // summary describes the last look.
 func (t *turn) summary() string {
-	parts := []string{"no score"}
-	if t.Score != nil {
-		parts[0] = "score " + t.Score.String()
+	var parts []string
+	// A score says something if it has a bar to pass, or if it sums up several sources of a healthy target.
+	healthAlone := t.in.Sources.scored() == [3]bool{true}
+	if health := t.Readings.Health.Finding; t.Score != nil && (t.minScore > 0 || !healthAlone && health != Unsettled && health != Bad) {
+		parts = append(parts, "score "+t.Score.String())
 	}
 	for i, r := range t.Readings.list() {
 		switch {
+		case r.Message != "" && healthAlone:
+			parts = append(parts, r.Message)
 		case r.Message != "":
 			parts = append(parts, sourceName(i)+": "+r.Message)
 		case r.Finding != "":

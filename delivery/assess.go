@@ -24,6 +24,12 @@ func (f *facts) evidence(writeError string) delay.Evidence {
 	}
 	for i := range f.items {
 		it := &f.items[i]
+		if it.arrival.Status == delay.Failed {
+			return it.arrival.Evidence
+		}
+		if it.arrival.Status != "" && evidence.Status == delay.Landed {
+			evidence = it.arrival.Evidence
+		}
 		if !it.pending {
 			continue
 		}
@@ -90,7 +96,7 @@ func (f *facts) assess(evidence delay.Evidence, seen health.Report) (assessment.
 		Owner: f.Owner, Evidence: evidence,
 		Sources: assessment.Sources{Evidence: true, Health: true, Alerts: f.HasAlerts, Metrics: len(policy.Metrics) > 0},
 		Change: assessment.Change{
-			Revision: f.change.Revision, Attempt: f.change.Attempt, Target: f.Propagation,
+			Revision: f.change.Revision, Attempt: f.change.Attempt, Target: f.propagation(), Proactive: policy.ProactiveAlertDelay != nil,
 			Initial: !f.any(func(it *item) bool { return it.live != nil }), GoodUntil: f.stored.Regression.Since.Time,
 		},
 	}
@@ -106,7 +112,7 @@ func (f *facts) assess(evidence delay.Evidence, seen health.Report) (assessment.
 	}
 	// The problem itself is reported, and says it better.
 	repeats := d.State.Evidence != delay.Landed && (f.gate.message != "" || f.any(func(it *item) bool { return it.pending && f.problemWith(it) != nil }))
-	return d.State, quietly(d.Next, d.Progress, repeats), err
+	return d.State, quietly(d.Next, f.freshened(d.Progress, seen), repeats), err
 }
 
 // look steps the assessment once, with all the readings that it wants.

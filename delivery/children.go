@@ -29,6 +29,18 @@ func stuckInFlight(snapshot FleetSnapshot, unwritten map[string]Assignment, inFl
 	return stuck
 }
 
+// causesInFlight returns the first few causes that the children in flight report, each after its target.
+func causesInFlight(snapshot FleetSnapshot, unwritten map[string]Assignment, inFlight sets.Set[string]) (causes []string) {
+	for _, name := range sets.List(inFlight) {
+		child := snapshot.Children[name]
+		_, changing := unwritten[name]
+		if !changing && child.State.Cause != "" && child.State.Assessment.Attempt == child.Assignment.Attempt && len(causes) < mostNamed {
+			causes = append(causes, name+": "+child.State.Cause)
+		}
+	}
+	return causes
+}
+
 // unsettled merges the progress of the first few children that are not ready. It leaves
 // out those whose failure the rollout has already judged.
 func unsettled(snapshot FleetSnapshot, unwritten map[string]Assignment, failed sets.Set[string]) settle.Progress {

@@ -119,6 +119,10 @@ func (f *facts) failed(was Failure, it *item, result Result) Failure {
 	}
 	if due {
 		backoff := f.policy.Drift.FailureBackoff.WithDefaults(retry.Backoff{Initial: times.Duration(2 * time.Second), Max: times.Duration(time.Minute)})
+		if limit := f.policy.Drift.TerminalInterval; was.Refused && limit != nil {
+			backoff.Max = limit
+			backoff.Initial = times.Duration(min(backoff.Initial.Duration, limit.Duration))
+		}
 		seconds, _ := apierrors.SuggestsClientDelay(result.Err)
 		was.Tries = oneMore(was.Tries)
 		was.RetryAt = times.RoundUp(f.now.Add(backoff.Delay(retry.Failure{Key: f.Key, Attempt: was.Tries, RetryAfter: time.Duration(seconds) * time.Second})))

@@ -3,6 +3,7 @@ package delivery
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +17,7 @@ import (
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/input"
+	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
 	"github.com/settle/settle/rollout"
 )
@@ -126,6 +128,8 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	} else if stuck := stuckInFlight(snapshot, d.Assign, inFlight); len(stuck) > 0 && d.Progress.Activity == settle.Working {
 		stuck[0].Awaits = d.Progress.Awaits
 		d.Progress = merge(stuck...)
+	} else if d.Progress.Activity == settle.Working {
+		d.Progress.Message = text.Message(strings.Join(append([]string{d.Progress.Message}, causesInFlight(snapshot, d.Assign, inFlight)...), "; "))
 	}
 	var held *settle.Progress
 	if d.Remove, held = departuresOf(snapshot); held != nil {

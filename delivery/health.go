@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,8 +15,19 @@ import (
 	"github.com/settle/settle/internal/text"
 )
 
-// judgeHealth judges the live objects, and accounts for the others.
-func (f *facts) judgeHealth() (health.Report, error) {
+// judgeHealth judges the target, and finds out why it is not healthy.
+func (f *facts) judgeHealth() (report health.Report, err error) {
+	if report, err = f.judgeObjects(); err != nil {
+		return report, err
+	}
+	if f.cause, err = f.findCause(); err != nil {
+		return report, err
+	}
+	return f.withChecks(f.explain(report))
+}
+
+// judgeObjects judges the live objects, and accounts for the others.
+func (f *facts) judgeObjects() (health.Report, error) {
 	var reports []health.Report
 	var present []*item
 	for i := range f.items {
@@ -33,14 +45,21 @@ func (f *facts) judgeHealth() (health.Report, error) {
 		}
 	}
 	if len(present) == 0 {
-		f.judgeEach(health.Snapshot{}, health.Report{})
+		f.judgeEach(health.Snapshot{}, health.Report{}, len(reports) > 0)
 		return worstOf(reports...), nil
 	}
 
-	snapshot := health.Snapshot{Objects: make([]runtime.Object, len(present)), Now: f.now, Reporting: map[schema.GroupKind]health.Reporting{}}
+	snapshot := health.Snapshot{Objects: make([]runtime.Object, len(present)), Now: f.now, ChangedAt: f.changedAt(), Reporting: map[schema.GroupKind]health.Reporting{}}
 	var unknown []schema.GroupVersionKind
+	l, listed := lister{inputs: f.inputs}, false
 	for i, it := range present {
 		snapshot.Objects[i] = it.live
+		if !listed && is(it.ref, "PersistentVolumeClaim") {
+			var query health.Query
+			if query, listed = health.RelatedTo(it.live); listed {
+				snapshot.Related = l.list(query, time.Minute)
+			}
+		}
 		kind := it.live.GroupVersionKind()
 		if definition := definitionOf(it.ref, f.items); definition != nil && definition.live != nil {
 			snapshot.Reporting[kind.GroupKind()] = reportingIn(definition.live, it.ref)
@@ -57,19 +76,19 @@ func (f *facts) judgeHealth() (health.Report, error) {
 		report = f.Health(context.Background(), snapshot)
 	}
 	// A schema matters only for an object that says nothing.
-	needs := Needs{Schemas: slices.DeleteFunc(unknown, func(kind schema.GroupVersionKind) bool {
+	needs := Needs{Lists: l.needs.Lists, Schemas: slices.DeleteFunc(unknown, func(kind schema.GroupVersionKind) bool {
 		return !f.HasSchemas || !slices.ContainsFunc(report.Blamed(), func(o health.ObjectResult) bool {
 			return o.Status == health.Unknown && o.Group == kind.Group && o.Kind == kind.Kind
 		})
 	})}
-	f.judgeEach(snapshot, report)
+	f.judgeEach(snapshot, report, len(reports) > 0 || report.Status != health.Healthy)
 	return worstOf(append(reports, report)...), needs.orNil()
 }
 
-// judgeEach gives each item its own health, if a phase may have to wait for it. The built-in rules
-// judge those of which the caller's report says nothing.
-func (f *facts) judgeEach(snapshot health.Snapshot, report health.Report) {
-	if !f.isPhased() {
+// judgeEach gives each item its own health, if a phase may have to wait for it or a cause is to be
+// found. The built-in rules judge those of which the caller's report says nothing.
+func (f *facts) judgeEach(snapshot health.Snapshot, report health.Report, unhealthy bool) {
+	if !unhealthy && !f.isPhased() {
 		return
 	}
 	results := map[health.ObjectResult]health.Result{}
@@ -95,6 +114,8 @@ func (f *facts) judgeEach(snapshot health.Snapshot, report health.Report) {
 			it.health = health.Result{Status: health.Degraded, Message: f.jobFailure(it)}
 		case outcome == JobRunning:
 			it.health = health.Result{Status: health.Progressing, Message: it.ref.String() + " is running"}
+		case it.arrival.Status != "":
+			it.health = health.Result{Status: health.Progressing, Message: it.arrival.Message}
 		case judged && outcome == "":
 			it.health = health.Result{Status: result.Status, Message: text.Message(it.ref.String() + ": " + result.Message)}
 		default:

@@ -113,6 +113,10 @@ func (in *inputs) nextPoll() settle.Next {
 }
 
 func (in *inputs) nextSlot(interval time.Duration) settle.Next {
+	return settle.At(in.slotAfterNow(interval))
+}
+
+func (in *inputs) slotAfterNow(interval time.Duration) time.Time {
 	origin := time.Unix(0, int64(keyhash.Spread(interval, "delivery", in.Key)))
-	return settle.At(times.NextTick(in.now, origin, interval))
+	return times.NextTick(in.now, origin, interval)
 }

@@ -199,7 +199,11 @@ func (f *facts) jobFailure(it *item) string {
 	if f.lone() || f.tearsDown() {
 		cure = "change it, or give the annotation " + drift.AnnotationToken + " a new value"
 	}
-	return text.Message(it.ref.String() + " failed (" + cmp.Or(it.job.run.Message, "no reason given") + "); to run it again, " + cure)
+	why := cmp.Or(it.job.run.Message, "no reason given")
+	if f.cause.of == it {
+		why = f.cause.phrase + "; " + why
+	}
+	return text.Message(it.ref.String() + " failed (" + why + "); to run it again, " + cure)
 }
 
 // withoutTTL returns a Job that the cluster will not remove. It gets its TTL only once its

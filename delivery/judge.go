@@ -41,11 +41,8 @@ func judge(f *facts) (r rulings, err error) {
 		evidence := f.evidence(state.WriteError)
 		state.DriftAtLanding, seen = f.distrustEdits(evidence)
 		state.Course = f.courseAfter(evidence.Status == delay.Landed)
-		// What runs while a child waits for a turn is not what it will run, so it is not judged.
-		if !f.turn.changed {
-			if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {
-				return r, err
-			}
+		if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {
+			return r, err
 		}
 	}
 	v := f.standingOf(state.Assessment)
@@ -53,12 +50,13 @@ func judge(f *facts) (r rulings, err error) {
 	if err != nil {
 		return r, err
 	}
-	state.Regression, state.Turn = watched.regression, f.turnAfter(state.Assessment, watched.sound && !f.turn.changed)
+	state.Regression, state.Turn = watched.regression, f.turnAfter(state.Assessment, watched.sound)
 	v.inFlight = !f.lone() && (f.Assignment.InFlight || state.OwesReport(f.Assignment))
 	if r.note = recovering.note.and(f.note, f.gate.note(), assessed, watched.note, f.turnNote(state.Turn)); !f.reachable {
 		return r, nil
 	}
 
+	state.Cause, r.note = f.cause.String(), r.note.and(f.causeNote(state), f.arrivalNote(), f.pollNote(v))
 	r.landing = v.landing && !f.turn.changed
 	if r.healing, err = f.heal(v, recovering); err != nil {
 		return r, err

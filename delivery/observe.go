@@ -35,6 +35,7 @@ type facts struct {
 	// failures has the writes that have failed, with those of this reconcile.
 	failures failures
 	health   health.Report
+	cause    cause
 	// gate holds later phases back, and aside does that among the hooks of a failure or a teardown.
 	gate, aside gate
 	preflight   preflight
@@ -52,8 +53,9 @@ type item struct {
 	awaits *item
 	phase  phase
 	job    jobFacts
-	// health is worked out only if there are phases.
-	health health.Result
+	// health is worked out only if there are phases, or if something is not healthy.
+	health  health.Result
+	arrival arrival
 
 	// current says that the live object was written from the desired content.
 	current bool
@@ -105,7 +107,7 @@ func observe(in *inputs) (*facts, error) {
 	}
 	f := &facts{inputs: in, reach: reach, content: revisionOf(all), serial: in.stored.Serial, course: in.stored.Course}
 	if f.change = f.changeOf(all); f.reachable {
-		f.serial, f.newer = f.serialOf()
+		f.serial, f.newer = f.serialOf(all)
 	}
 	if f.recovering, err = f.recover(); err != nil || !f.reachable {
 		f.health = health.Report{Status: health.Unknown, Message: "the cluster does not answer"}
@@ -145,7 +147,7 @@ func (f *facts) makeItems(all []desired) error {
 	var needs Needs
 	for i := range f.items {
 		it := &f.items[i]
-		if it.job.outdated || f.lastRefusal(it.ref) != nil {
+		if it.arrival = f.arrivalOf(it); it.job.outdated || f.lastRefusal(it.ref) != nil {
 			it.replacement = f.replacementOf(it)
 		}
 		if it.isHook() && it.job.outdated && it.obstacle == nil && !it.leaving() && !it.replacement.allowed {

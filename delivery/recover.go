@@ -92,7 +92,7 @@ func (f *facts) restores() []string {
 
 // serialOf returns the serial of the change. If the owner has written an object that its state does
 // not know of, it also returns the highest serial of those, and goes on from there.
-func (f *facts) serialOf() (serial, newer int32) {
+func (f *facts) serialOf(all []desired) (serial, newer int32) {
 	serial, own := f.stored.Serial, "/"+f.ownerHash()
 	for _, s := range f.sources {
 		if number, ours := strings.CutSuffix(annotationOf(f.reads[s.ref].Object, marks.Serial), own); ours {
@@ -100,8 +100,13 @@ func (f *facts) serialOf() (serial, newer int32) {
 			serial = max(serial, int32(seen))
 		}
 	}
-	// An owner whose status was cleared has a spec that is no older for that.
-	cleared := f.stored.Assessment.Revision == "" && (f.lone() || serial <= f.change.Attempt)
+	// A state loses its serial if the status is cleared, or is read through a watch from before the CRD
+	// had that field. The spec is no older for that, unless it differs from what was last written.
+	differs := f.stored.Serial == 0 && slices.ContainsFunc(all, func(d desired) bool {
+		live := f.reads[d.ref].Object
+		return annotationOf(live, marks.Serial) == strconv.Itoa(int(serial))+own && annotationOf(live, marks.Digest) != d.digest
+	})
+	cleared := f.stored.Serial == 0 && (f.lone() && f.stored.Assessment.Revision == "" || !differs && (f.lone() || serial <= f.change.Attempt))
 	if serial > f.stored.Serial && !cleared {
 		newer = serial
 	}

@@ -73,7 +73,7 @@ type Snapshot struct {
 	// anything but an apply has written it.
 	Manager string
 	// These say which of the [Needs] of those names the caller can answer.
-	HasAlerts, HasDryRuns, HasSchemas bool
+	HasAlerts, HasChecks, HasDryRuns, HasLists, HasSchemas bool
 	// Health judges those of the objects that exist, as [health.Suite.Evaluate] does. It
 	// must do no I/O. Nil means the built-in rules.
 	Health func(context.Context, health.Snapshot) health.Report
@@ -105,6 +105,10 @@ type Needs struct {
 	DryRuns []Write
 	// Schemas are kinds of which it must be known whether they can report on their health.
 	Schemas []schema.GroupVersionKind
+	// Lists are of objects that explain the health of ours.
+	Lists []List
+	// Checks asks you to run your checks of the target, which add to the health of its objects.
+	Checks bool
 	// Alerts asks for the target's alerts.
 	Alerts bool
 	// Metrics are the queries of the policy's metric rules.
@@ -113,7 +117,7 @@ type Needs struct {
 
 // Any reports whether there is something to read.
 func (n Needs) Any() bool {
-	return n.Alerts || len(n.Objects)+len(n.Contents)+len(n.DryRuns)+len(n.Schemas)+len(n.Metrics) > 0
+	return n.Alerts || n.Checks || len(n.Lists)+len(n.Objects)+len(n.Contents)+len(n.DryRuns)+len(n.Schemas)+len(n.Metrics) > 0
 }
 
 // Reads answer [Needs], field for field. Add to them from one step to the next, and
@@ -126,6 +130,9 @@ type Reads struct {
 	DryRuns  []Result
 	// Schemas come from [health.ReportingOf]. Give the zero value for one that cannot be read.
 	Schemas map[schema.GroupVersionKind]health.Reporting
+	// Lists has each answer under its List, without the Since.
+	Lists  map[List]Listed
+	Checks health.Report
 	// Alerts comes from [assessment.ScoreAlerts] or [assessment.Unreadable].
 	Alerts  assessment.Reading
 	Metrics []assessment.Answer

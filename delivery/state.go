@@ -33,6 +33,10 @@ type State struct {
 	// +optional
 	Regression Regression `json:"regression,omitempty,omitzero"`
 
+	// Cause says why a workload is not healthy, if its pods show that.
+	// +optional
+	Cause string `json:"cause,omitempty"`
+
 	// Serial counts the changes. It goes on each object that is written, so a higher one there
 	// shows that the state has gone back in time.
 	// +optional

@@ -29,7 +29,7 @@ func (s *subject) byKind(gvk schema.GroupVersionKind, in Input) Result {
 	type kind = schema.GroupKind
 	switch gk {
 	case kind{Group: "apps", Kind: "Deployment"}, kind{Group: "extensions", Kind: "Deployment"}:
-		return s.deployment()
+		return s.deployment(in.ChangedAt)
 	case kind{Group: "apps", Kind: "StatefulSet"}:
 		return s.statefulSet()
 	case kind{Group: "apps", Kind: "DaemonSet"}, kind{Group: "extensions", Kind: "DaemonSet"}:
@@ -41,9 +41,13 @@ func (s *subject) byKind(gvk schema.GroupVersionKind, in Input) Result {
 	case kind{Group: "batch", Kind: "Job"}:
 		return s.job()
 	case kind{Group: "batch", Kind: "CronJob"}:
-		return s.cronJob()
+		return s.cronJob(in.ChangedAt)
 	case kind{Group: "argoproj.io", Kind: "Workflow"}:
 		return s.workflow()
+	case kind{Group: "argoproj.io", Kind: "Application"}:
+		return s.application()
+	case kind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}, kind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}:
+		return s.fluxObject()
 	case kind{Kind: "Service"}:
 		return s.service()
 	case kind{Group: "networking.k8s.io", Kind: "Ingress"}, kind{Group: "extensions", Kind: "Ingress"}:
@@ -63,8 +67,11 @@ func (s *subject) byKind(gvk schema.GroupVersionKind, in Input) Result {
 	case kind{Group: "policy", Kind: "PodDisruptionBudget"}:
 		return s.disruptionBudget()
 	}
-	if isPassive(gk) {
+	switch {
+	case isPassive(gk):
 		return s.passive()
+	case gk.Group == "gateway.networking.k8s.io", gk.Group == "gateway.networking.x-k8s.io":
+		return s.gatewayAPI(gk.Kind, in.Reporting)
 	}
 	return s.general(in.Reporting)
 }

@@ -24,7 +24,7 @@ type CompiledCheck struct {
 	rules    []Rule // one for each of check.EvaluateCEL
 }
 
-// Query is what the caller must read for a check.
+// Query is what the caller must read for a check, a rule or a [Cause].
 type Query struct {
 	// GroupVersionKind is the kind to list. If its Kind is empty there is
 	// nothing to list; if its Version is, any version will do.
@@ -33,6 +33,8 @@ type Query struct {
 	Namespace string
 	// Selector narrows the list. It is never nil.
 	Selector labels.Selector
+	// Fields is a field selector that narrows it further. A check has none.
+	Fields string
 	// MetricSource is where the check's author wants MetricQueries sent. It may be nil.
 	MetricSource *MetricSource
 	// MetricQueries are the queries whose answers go in [Snapshot.Metrics].

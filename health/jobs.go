@@ -1,6 +1,9 @@
 package health
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 func (s *subject) job() Result {
 	if c := s.condition("Failed"); c.isTrue() {
@@ -16,7 +19,7 @@ func (s *subject) job() Result {
 		s.count("active"), s.count("succeeded"), s.count("failed")))
 }
 
-func (s *subject) cronJob() Result {
+func (s *subject) cronJob(changedAt time.Time) Result {
 	scheduled, everScheduled := s.status.Get("lastScheduleTime").Time()
 	succeeded, everSucceeded := s.status.Get("lastSuccessfulTime").Time()
 	switch {
@@ -27,6 +30,8 @@ func (s *subject) cronJob() Result {
 		return result(Progressing, awaitReport)
 	case s.status.Get("active").Len() > 0:
 		return result(Healthy, "a job is running")
+	case everScheduled && scheduled.Before(changedAt):
+		return result(Healthy, "no job has been scheduled since the change")
 	case everSucceeded && succeeded.Before(scheduled):
 		return result(Degraded, "the last scheduled job did not succeed")
 	case everSucceeded:

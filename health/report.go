@@ -18,8 +18,9 @@ import (
 // Snapshot is what the caller read.
 type Snapshot struct {
 	// Objects are typed or unstructured. Pass a list's items, not the list.
-	// Include the StorageClass of a PersistentVolumeClaim if you can read it.
 	Objects []runtime.Object
+	// Related are objects that are not judged, and that a rule may need; see [RelatedTo].
+	Related []runtime.Object
 	// Metrics holds the values of metric queries, by name. Leave out a query
 	// that failed or had no data.
 	Metrics map[string]float64
@@ -32,10 +33,13 @@ type Snapshot struct {
 	Reporting map[schema.GroupKind]Reporting
 	// Now is the only time that rules see.
 	Now time.Time
+	// ChangedAt, if set, is when the change was made that is being judged. The built-in rules
+	// do not blame it for a CronJob's run or a Deployment's deadline from before then.
+	ChangedAt time.Time
 }
 
 func (s Snapshot) input(obj runtime.Object) Input {
-	return Input{Object: obj, Now: s.Now, Metrics: s.Metrics}
+	return Input{Object: obj, Now: s.Now, ChangedAt: s.ChangedAt, Metrics: s.Metrics}
 }
 
 // Report is the health of a set of objects. It grows with the set: store its
@@ -90,7 +94,7 @@ func Evaluate(ctx context.Context, rule Rule, snapshot Snapshot) Report {
 	}
 	results := make([]ObjectResult, len(snapshot.Objects))
 	in := snapshot.input(nil)
-	in.Related = storageClasses(snapshot.Objects)
+	in.Related = append(storageClasses(snapshot.Objects), snapshot.Related...)
 	for i, obj := range snapshot.Objects {
 		if in.Object = obj; len(snapshot.Reporting) > 0 {
 			in.Reporting = snapshot.Reporting[object.GVK(obj).GroupKind()]

@@ -36,11 +36,13 @@ type Input struct {
 	Object runtime.Object
 	// Now is the only time that a rule sees.
 	Now time.Time
+	// ChangedAt is [Snapshot.ChangedAt].
+	ChangedAt time.Time
 	// Metrics holds the values of a check's metric queries, by name.
 	Metrics map[string]float64
 	// Related holds objects on which the health of Object may depend. The
 	// built-in rules look here for a claim's StorageClass, and [Evaluate] fills
-	// it with the StorageClasses of its snapshot.
+	// it with the Related of its snapshot, and the StorageClasses among its objects.
 	Related []runtime.Object
 	// Reporting says whether the kind of Object can report, if that is known.
 	Reporting Reporting

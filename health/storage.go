@@ -1,10 +1,21 @@
 package health
 
 import (
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/settle/settle/internal/object"
 )
+
+// RelatedTo says what to list for [Snapshot.Related], if the built-in rule for an object needs
+// anything. So far only that for a Pending claim does, and it needs the StorageClasses.
+func RelatedTo(obj runtime.Object) (_ Query, needed bool) {
+	if object.GVK(obj).GroupKind() != (schema.GroupKind{Kind: "PersistentVolumeClaim"}) || object.Of(obj).Get("status", "phase").Str() != "Pending" {
+		return Query{}, false
+	}
+	return Query{GroupVersionKind: schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}, Selector: labels.Everything()}, true
+}
 
 func (s *subject) volume() Result {
 	return s.phase(map[string]Status{

@@ -1,6 +1,9 @@
 package health
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // unseenSpec says what is awaited if a workload's controller has not yet seen its
 // spec, and otherwise returns "". These controllers always set observedGeneration,
@@ -27,7 +30,7 @@ func (s *subject) replicas() (want int64, reported bool) {
 	return want, want > 0 || s.spec.Get("replicas").Exists() || s.count("observedGeneration") > 0 || s.count("replicas") > 0
 }
 
-func (s *subject) deployment() Result {
+func (s *subject) deployment(changedAt time.Time) Result {
 	if s.spec.Get("paused").Bool() {
 		return Result{Status: Suspended, Message: "the rollout is paused"}
 	}
@@ -36,6 +39,10 @@ func (s *subject) deployment() Result {
 	}
 	for item := range s.conditions().Items() {
 		if c := (condition{item}); c.reason() == "ProgressDeadlineExceeded" && c.Get("type").Str() == "Progressing" {
+			// The change may be the cure, as a ConfigMap that its pods lacked is.
+			if at, known := c.Get("lastUpdateTime").Time(); known && at.Before(changedAt) {
+				return s.fromCondition(c, Progressing)
+			}
 			return s.fromCondition(c, Degraded)
 		}
 	}

@@ -69,7 +69,7 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 	switch {
 	case t == nil:
 		happens(missing)
-	case applied && !f.mayApply && t.verdict() == noVerdict, applied && t.asksForTurn(run) && t.verdict() != unhealthy:
+	case applied && !f.mayApply && t.verdict() == noVerdict:
 		happens(applyHeld)
 	case applied:
 		happens(applyShown)

@@ -102,10 +102,10 @@ func (e *Engine) needOf(run *State, t *Target, stage uint8) need {
 func (e *Engine) placeListed(p *place, run *State, r *record, f *fleet) {
 	group := &f.alike[f.groupOf[r.target]]
 	p.state, p.stage, p.windows, p.excused, p.count, p.record = r.state, group.stage, group.windows, r.alreadyBroken, 1, r
-	// One that asks in flight keeps its slot, and is started again.
+	// One that asks in flight is started again in its slot. Until its stage's turn, it is judged on what it has.
 	t := f.targetOf(r)
-	asks := t.asksForTurn(run) && (r.state == held && t.Attempt >= r.attempt || r.state.is(failed) && !run.ongoing())
-	p.asks = asks && (r.state != held || t.Attempt == run.Attempt)
+	asks := t.asksForTurn(run) && (r.state.is(inFlight) && t.Attempt >= r.attempt || r.state.is(failed) && !run.ongoing())
+	p.asks = asks && (!r.state.is(inFlight) || t.Attempt == run.Attempt)
 	if !run.onItsWay(r) && !r.state.is(failed|wavering) || asks && !p.asks {
 		p.need = e.needOf(run, t, p.stage)
 	}

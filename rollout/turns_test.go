@@ -99,3 +99,17 @@ func TestATargetThatAsksInFlightKeepsItsSlotAndStartsAgain(t *testing.T) {
 	w.report(health.Healthy, "a")
 	same(t, "b", w.step())
 }
+
+func TestATargetThatAsksInFlightDoesNotKeepTheCanaryFromItsTurn(t *testing.T) {
+	w := newWorld(t, canaryThenProd+", maxUpdate: 1", "canary", "a", "b")
+	w.step()
+	w.report(health.Healthy, "canary")
+	same(t, "a", w.step())
+	w.ask("canary", "a")
+	same(t, "", w.step())
+	w.report(health.Healthy, "a")
+	w.ask("a")
+	same(t, "canary", w.step())
+	w.report(health.Healthy, "canary")
+	same(t, "a", w.step())
+}

@@ -28,8 +28,10 @@ type Target struct {
 
 	Owner   Owner
 	Cluster Cluster
-	// Monitoring may be nil if the target has neither alerts nor metric rules.
+	// Monitoring may be nil if nothing asks for alerts or metrics.
 	Monitoring Monitoring
+	// Checks, if set, add to the health of the objects.
+	Checks *health.Suite
 }
 
 // Deliver steps, stores and writes until nothing more can be done now. It returns when to
@@ -49,6 +51,9 @@ func Deliver(ctx context.Context, target Target) (settle.Next, error) {
 		}
 		if err := r.store(ctx, d, stored == nil || d.Progress != *stored); err != nil {
 			return settle.Never(), err
+		}
+		if d.State.Cause != r.State.Cause && d.State.Cause != "" {
+			r.Owner.Announce(EventUnhealthy, d.State.Cause)
 		}
 		r.State, stored = d.State, &d.Progress
 		r.note(d)
@@ -85,7 +90,8 @@ func Preview(ctx context.Context, target Target) (delivery.Preview, error) {
 func newRun(target Target) *run {
 	r := &run{Target: target}
 	r.State.Adopt(r.Snapshot.Owner)
-	r.Snapshot.HasDryRuns, r.Snapshot.HasSchemas, r.Snapshot.Watched = true, true, true
+	r.Snapshot.HasDryRuns, r.Snapshot.HasLists, r.Snapshot.HasSchemas, r.Snapshot.Watched = true, true, true, true
+	r.Snapshot.HasChecks = len(r.Checks.Checks()) > 0
 	return r
 }
 
@@ -161,6 +167,17 @@ func (r *run) read(ctx context.Context, needs delivery.Needs) {
 			reads.Schemas = map[schema.GroupVersionKind]health.Reporting{}
 		}
 		reads.Schemas[kind] = r.Cluster.Reporting(ctx, kind)
+	}
+	for _, list := range needs.Lists {
+		if reads.Lists == nil {
+			reads.Lists = map[delivery.List]delivery.Listed{}
+		}
+		listed := r.Cluster.List(ctx, list)
+		list.Since = time.Time{}
+		reads.Lists[list] = listed
+	}
+	if needs.Checks {
+		reads.Checks = runChecks(ctx, r.Checks, r.Cluster, r.Monitoring, r.Clock.Now())
 	}
 	if needs.Alerts {
 		reads.Alerts = r.Monitoring.Alerts(ctx)

@@ -21,6 +21,8 @@ type Cluster interface {
 	// Write makes the writes in any order, or at once. It returns the answer to each: an
 	// error, or else the object if the server sent it back.
 	Write(ctx context.Context, writes []delivery.Write) []delivery.Read
+	// List answers for objects that are not ours. It may answer from memory only as [delivery.List.Since] allows.
+	List(ctx context.Context, list delivery.List) delivery.Listed
 	// Contents lists what a Namespace or a CRD holds.
 	Contents(ctx context.Context, container prune.Ref) prune.Listing
 	// Reporting reads a kind's schema; see [health.ReportingOf].
@@ -45,6 +47,8 @@ type Owner interface {
 type Monitoring interface {
 	Alerts(ctx context.Context) assessment.Reading
 	Metrics(ctx context.Context, queries []assessment.Query) []assessment.Answer
+	// Value answers a check's query, whose result is one number.
+	Value(ctx context.Context, query string) (float64, error)
 }
 
 // InvalidError is an error of an engine's Step. No retry cures it, so report it in a condition.

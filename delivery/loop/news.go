@@ -22,6 +22,8 @@ const (
 	EventPruned = "Pruned"
 	// EventKept is for the objects that a teardown leaves.
 	EventKept = "Kept"
+	// EventUnhealthy is a warning, and gives the cause for which a workload is not healthy.
+	EventUnhealthy = "Unhealthy"
 )
 
 // news is what the decisions of one reconcile set out to do.

@@ -105,6 +105,13 @@ func (io childIO) Write(_ context.Context, writes []delivery.Write) []delivery.R
 	return answers
 }
 
+// List and Value cannot answer, since the simulation has neither pods nor checks.
+func (childIO) List(context.Context, delivery.List) delivery.Listed {
+	return delivery.Listed{Err: errors.ErrUnsupported}
+}
+
+func (childIO) Value(context.Context, string) (float64, error) { return 0, errors.ErrUnsupported }
+
 // Contents and Reporting know nothing, since a release has no containers, and all its kinds report.
 func (childIO) Contents(_ context.Context, container prune.Ref) prune.Listing {
 	return prune.Listing{Container: container}

@@ -22,13 +22,15 @@ type deliveryReconciler struct {
 func (r *deliveryReconciler) Reconcile(ctx context.Context, delivery *v1alpha1.Delivery) (ctrl.Result, error) {
 	spec, status, path := &delivery.Spec, &delivery.Status, field.NewPath("spec")
 	objects, errs := decode(spec.Manifests, spec.Namespace, path.Child("manifests"))
-	errs = slices.Concat(errs, r.monitoring.validate(spec.Policy, path.Child("policy")), r.members.validate(spec.Cluster, path.Child("cluster")))
+	checks, checkErrs := r.monitoring.compile(spec.ValidateHealths, path.Child("validateHealths"))
+	errs = slices.Concat(errs, checkErrs, r.monitoring.validate(spec.Policy, path.Child("policy")), r.members.validate(spec.Cluster, path.Child("cluster")))
 	if len(errs) > 0 {
 		return r.Refuse(ctx, delivery, &status.Conditions, errs.ToAggregate())
 	}
 	return r.Deliver(ctx, delivery, adapter.Delivery{
 		Cluster:    r.members[spec.Cluster],
 		Objects:    objects,
+		Checks:     checks,
 		Assignment: &spec.Assignment,
 		Policy:     r.monitoring.withErrorRule(spec.Policy),
 		State:      &status.State,

@@ -11,13 +11,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/examples/operator/api/v1alpha1"
+	"github.com/settle/settle/health"
+	"github.com/settle/settle/health/cel"
+	"github.com/settle/settle/health/lua"
 )
 
-// revisionOf hashes manifests as the API server returns them, with sorted keys.
-func revisionOf(manifests []runtime.RawExtension) string {
+// compilers keep the scripts that they have compiled, since every reconcile asks for them again.
+var compilers = health.Compilers{Lua: health.Using(health.Cached(lua.Compile, 0)), CEL: health.Using(health.Cached(cel.CompileRule, 0))}
+
+// revisionOf hashes the checks, and the manifests as the API server returns them, with sorted keys.
+func revisionOf(content v1alpha1.Content) string {
 	hash := sha256.New()
-	for _, manifest := range manifests {
+	for _, manifest := range content.Manifests {
 		_ = json.NewEncoder(hash).Encode(manifest) // It fails only for what decode refuses.
+	}
+	for _, check := range content.ValidateHealths {
+		_ = json.NewEncoder(hash).Encode(check)
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }

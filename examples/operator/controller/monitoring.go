@@ -13,6 +13,7 @@ import (
 	"github.com/settle/settle/adapter"
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/health"
 )
 
 // Monitoring is where assessments get alerts and metrics. Those about a target
@@ -31,6 +32,21 @@ func (m Monitoring) validate(policy delivery.Policy, path *field.Path) field.Err
 		return field.ErrorList{field.Forbidden(path.Child("assessment", "metrics"), "the operator was started without --prometheus")}
 	}
 	return m.withErrorRule(policy).Validate(path)
+}
+
+// compile refuses metric queries that this operator would not send, before any target is touched.
+func (m Monitoring) compile(checks []health.Check, path *field.Path) (*health.Suite, field.ErrorList) {
+	suite, errs := compilers.Compile(checks, path)
+	for i, check := range checks {
+		switch {
+		case len(check.MetricQueries) == 0:
+		case m.Prometheus == nil:
+			errs = append(errs, field.Forbidden(path.Index(i).Child("metricQueries"), "the operator was started without --prometheus"))
+		case check.MetricSource != nil:
+			errs = append(errs, field.Forbidden(path.Index(i).Child("metricSource"), "omit it: the queries go to the server in --prometheus"))
+		}
+	}
+	return suite, errs
 }
 
 // withErrorRule adds ErrorMetric to a policy's own metric rules.

@@ -25,9 +25,10 @@ func (r *releaseReconciler) Reconcile(ctx context.Context, release *v1alpha1.Rel
 	if errs := r.validate(spec); len(errs) > 0 {
 		return r.Refuse(ctx, release, &status.Conditions, errs.ToAggregate())
 	}
+	content := v1alpha1.Content{Manifests: spec.Manifests, ValidateHealths: spec.ValidateHealths}
 	return adapter.RollOut(ctx, r.Controller, release, adapter.Rollout[*v1alpha1.Delivery, v1alpha1.Content]{
-		Revision:   revisionOf(spec.Manifests),
-		Content:    v1alpha1.Content{Manifests: spec.Manifests},
+		Revision:   revisionOf(content),
+		Content:    content,
 		Targets:    r.targets(ctx, spec.Targets),
 		Policy:     spec.Rollout,
 		State:      &status.Rollout,
@@ -43,7 +44,8 @@ func (r *releaseReconciler) Reconcile(ctx context.Context, release *v1alpha1.Rel
 func (r *releaseReconciler) validate(spec *v1alpha1.ReleaseSpec) field.ErrorList {
 	path := field.NewPath("spec")
 	_, errs := decode(spec.Manifests, "", path.Child("manifests"))
-	errs = slices.Concat(errs, spec.Rollout.Validate(path.Child("rollout")), r.monitoring.validate(spec.Delivery, path.Child("delivery")))
+	_, checkErrs := r.monitoring.compile(spec.ValidateHealths, path.Child("validateHealths"))
+	errs = slices.Concat(errs, checkErrs, spec.Rollout.Validate(path.Child("rollout")), r.monitoring.validate(spec.Delivery, path.Child("delivery")))
 	for i, target := range spec.Targets {
 		errs = append(errs, r.members.validate(target.Cluster, path.Child("targets").Index(i).Child("cluster"))...)
 	}

@@ -61,6 +61,8 @@ func TestControlPlane(t *testing.T) {
 		{"StandbyFinishesForAKilledLeader", leaderKilled},
 		{"RolloutKeepsOrderAndCap", orderAndCap},
 		{"BadRevisionHaltsAndRollsBackWhenAsked", haltAndRollBack},
+		{"ChecksAndCapOfASveltosProfileStopARollout", sveltosProfile},
+		{"ParentNamesTheTargetAndTheCause", causesOfRealControllers},
 		{"FiringAlertMakesAChangeIneffective", firingAlert},
 		{"RegressionDuringASoakStopsTheRunAndAFixByHandStays", regressionInSoak},
 		{"PrometheusOutageRollsNothingBack", prometheusOutage},

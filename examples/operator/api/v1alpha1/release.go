@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/health"
 	"github.com/settle/settle/rollout"
 )
 
@@ -34,6 +35,11 @@ type ReleaseSpec struct {
 	// them starts a rollout.
 	// +listType=atomic
 	Manifests []runtime.RawExtension `json:"manifests,omitempty"`
+
+	// ValidateHealths are checks in Sveltos's form, which each target's cluster must pass too.
+	// They are part of the revision, so changing them starts a rollout.
+	// +listType=atomic
+	ValidateHealths []health.Check `json:"validateHealths,omitempty"`
 
 	// Targets are where the manifests go.
 	// +listType=map
@@ -100,6 +106,10 @@ type Content struct {
 	// Manifests are those that the Release had.
 	// +listType=atomic
 	Manifests []runtime.RawExtension `json:"manifests,omitempty"`
+
+	// ValidateHealths are the checks that it had.
+	// +listType=atomic
+	ValidateHealths []health.Check `json:"validateHealths,omitempty"`
 }
 
 // ReleaseList is a list of Releases.

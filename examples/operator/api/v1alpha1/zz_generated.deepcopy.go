@@ -5,6 +5,7 @@
 package v1alpha1
 
 import (
+	"github.com/settle/settle/health"
 	"k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -15,6 +16,13 @@ func (in *Content) DeepCopyInto(out *Content) {
 	if in.Manifests != nil {
 		in, out := &in.Manifests, &out.Manifests
 		*out = make([]runtime.RawExtension, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
+	if in.ValidateHealths != nil {
+		in, out := &in.ValidateHealths, &out.ValidateHealths
+		*out = make([]health.Check, len(*in))
 		for i := range *in {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
@@ -212,6 +220,13 @@ func (in *ReleaseSpec) DeepCopyInto(out *ReleaseSpec) {
 	if in.Manifests != nil {
 		in, out := &in.Manifests, &out.Manifests
 		*out = make([]runtime.RawExtension, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
+	if in.ValidateHealths != nil {
+		in, out := &in.ValidateHealths, &out.ValidateHealths
+		*out = make([]health.Check, len(*in))
 		for i := range *in {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}

@@ -8,8 +8,8 @@
 // until it is interrupted. It then removes the clusters and the files. The programs that
 // it runs are those that e2e/assets.sh installs.
 //
-// No container runs. A stand-in for the kubelet marks each pod ready, unless its image
-// has the tag "bad".
+// No container runs. A stand-in for the kubelet marks each pod ready, but reports
+// that it cannot pull an image with the tag "bad". A Job's pod with that tag runs, and fails.
 package main
 
 import (

@@ -4,6 +4,7 @@ package main
 // +kubebuilder:rbac:groups=tenancy.example.com,resources=tenants/status;tenants/finalizers,verbs=update
 // +kubebuilder:rbac:groups="",resources=namespaces;resourcequotas,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="";apps,resources=pods;events;replicasets,verbs=list
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 import (

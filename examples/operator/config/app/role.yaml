@@ -17,6 +17,15 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - ""
+  - apps
+  resources:
+  - events
+  - pods
+  - replicasets
+  verbs:
+  - list
+- apiGroups:
   - apps
   resources:
   - deployments

@@ -259,6 +259,8 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  cause:
+                    type: string
                   contested:
                     items:
                       type: string

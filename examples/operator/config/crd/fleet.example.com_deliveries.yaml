@@ -797,6 +797,156 @@ spec:
                   flight until it has been seen healthy.
                 format: date-time
                 type: string
+              validateHealths:
+                description: ValidateHealths are the checks that it had.
+                items:
+                  description: |-
+                    Check selects objects and says when they are healthy. It has the fields of an
+                    entry of Sveltos's validateHealths, so such an entry decodes into it. With
+                    neither a script nor CEL rules, it tests only that an object exists.
+                  properties:
+                    awaitAbsence:
+                      description: |-
+                        AwaitAbsence makes the check pass when no object matches, as Sveltos's
+                        delete checks do. An object that remains is judged by the script and the
+                        CEL rules; with neither, the check waits for it to go. Without this field, a
+                        check that matches nothing is Missing. It has no effect on a check with no kind.
+                      type: boolean
+                    evaluateCEL:
+                      description: |-
+                        EvaluateCEL lists CEL rules, at least one of which must be true of each
+                        object. They run after the script has passed.
+                      items:
+                        description: CELRule is a CEL expression in Sveltos's dialect.
+                        properties:
+                          name:
+                            description: Name identifies the rule in messages.
+                            type: string
+                          rule:
+                            description: Rule is true when the object, in the variable
+                              resource, is healthy.
+                            type: string
+                        required:
+                        - rule
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    featureID:
+                      description: FeatureID is the sort of deployment after which
+                        the check runs. Unset means any.
+                      enum:
+                      - Helm
+                      - Kustomize
+                      - Resources
+                      type: string
+                    group:
+                      description: Group is the API group of the objects. Unset means
+                        the core group.
+                      type: string
+                    jobCheck:
+                      description: |-
+                        JobCheck is not supported, and a check that sets it is refused. The field
+                        exists so that it cannot be dropped unnoticed.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    kind:
+                      description: |-
+                        Kind is the kind of the objects, in any letter case. If it is unset, the
+                        script runs once, with no object, to judge metrics.
+                      type: string
+                    labelFilters:
+                      description: LabelFilters must all hold for an object to be
+                        selected.
+                      items:
+                        description: LabelFilter is a test of one label.
+                        properties:
+                          key:
+                            description: Key is the label's name.
+                            type: string
+                          operation:
+                            description: Operation is the test.
+                            enum:
+                            - Equal
+                            - Different
+                            - Has
+                            - DoesNotHave
+                            type: string
+                          value:
+                            description: Value is what Equal and Different compare
+                              with.
+                            type: string
+                        required:
+                        - key
+                        - operation
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    metricQueries:
+                      description: |-
+                        MetricQueries give the values of the script's metrics table. Each must
+                        have an answer. CEL rules do not see them.
+                      items:
+                        description: MetricQuery is a query whose answer is one number.
+                        properties:
+                          name:
+                            description: Name is the key of the answer in the script's
+                              metrics table.
+                            type: string
+                          query:
+                            description: Query is a PromQL instant query.
+                            type: string
+                        required:
+                        - name
+                        - query
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    metricSource:
+                      description: MetricSource is the server to which the controller
+                        sends MetricQueries.
+                      properties:
+                        path:
+                          description: Path is the path of the query endpoint. Unset
+                            means api/v1/query.
+                          type: string
+                        secretRef:
+                          description: |-
+                            SecretRef names a Secret in the checked cluster, with the key token, or
+                            the keys username and password.
+                          properties:
+                            name:
+                              description: Name is the Secret's name.
+                              type: string
+                            namespace:
+                              description: Namespace is the Secret's namespace.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        url:
+                          description: URL is the server's base address.
+                          type: string
+                      required:
+                      - url
+                      type: object
+                    name:
+                      description: Name identifies the check in messages.
+                      type: string
+                    namespace:
+                      description: Namespace is the namespace of the objects. Unset
+                        means all.
+                      type: string
+                    script:
+                      description: Script is a Lua script that each object must pass.
+                      type: string
+                    version:
+                      description: |-
+                        Version is the API version in which to list the objects. Unset leaves the
+                        choice to the controller.
+                      type: string
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             required:
             - attempt
             - cluster
@@ -1078,6 +1228,10 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              cause:
+                description: Cause says why a workload is not healthy, if its pods
+                  show that.
+                type: string
               conditions:
                 description: Conditions are Ready, Reconciling and Stalled.
                 items:

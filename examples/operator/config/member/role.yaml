@@ -12,3 +12,7 @@ rules:
 - apiGroups: [apps]
   resources: [deployments]
   verbs: [get, list, watch, create, patch, delete]
+# These let it say why a Deployment is not healthy.
+- apiGroups: ["", apps]
+  resources: [pods, events, replicasets]
+  verbs: [list]

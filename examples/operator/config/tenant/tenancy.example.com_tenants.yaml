@@ -1162,6 +1162,10 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  cause:
+                    description: Cause says why a workload is not healthy, if its
+                      pods show that.
+                    type: string
                   contested:
                     description: Contested has a hash of each object that has needed
                       several heals in a row.

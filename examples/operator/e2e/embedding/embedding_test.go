@@ -31,11 +31,11 @@ func TestEmbeddingHoldsEveryTypeThatHasDeepCopy(t *testing.T) {
 
 	library, checked := os.DirFS("../../../.."), 0
 	deepCopy := regexp.MustCompile(`func \(in \*([A-Z]\w*)\) DeepCopyInto`)
-	err := fs.WalkDir(library, ".", func(name string, _ fs.DirEntry, err error) error {
+	err := fs.WalkDir(library, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case name == "examples" || name == "internal" || name == ".git":
+		case entry.IsDir() && (name == "examples" || name == "internal" || name == ".git"):
 			return fs.SkipDir
 		case !strings.HasSuffix(name, "zz_generated.deepcopy.go"):
 			return nil

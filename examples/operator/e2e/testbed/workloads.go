@@ -4,6 +4,7 @@ package testbed
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -15,7 +16,7 @@ import (
 )
 
 // BadTag marks an image that never turns ready: a container whose image contains
-// it, such as "app:bad" or "app:bad-2", is reported in CrashLoopBackOff. No image
+// it, such as "app:bad" or "app:bad-2", is reported in ImagePullBackOff. No image
 // is ever pulled. A pod that is never restarted, as a Job's is, ends at once: it
 // fails if it has the tag, and otherwise succeeds.
 const BadTag = ":bad"
@@ -77,20 +78,21 @@ func statusIsCurrent(pod *corev1.Pod) bool {
 func reportStatus(pod *corev1.Pod) {
 	now := metav1.Now()
 	ready := corev1.ConditionTrue
-	pod.Status.ContainerStatuses = nil
+	pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, nil
 	for _, container := range pod.Spec.Containers {
 		status := corev1.ContainerStatus{Name: container.Name, Image: container.Image}
 		if strings.Contains(container.Image, BadTag) {
 			ready = corev1.ConditionFalse
-			status.RestartCount = 1
-			status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: "the image has a bad tag"}
+			pod.Status.Phase = corev1.PodPending
+			status.State.Waiting = &corev1.ContainerStateWaiting{
+				Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q: ErrImagePull: not found", container.Image),
+			}
 		} else {
 			status.Ready = true
 			status.State.Running = &corev1.ContainerStateRunning{StartedAt: now}
 		}
 		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
 	}
-	pod.Status.Phase = corev1.PodRunning
 	pod.Status.Conditions = []corev1.PodCondition{
 		{Type: corev1.ContainersReady, Status: ready, LastTransitionTime: now},
 		{Type: corev1.PodReady, Status: ready, LastTransitionTime: now},

@@ -2034,6 +2034,8 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  cause:
+                    type: string
                   contested:
                     items:
                       type: string

@@ -1,0 +1,109 @@
+package delivery
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/settle/settle"
+	"github.com/settle/settle/delay"
+	"github.com/settle/settle/internal/marks"
+	"github.com/settle/settle/internal/object"
+	"github.com/settle/settle/internal/text"
+	"github.com/settle/settle/internal/times"
+)
+
+// An arrival says that an object has been written, and that another controller has yet to act on
+// it. Until then its status is about the spec before. The zero value waits for nothing.
+type arrival struct {
+	delay.Evidence
+	// expected is when a wait ends that no report will end.
+	expected settle.Next
+}
+
+// isGitOps reports whether an object tells Argo CD or Flux what to apply.
+func (it *item) isGitOps() bool {
+	switch it.ref.Kind + "." + groupOf(it.ref) {
+	case "Application.argoproj.io", "Kustomization.kustomize.toolkit.fluxcd.io", "HelmRelease.helm.toolkit.fluxcd.io":
+		return true
+	}
+	return false
+}
+
+// hidesGeneration reports whether a custom resource has conditions that do not say which spec they are about.
+func (it *item) hidesGeneration() bool {
+	if it.live == nil || object.IsBuiltInGroup(groupOf(it.ref)) || it.isGitOps() {
+		return false
+	}
+	status := object.Of(it.live).Get("status")
+	for condition := range status.Get("conditions").Items() {
+		if condition.Get("observedGeneration").Exists() {
+			return false
+		}
+	}
+	return status.Get("conditions").Len() > 0 && !status.Get("observedGeneration").Exists()
+}
+
+func (f *facts) arrivalOf(it *item) arrival {
+	if it.live == nil || it.pending || it.held || it.isHook() || f.hasLanded() {
+		return arrival{}
+	}
+	if it.isGitOps() {
+		evidence := delay.EvidenceFrom(it.live, delay.Goal{Generation: it.live.GetGeneration()})
+		switch evidence.Message = text.Message(it.ref.String() + ": " + evidence.Message); evidence.Status {
+		case delay.Landed:
+			return arrival{}
+		case delay.Unknown:
+			evidence.Status = delay.Pending
+		}
+		return arrival{Evidence: evidence}
+	}
+	rewritten := it.live.GetGeneration() > 1 && strings.HasPrefix(annotationOf(it.live, marks.Serial), strconv.Itoa(int(f.serial))+"/")
+	if !rewritten || !it.hidesGeneration() {
+		return arrival{}
+	}
+	wait := f.policy.Assessment.AsyncPropagation.Breakdown(delay.Target{Group: groupOf(it.ref)}).Total
+	end := times.RoundUp(f.writtenAt(it).Add(wait)).Time
+	if wait == 0 || !f.now.Before(end) {
+		return arrival{}
+	}
+	message := it.ref.String() + " reports no observedGeneration, so its operator is given until " + times.Format(end)
+	return arrival{delay.Evidence{Status: delay.Pending, Message: message}, settle.At(end)}
+}
+
+// writtenAt is when the change began, or if the server says so, the later time at which it wrote the object.
+func (f *facts) writtenAt(it *item) time.Time {
+	at := f.changedAt()
+	for _, entry := range it.live.GetManagedFields() {
+		if entry.Manager == f.Manager && entry.Time != nil && entry.Time.After(at) && !entry.Time.After(f.now) {
+			at = entry.Time.Time
+		}
+	}
+	return at
+}
+
+func (f *facts) changedAt() time.Time {
+	if f.assessing() {
+		return f.stored.Assessment.ChangedAt.Time
+	}
+	return times.RoundDown(f.now).Time
+}
+
+// propagation says which delays the change can expect, so that it is not given up too early.
+func (f *facts) propagation() delay.Target {
+	target := f.Propagation
+	for i := range f.items {
+		it := &f.items[i]
+		if target.GitOps = target.GitOps || it.isGitOps(); target.Group == "" && it.pending && it.hidesGeneration() {
+			target.Group = groupOf(it.ref)
+		}
+	}
+	return target
+}
+
+func (f *facts) arrivalNote() (n note) {
+	for i := range f.items {
+		n.next = settle.Earliest(n.next, f.items[i].arrival.expected)
+	}
+	return n
+}

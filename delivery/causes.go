@@ -1,0 +1,111 @@
+package delivery
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/settle/settle"
+	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/health"
+	"github.com/settle/settle/internal/text"
+)
+
+const (
+	// causeInterval is how often the pods of an unhealthy workload are read.
+	causeInterval = 5 * time.Second
+	// mostSuspects is for how many workloads that is done.
+	mostSuspects = 3
+)
+
+// A cause is why a workload is not healthy, as [health.Cause] gives it.
+type cause struct {
+	of     *item
+	phrase string
+	// sought says that pods were read. No event tells when they change.
+	sought bool
+}
+
+// String returns [State.Cause].
+func (c cause) String() string {
+	if c.of == nil {
+		return ""
+	}
+	return text.Message(c.of.ref.String() + ": " + c.phrase)
+}
+
+// findCause returns the first cause among the unhealthy workloads, of which it tries the failed ones first.
+func (f *facts) findCause() (found cause, err error) {
+	var suspects []*item
+	for _, status := range []health.Status{health.Degraded, health.Progressing} {
+		for i := range f.items {
+			if it := &f.items[i]; it.health.Status == status && it.live != nil && !it.pending && !it.job.outdated {
+				suspects = append(suspects, it)
+			}
+		}
+	}
+	l, read := lister{inputs: f.inputs}, 0
+	for _, it := range suspects {
+		asked := false
+		phrase := health.Cause(it.live, func(query health.Query) []runtime.Object {
+			if asked = true; l.needs.Any() {
+				return nil // What to ask next depends on the answer.
+			}
+			return l.list(query, causeInterval)
+		})
+		if phrase != "" {
+			return cause{it, phrase, l.saw}, l.needs.orNil()
+		}
+		if asked {
+			read++
+		}
+		if read == mostSuspects || l.needs.Any() {
+			break
+		}
+	}
+	return cause{sought: l.saw}, l.needs.orNil()
+}
+
+// explain puts the cause in the health of its workload, and in that of the target unless something else is worse.
+func (f *facts) explain(report health.Report) health.Report {
+	it := f.cause.of
+	switch {
+	case it == nil:
+		return report
+	case it.job.run.Outcome == JobFailed:
+		it.health.Message = f.jobFailure(it)
+	case it.health.Status == health.Degraded:
+		it.health.Message = text.Message(f.cause.String() + ";" + it.health.Message[min(len(it.ref.String())+1, len(it.health.Message)):])
+	default:
+		it.health.Message = f.cause.String()
+	}
+	if report.Status == it.health.Status && !it.isHook() || it.job.run.Outcome == JobFailed && it.phase.stage != stageAside {
+		report.Message = it.health.Message
+	}
+	return report
+}
+
+// causeNote asks for the next look at the pods. Once the target has failed, those looks are rare.
+func (f *facts) causeNote(state *State) note {
+	failed := state.Assessment.Verdict != "" && state.Assessment.Verdict != assessment.Effective || state.Course.Failure != ""
+	switch {
+	case !f.cause.sought, failed:
+		return note{}
+	case state.Regression.Health == health.Degraded:
+		return noteOf(f.nextPoll())
+	}
+	return noteOf(f.nextSlot(causeInterval))
+}
+
+// freshened returns the progress of an assessment with what is known of the target now. Its own
+// message is that of its last look.
+func (f *facts) freshened(progress settle.Progress, seen health.Report) settle.Progress {
+	waits := []string{assessment.ReasonStabilizing, assessment.ReasonWaitingForHealth, assessment.ReasonWaitingForData}
+	switch {
+	case seen.Status == health.Healthy:
+	case f.cause.of != nil && slices.Contains(waits, progress.Reason), progress.Reason == assessment.ReasonWaitingForHealth:
+		progress.Message = seen.Message
+	}
+	return progress
+}

@@ -1,0 +1,33 @@
+package delivery
+
+import (
+	"github.com/settle/settle/drift"
+	"github.com/settle/settle/health"
+	"github.com/settle/settle/internal/times"
+)
+
+// withChecks adds the caller's checks to the health of the objects. They cost requests, and say nothing
+// of a change that is still on its way, so they run only once all the objects are written and healthy.
+func (f *facts) withChecks(objects health.Report) (health.Report, error) {
+	unfinished := func(it *item) bool { return it.pending || it.arrival.Status != "" || it.job.due }
+	if !f.HasChecks || f.tearsDown() || f.previews || objects.Status != health.Healthy || !f.hasLanded() && f.any(unfinished) {
+		return objects, nil
+	}
+	if f.Reads.Checks.Status == "" {
+		return objects, unanswered{Needs{Checks: true}}
+	}
+	return worstOf(objects, health.Report{Status: f.Reads.Checks.Status, Message: f.Reads.Checks.Message}), nil
+}
+
+// pollNote asks for the next look at what no watch shows: sooner while the target is still changing.
+func (f *facts) pollNote(v standing) note {
+	switch {
+	case f.Watched && f.Reads.Checks.Status == "", v.judged && !v.worked && !f.lone():
+		return note{}
+	case f.health.Status == health.Progressing, f.health.Status == health.Missing:
+		return noteOf(f.nextSlot(times.Or(f.policy.Drift.PendingInterval, drift.DefaultPendingInterval)))
+	case f.HasChecks:
+		return noteOf(f.nextPoll())
+	}
+	return note{}
+}
