@@ -174,7 +174,7 @@ func TestAChecksQueriesGoToTheControllersPrometheus(t *testing.T) {
 	ask("max(errors)", nil, "Ready=Unknown", "check few: not yet")
 	ask("errors", nil, "Ready=Unknown", `metric "errors"`, "found 2 series")
 	ask("absent_metric", nil, "Ready=Unknown", "found no data")
-	ask("min(errors)[1m:]", nil, "Ready=Unknown", "does not give one number")
+	ask("vector(1)[1m:10s]", nil, "Ready=Unknown", "does not give one number")
 	ask("min(errors)", &health.MetricSource{URL: "http://127.0.0.1:1"}, "Invalid", "checks[0].metricSource.url")
 }
 

@@ -67,9 +67,10 @@ func (r *rig) kustomization(path string) *unstructured.Unstructured {
 	return r.manifest("kustomize.toolkit.fluxcd.io/v1 Kustomization shop", "spec: {path: %s}", path)
 }
 
-func (r *rig) fluxApplies(revision, ready string) {
-	r.report(r.kustomization(""), fmt.Sprintf("observedGeneration: %s, lastAppliedRevision: %q, lastAttemptedRevision: %[2]q, conditions: [{type: Ready, observedGeneration: %[1]s, %[3]s}]",
-		r.field(r.kustomization(""), "metadata/generation"), revision, ready))
+// fluxApplies reports a commit whose hash is one digit, repeated.
+func (r *rig) fluxApplies(digit string) {
+	r.report(r.kustomization(""), fmt.Sprintf("observedGeneration: %s, lastAppliedRevision: %q, lastAttemptedRevision: %[2]q, conditions: [{type: Ready, status: 'True', observedGeneration: %[1]s}]",
+		r.field(r.kustomization(""), "metadata/generation"), "main@sha1:"+strings.Repeat(digit, 40)))
 }
 
 func TestTheSyncDelayIsHowLongFluxIsWaitedFor(t *testing.T) {
@@ -77,7 +78,7 @@ func TestTheSyncDelayIsHowLongFluxIsWaitedFor(t *testing.T) {
 	r.policy.Assessment.AsyncPropagation.GitOpsSyncDelay, r.policy.Assessment.PropagationTimeout = minutes(60), minutes(1)
 	r.want(r.kustomization("a"))
 	r.says("Flux has reported no status")
-	r.fluxApplies("main@sha1:aaaaaaa", "status: 'True'")
+	r.fluxApplies("a")
 	r.saysWithin(2*time.Second, "Ready=True")
 
 	r.want(r.kustomization("b"))
@@ -86,7 +87,7 @@ func TestTheSyncDelayIsHowLongFluxIsWaitedFor(t *testing.T) {
 	r.pass(59 * time.Minute)
 	r.says("Ready=Unknown", "no such path")
 	r.saysWithin(3*time.Minute, "Ready=False PropagationFailed", "no such path")
-	r.fluxApplies("main@sha1:bbbbbbb", "status: 'True'")
+	r.fluxApplies("b")
 	r.says("Ready=True")
 }
 
@@ -126,7 +127,7 @@ func (r *rig) assessing(adjust func(*adapter.Assessment)) *unstructured.Unstruct
 func TestAssessWaitsForEvidenceAndThenTakesTheSpec(t *testing.T) {
 	r := withGitOps(t)
 	r.add(r.kustomization("a"), "person")
-	r.fluxApplies("main@sha1:aaaaaaa", "status: 'True'")
+	r.fluxApplies("a")
 	web := r.assessing(func(job *adapter.Assessment) {
 		job.GitOps, job.Goal = delivery.RefOf(r.kustomization("a")), delay.Goal{Revision: "bbbbbbb"}
 		job.Diff.Rules = []diff.Rule{{Ignore: []string{"/spec/replicas"}}}
@@ -135,7 +136,7 @@ func TestAssessWaitsForEvidenceAndThenTakesTheSpec(t *testing.T) {
 	r.says("WaitingForPropagation", "Flux has not finished")
 
 	r.edit(web, "flux", "spec: {minReadySeconds: 1}")
-	r.fluxApplies("main@sha1:bbbbbbb", "status: 'True'")
+	r.fluxApplies("b")
 	r.saysWithin(61*time.Second, "Stabilizing", "the change has landed")
 	r.edit(web, "autoscaler", "spec: {replicas: 2}")
 	r.report(web, "observedGeneration: 3, replicas: 2, updatedReplicas: 2")

@@ -188,7 +188,7 @@ func (q *quarrel) reconcile(r *rig) {
 		r.restart()
 	}
 	one.Unlock()
-	for part, outcome := range map[string]string{"belongs to": "refused", "InUse": "held a container"} {
+	for part, outcome := range map[string]string{"belongs to": "refused", "would take": "held a container"} {
 		if strings.Contains(r.status(), part) {
 			q.seen.Store(outcome, true)
 		}

@@ -178,3 +178,14 @@ func TestABadMarkIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAHeldChangeDoesNotTouchIsPutBack(t *testing.T) {
+	r := newRig(t)
+	same := r.configMap("same", "1")
+	r.has(same, r.configMap("a", "1"))
+	r.want(same, r.configMap("a", "2"), r.configMap("new", "1"), delivery.AsHook(r.job("migrate", "bad", ""), delivery.PreUpgrade))
+	r.runHooks("PhaseFailed")
+	r.remove(same)
+	r.within(time.Minute, "the heal", func() bool { return r.exists(same) })
+	r.same("the change", fmt.Sprint(r.exists(r.configMap("new", "")), r.field(r.configMap("a", ""), "data/value")), "false1")
+}

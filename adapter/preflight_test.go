@@ -167,3 +167,24 @@ Delete ConfigMap dropped
 Keep ConfigMap kept`)
 	r.same("the writes", []any{r.takeWrites(), r.writes.Load()}, "[[] 0]")
 }
+
+func TestAStatefulSetTakesThePodsWithItThatTheNewOneWouldNotSelect(t *testing.T) {
+	r := newRig(t)
+	set := func(app string) *unstructured.Unstructured {
+		return delivery.MayRecreate(r.manifest("apps/v1 StatefulSet db", `spec: {selector: {matchLabels: {app: %[1]s}},
+			template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: db, image: a}]}}}`, app))
+	}
+	r.want(set("old"))
+	r.says("WaitingForHealth")
+	r.want(set("new"))
+	// With no garbage collector here, one that orphaned its pods would never go.
+	r.within(time.Minute, "the new one", func() bool { return r.field(set(""), "spec/selector/matchLabels/app") == "new" })
+}
+
+func TestAListStandsForItsItemsInAnyGoType(t *testing.T) {
+	r := newRig(t)
+	a, b := r.configMap("a", "1"), r.configMap("b", "1")
+	decoded := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "List", "items": []any{a.Object}}}
+	r.has(decoded, &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMapList"}, Items: []unstructured.Unstructured{*b}})
+	r.same("they exist", []bool{r.exists(a), r.exists(b)}, "[true true]")
+}

@@ -141,3 +141,24 @@ func TestAHookDoesNotHoldANamespaceThatIsGoing(t *testing.T) {
 	r.deleteOwner()
 	r.goes()
 }
+
+func TestARefusedOwnerRunsNoHookAgainstAnothersApplication(t *testing.T) {
+	r := newRemovingRig(t)
+	r.add(r.deployment("image: theirs", ""), "kubectl")
+	r.want(r.deployment("image: ours", ""), r.hook("migrate", delivery.PreInstall, delivery.PreUpgrade), r.hook("alarm", delivery.OnFailure), r.hook("wipe", delivery.PreDelete))
+	r.says("Refused", "was made by kubectl")
+	r.pass(time.Hour)
+	r.same("the writes", r.takeWrites(), "[]")
+	r.deleteOwner()
+	r.says("still on its way")
+	r.same("the hooks", r.runHooks("gone"), "[]")
+}
+
+func TestAnOwnerDoesNotWaitForItselfToLeaveItsNamespace(t *testing.T) {
+	r := newRemovingRig(t)
+	r.policy.Adoption = delivery.AdoptAlways
+	r.has(r.manifest("v1 Namespace $NS", ""), r.configMap("a", "1"))
+	r.deleteOwner()
+	r.goes()
+	r.same("what was deleted", r.deleted(), "[a]")
+}

@@ -210,7 +210,8 @@ func (t *turn) summary() string {
 	var parts []string
 	// A score says something if it has a bar to pass, or if it sums up several sources of a healthy target.
 	healthAlone := t.in.Sources.scored() == [3]bool{true}
-	if health := t.Readings.Health.Finding; t.Score != nil && (t.minScore > 0 || !healthAlone && health != Unsettled && health != Bad) {
+	unhealthy := slices.Contains([]Finding{Unsettled, Bad, Unknown}, t.Readings.Health.Finding)
+	if t.Score != nil && (t.minScore > 0 || !healthAlone && !unhealthy) {
 		parts = append(parts, "score "+t.Score.String())
 	}
 	for i, r := range t.Readings.list() {

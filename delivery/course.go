@@ -38,9 +38,12 @@ type Course struct {
 	// +optional
 	Number int32 `json:"number,omitempty"`
 
-	// Installed says that all the objects but the hooks have once been written.
+	// Installed says that all the objects but the hooks have once been written, perhaps by another
+	// tool. Delivered says that they were all ours then, so a teardown runs its hooks.
 	// +optional
 	Installed bool `json:"installed,omitempty"`
+	// +optional
+	Delivered bool `json:"delivered,omitempty"`
 
 	// OwesPostInstall lasts from an install until a change has landed.
 	// +optional
@@ -50,7 +53,7 @@ type Course struct {
 	// +optional
 	Tried bool `json:"tried,omitempty"`
 
-	// Withheld has a hash of each object that a failed dry run holds back, unless they are too many.
+	// Withheld has a hash of each object that a failed dry run or a phase holds back, unless they are too many.
 	// +optional
 	// +listType=atomic
 	Withheld []string `json:"withheld,omitempty"`
@@ -78,10 +81,11 @@ func (f *facts) courseOf(all []desired) Course {
 		return c
 	}
 
-	next := Course{Content: f.content, Number: max(oneMore(c.Number), f.serial), Installed: c.Installed, OwesPostInstall: c.OwesPostInstall}
+	next := Course{Content: f.content, Number: max(oneMore(c.Number), f.serial), Installed: c.Installed, Delivered: c.Delivered, OwesPostInstall: c.OwesPostInstall}
 	unchanged := false
 	if c.Content == "" { // The state is new, or of format 1.
 		next.Installed, unchanged = f.findInstalled(all)
+		next.Delivered = was.Evidence == delay.Landed
 		next.Installed, unchanged = next.Installed || was.Evidence == delay.Landed, unchanged || f.hasLanded()
 	}
 	switch {
@@ -124,7 +128,8 @@ func (f *facts) courseAfter(landed bool) Course {
 	if f.turn.changed {
 		return c
 	}
-	c.Installed = c.Installed || !f.any(func(it *item) bool { return it.pending && it.phase.stage <= stageMain })
+	c.Delivered = c.Delivered || !f.any(func(it *item) bool { return it.pending && it.phase.stage <= stageMain })
+	c.Installed = c.Installed || c.Delivered
 	c.OwesPostInstall = c.OwesPostInstall && !landed
 	c.Tried, c.Withheld = c.Tried || f.preflight.triedAll, f.preflight.withheld
 	c.Phase, c.Since, c.Failure = f.gate.waitsFor, f.gate.since, f.gate.failure

@@ -53,6 +53,11 @@ func (in *inputs) holdingOf(d desired, live *unstructured.Unstructured) holding 
 	return holding{taking: diff.Adopting, adopted: true}
 }
 
+// isAnothers reports whether an object that is no hook is refused for being someone else's.
+func (it *item) isAnothers() bool {
+	return !it.isHook() && it.obstacle != nil && (it.refusal != nil || it.obstacle.refused && it.taking == diff.Adopting)
+}
+
 func refuse(d desired, format string, args ...any) holding {
 	return holding{refusal: &problem{refused: true, message: text.Message(d.ref.String() + " " + fmt.Sprintf(format, args...))}}
 }

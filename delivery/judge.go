@@ -41,8 +41,11 @@ func judge(f *facts) (r rulings, err error) {
 		evidence := f.evidence(state.WriteError)
 		state.DriftAtLanding, seen = f.distrustEdits(evidence)
 		state.Course = f.courseAfter(evidence.Status == delay.Landed)
-		if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {
-			return r, err
+		// While a child waits for a turn it cannot tell an edit from what it last wrote, so it is not judged.
+		if !f.turn.changed {
+			if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {
+				return r, err
+			}
 		}
 	}
 	v := f.standingOf(state.Assessment)
@@ -50,7 +53,7 @@ func judge(f *facts) (r rulings, err error) {
 	if err != nil {
 		return r, err
 	}
-	state.Regression, state.Turn = watched.regression, f.turnAfter(state.Assessment, watched.sound)
+	state.Regression, state.Turn = watched.regression, f.turnAfter(state.Assessment, watched.sound && !f.turn.changed)
 	v.inFlight = !f.lone() && (f.Assignment.InFlight || state.OwesReport(f.Assignment))
 	if r.note = recovering.note.and(f.note, f.gate.note(), assessed, watched.note, f.turnNote(state.Turn)); !f.reachable {
 		return r, nil

@@ -104,8 +104,10 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 	switch {
 	case it.held:
 		return false, false
+	case it.isHook() && it.unwritten() && !f.tearsDown() && f.any((*item).isAnothers):
+		return true, false // It would work on an application that is not ours.
 	case it.pending && (r.landing || r.state.Assessment.LandedAt.IsZero()):
-		return true, r.landing && f.gate.admits(it) && !f.preflight.withholds(it)
+		return true, r.landing && f.admits(it)
 	case it.phase.stage == stageAside && it.unwritten():
 		return true, f.aside.admits(it)
 	case it.drifted() && r.healing.allowed:

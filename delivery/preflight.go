@@ -21,10 +21,12 @@ type preflight struct {
 	triedAll bool
 }
 
-// withholds reports whether a pending object is held back. One that has been deleted since the
-// change was blocked is no part of it, and is put back.
-func (p *preflight) withholds(it *item) bool {
-	return p.blocked && (it.live != nil || len(p.withheld) == 0 || slices.Contains(p.withheld, shortIDOf(it.ref)))
+// admits reports whether a pending object may be written. One that has been deleted since the
+// change was first held back is no part of it, and is put back.
+func (f *facts) admits(it *item) bool {
+	withheld := f.preflight.withheld
+	deleted := it.live == nil && !it.isHook() && len(withheld) > 0 && !slices.Contains(withheld, shortIDOf(it.ref))
+	return deleted || !f.preflight.blocked && f.gate.admits(it)
 }
 
 // runPreflight asks for the dry runs that are due, and adds their outcomes to the failures. All
@@ -47,14 +49,12 @@ func (f *facts) runPreflight() (p preflight, err error) {
 			})
 		}
 	}
-	if p.blocked = f.any(blocks); !p.blocked {
+	if p.blocked = f.any(blocks); !p.blocked && f.gate.blocker == nil {
 		return p, nil
 	}
-	if p.withheld = f.course.Withheld; p.withheld == nil {
-		for i := range f.items {
-			if f.items[i].pending {
-				p.withheld = append(p.withheld, shortIDOf(f.items[i].ref))
-			}
+	for i := range f.items {
+		if it := &f.items[i]; it.pending && (f.course.Withheld == nil || slices.Contains(f.course.Withheld, shortIDOf(it.ref))) {
+			p.withheld = append(p.withheld, shortIDOf(it.ref))
 		}
 	}
 	if len(p.withheld) > mostWithheld {

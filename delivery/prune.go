@@ -58,6 +58,9 @@ func (f *facts) stepPrune(policy prune.Policy, source []prune.Ref, inFlight bool
 			d, err = engine.Step(f.stored.Prune, snapshot)
 		}
 	}
+	if rest, asks := strings.CutSuffix(d.Progress.Message, "approve "+d.Approval); asks && d.Approval != "" {
+		d.Progress.Message = rest + "annotate the " + f.Kind.Kind + " with " + f.qualified(annotationApprovePrune) + " to approve " + d.Approval
+	}
 	return d, err
 }
 
@@ -85,7 +88,7 @@ func (f *facts) answer(d prune.Decision, snapshot prune.Snapshot, oldPodsServe b
 	var needs Needs
 	for _, container := range d.List {
 		if i := slices.IndexFunc(f.Reads.Contents, func(l prune.Listing) bool { return l.Container == container }); i >= 0 {
-			snapshot.Listings = append(snapshot.Listings, f.Reads.Contents[i])
+			snapshot.Listings = append(snapshot.Listings, f.withOwnerStaying(f.Reads.Contents[i]))
 		} else {
 			needs.Contents = append(needs.Contents, container)
 		}
@@ -98,6 +101,15 @@ func (f *facts) answer(d prune.Decision, snapshot prune.Snapshot, oldPodsServe b
 		snapshot.Live = append(snapshot.Live, live)
 	}
 	return snapshot, needs.orNil()
+}
+
+// withOwnerStaying shows a deleted owner as present. It outlasts its own teardown, so there is no use in waiting for it to go.
+func (f *facts) withOwnerStaying(listing prune.Listing) prune.Listing {
+	if i := slices.IndexFunc(listing.Objects, func(live prune.Live) bool { return live.UID == f.Owner }); i >= 0 && f.tearsDown() {
+		listing.Objects = slices.Clone(listing.Objects)
+		listing.Objects[i].Presence = prune.Present
+	}
+	return listing
 }
 
 func (f *facts) inspect(ref prune.Ref) prune.Live {

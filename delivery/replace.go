@@ -7,6 +7,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/settle/settle/delivery/internal/redact"
 	"github.com/settle/settle/drift/diff"
@@ -104,9 +107,8 @@ func (f *facts) whyKeep(it *item) string {
 }
 
 // needsApproval reports whether the delete of an object may lose data, or is marked to need an approval.
-// A StatefulSet is deleted without its pods and claims.
 func (f *facts) needsApproval(it *item) bool {
-	if is(it.ref, "StatefulSet") && !it.isHook() {
+	if it.keepsPods() {
 		m := marksOf(object.Of(it.live).Get("metadata"))
 		return m.has(argoOptions, "prune=confirm") || m.has(argoOptions, "delete=confirm")
 	}
@@ -119,5 +121,19 @@ func (it *item) leaving() bool {
 }
 
 func (it *item) deletion() *prune.Deletion {
-	return &prune.Deletion{Ref: it.ref, UID: it.live.GetUID(), ResourceVersion: it.live.GetResourceVersion(), Orphan: is(it.ref, "StatefulSet") && !it.isHook()}
+	return &prune.Deletion{Ref: it.ref, UID: it.live.GetUID(), ResourceVersion: it.live.GetResourceVersion(), Orphan: it.keepsPods()}
+}
+
+// keepsPods reports whether a StatefulSet is deleted without its pods and claims. Pods that the new
+// one does not select would keep their names from it for good, so those go with the old one.
+func (it *item) keepsPods() bool {
+	if !is(it.ref, "StatefulSet") || it.isHook() {
+		return false
+	}
+	var written metav1.LabelSelector
+	fields, _, _ := unstructured.NestedMap(it.object.Object, "spec", "selector")
+	podLabels, _, _ := unstructured.NestedStringMap(it.live.Object, "spec", "template", "metadata", "labels")
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &written) // The server refuses one that is malformed.
+	selector, err := metav1.LabelSelectorAsSelector(&written)
+	return err != nil || selector.Matches(labels.Set(podLabels))
 }

@@ -62,12 +62,9 @@ func sourcesOf(objects []runtime.Object, path *field.Path) (sources []source, er
 			add(obj, path.Index(i))
 			continue
 		}
-		items, err := meta.ExtractList(obj)
-		if err != nil {
-			errs = append(errs, field.Invalid(path.Index(i).Child("items"), field.OmitValueType{}, "must be a list of objects"))
-		}
-		for j, item := range items {
-			add(item, path.Index(i).Child("items").Index(j))
+		items, j := path.Index(i).Child("items"), -1
+		if meta.EachListItem(obj, func(item runtime.Object) error { j++; add(item, items.Index(j)); return nil }) != nil {
+			errs = append(errs, field.Invalid(items, field.OmitValueType{}, "must be a list of objects"))
 		}
 	}
 	if prune.CheckSize(refsOf(sources)) != nil || jobs > mostJobs {

@@ -61,7 +61,7 @@ func (in *inputs) forTeardown() {
 	}
 	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
 		_, err := desiredOf(s, nil)
-		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !in.stored.Course.Installed && in.stored.Course.Content != ""
+		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !in.stored.Course.Delivered && in.stored.Course.Content != ""
 	})
 }
 
@@ -137,9 +137,14 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 
 	// A container may yet be freed by an object that is on its way out, and an apply may yet land.
 	patient := f.now.Before(state.Teardown.StartedAt.Add(times.Or(policy.StuckAfter, prune.DefaultStuckAfter)))
-	lingers := patient && (slices.ContainsFunc(r.pruning.Held, func(h prune.Held) bool { return h.Passing }) || len(state.Prune.Gone) > 0 && !f.hasLanded())
+	passing := slices.ContainsFunc(r.pruning.Held, func(h prune.Held) bool { return h.Passing })
+	lingers := patient && (passing || len(state.Prune.Gone) > 0 && !f.hasLanded())
 	removed := r.pruning.Progress.Activity == settle.Done && !lingers
 	r.note = r.note.and(quietly(settle.Earliest(r.pruning.Next, f.nextPoll()), r.pruning.Progress, r.pruning.Progress.Activity == settle.Done))
+	if lingers && r.pruning.Progress.Activity == settle.Done {
+		why := map[bool]string{true: "what is left in a Namespace or a CRD to go", false: "any write of the unfinished change that is still on its way"}[passing]
+		r.note = r.note.and(noteOf(settle.Never(), settle.Progress{Activity: settle.Working, Reason: prune.ReasonPruning, Message: "waiting for " + why}))
+	}
 	switch {
 	case removed && len(source) == 0:
 		r.finished = true

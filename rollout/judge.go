@@ -98,7 +98,8 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 		happens(unseen)
 	}
 
-	if r.state.is(failed) && !onItsWay {
+	// One that waits for its next turn may give no verdict, and that is no failure.
+	if r.state.is(failed) && !onItsWay || r.state == timedOut && applied && t.asksForTurn(run) && t.Attempt < run.Attempt {
 		happens(overtaken)
 	} else if r.state.is(failed) {
 		r.stage, r.failedNow = f.stageOf(r.target), true

@@ -102,7 +102,7 @@ func (e *Engine) needOf(run *State, t *Target, stage uint8) need {
 func (e *Engine) placeListed(p *place, run *State, r *record, f *fleet) {
 	group := &f.alike[f.groupOf[r.target]]
 	p.state, p.stage, p.windows, p.excused, p.count, p.record = r.state, group.stage, group.windows, r.alreadyBroken, 1, r
-	// One that asks in flight is started again in its slot. Until its stage's turn, it is judged on what it has.
+	// One that asks in flight is started again in its slot. Until its stage's turn, its deadline runs.
 	t := f.targetOf(r)
 	asks := t.asksForTurn(run) && (r.state.is(inFlight) && t.Attempt >= r.attempt || r.state.is(failed) && !run.ongoing())
 	p.asks = asks && (!r.state.is(inFlight) || t.Attempt == run.Attempt)

@@ -131,6 +131,8 @@ func TestAListingDecidesWhetherANamespaceIsInUse(t *testing.T) {
 			seen(ref("v1", "Event", "shop", "e"), foreign), seen(ref("events.k8s.io/v1", "Event", "shop", "e"), foreign),
 		}},
 		"the children of a pruned object": {objects: []prune.Live{seen(pod, foreign, replicaSet), seen(replicaSet, foreign, operator)}},
+		"a pod whose parent has gone":     {objects: []prune.Live{seen(pod, foreign, replicaSet)}},
+		"a pod of a stranger":             {[]prune.Live{seen(pod, foreign, replicaSet), seen(replicaSet, foreign)}, true},
 		"a child of the namespace":        {objects: []prune.Live{seen(claim, foreign, ref("v1", "Namespace", "shop", "shop"))}},
 		"a stranger":                      {[]prune.Live{seen(claim, foreign)}, true},
 		"a custom kind named Event":       {[]prune.Live{seen(ref("example.com/v1", "Event", "shop", "e"), foreign)}, true},

@@ -117,14 +117,19 @@ func (s *step) ancestorsOf(id identity) []identity {
 type ownership struct {
 	pruned, gone map[identity]bool
 	shown        map[identity]Live
+	// listed has the namespaces of which all the objects are shown.
+	listed map[string]bool
 }
 
 func (s *step) newOwnership(pruned map[identity]bool) ownership {
-	o := ownership{pruned: pruned, gone: map[identity]bool{}, shown: maps.Clone(s.live)}
+	o := ownership{pruned: pruned, gone: map[identity]bool{}, shown: maps.Clone(s.live), listed: map[string]bool{}}
 	for _, gone := range s.State.Gone {
 		o.gone[gone.identity()] = true
 	}
 	for _, listing := range s.snapshot.Listings {
+		if id := listing.Container.identity(); listing.Complete && id.isNamespace() {
+			o.listed[id.name] = true
+		}
 		for _, live := range listing.Objects {
 			id := live.Ref.identity()
 			if other, twice := o.shown[id]; twice && !slices.Equal(parentsOf(other), parentsOf(live)) {
@@ -158,6 +163,9 @@ func (o ownership) goesWithParent(live Live) bool {
 		if len(live.MoreParents) > 0 {
 			return false
 		}
+		if o.hasLostParent(live) {
+			return true
+		}
 		var next Live
 		for _, parent := range parentsOf(live) {
 			// A parent that is a container may yet turn out to be in use, and stay. So
@@ -173,4 +181,12 @@ func (o ownership) goesWithParent(live Live) bool {
 		live = next
 	}
 	return false
+}
+
+// hasLostParent reports whether an object belongs to a workload that has gone, so that the garbage
+// collector is about to delete it. A Pod outlasts its ReplicaSet for a moment.
+func (o ownership) hasLostParent(live Live) bool {
+	parent := live.Parent.identity()
+	_, shown := o.shown[parent]
+	return live.Ref.Kind == "Pod" && live.Parent != (Ref{}) && parent.isBuiltIn() && !parent.isClusterScoped() && o.listed[live.Ref.Namespace] && !shown
 }

@@ -141,7 +141,7 @@ func (c *checker) restored(b books, withoutStatus bool) {
 	for name, obj := range c.sim.hub.children.objects {
 		r := c.record(name)
 		r.due, r.held, r.undoneAt = append(r.due, obj.Spec.Revision), obj.Spec.Revision != "", 0
-		r.landedAs, r.undoneAs, r.soakAt = 0, 0, 0
+		r.landedAs, r.undoneAs, r.soakAt, r.heldByObjects = 0, 0, 0, false
 		c.disturbed[name] = true
 		c.forget(name)
 	}
@@ -331,6 +331,8 @@ func (c *checker) checkGiven(obj *child) {
 	delete(c.reported, t)
 	r := c.record(obj.Name)
 	r.due = append(r.due, obj.Spec.Revision)
+	// A child that has no status goes by its attempt, which may now have caught up with the objects.
+	r.held = r.held && (!r.heldByObjects || c.clusters[obj.Name].isAheadOf(obj))
 	var busy, canaries []string
 	for name, other := range c.sim.hub.children.objects {
 		if c.busy(other) {

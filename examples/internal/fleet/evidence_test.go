@@ -31,7 +31,8 @@ type record struct {
 	// undoneAt is the generation of its child when its revision was undone by hand.
 	undoneAt int64
 	// held says that its child was restored, and nobody has confirmed that yet.
-	held bool
+	// heldByObjects says that only its objects show the restore.
+	held, heldByObjects bool
 	// seenAt is when its cluster last answered a read, and soakAt when its parent last stored that a soak began.
 	seenAt, soakAt time.Duration
 	// landedAs is the attempt that was seen to land, and value what the workload was then sent with.

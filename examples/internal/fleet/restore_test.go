@@ -66,7 +66,8 @@ func (t *trial) restore(kind restoreKind, b backup) {
 		// Then, too, only objects that are newer than the state show the restore.
 		began := obj.Status.Recovery.StartedAt
 		if kind == withNoSign || kind == ofEtcd && began != nil && began.After(t.Now().Add(-4*time.Second)) {
-			t.checker.record(name).held = t.clusters[name].isAheadOf(obj)
+			r := t.checker.record(name)
+			r.held, r.heldByObjects = t.clusters[name].isAheadOf(obj), true
 		}
 		// A failure under an old UID counts again only as a regression.
 		if spec := b.parent.Spec; kind != ofEtcd && kind != withNoSign && spec.Rollout.OnRegression == rollout.RegressionIgnore {

@@ -63,6 +63,7 @@ func TestControlPlane(t *testing.T) {
 		{"BadRevisionHaltsAndRollsBackWhenAsked", haltAndRollBack},
 		{"ChecksAndCapOfASveltosProfileStopARollout", sveltosProfile},
 		{"ParentNamesTheTargetAndTheCause", causesOfRealControllers},
+		{"ChangeThatSomeoneElseMadeIsAssessed", remediation},
 		{"FiringAlertMakesAChangeIneffective", firingAlert},
 		{"RegressionDuringASoakStopsTheRunAndAFixByHandStays", regressionInSoak},
 		{"PrometheusOutageRollsNothingBack", prometheusOutage},

@@ -270,6 +270,8 @@ spec:
                     properties:
                       content:
                         type: string
+                      delivered:
+                        type: boolean
                       failure:
                         type: string
                       installed:

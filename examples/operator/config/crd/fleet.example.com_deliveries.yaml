@@ -1307,12 +1307,15 @@ spec:
                     description: Content is a hash of the objects, without the values
                       of Secrets.
                     type: string
+                  delivered:
+                    type: boolean
                   failure:
                     description: Failure says why that phase has failed.
                     type: string
                   installed:
-                    description: Installed says that all the objects but the hooks
-                      have once been written.
+                    description: |-
+                      Installed says that all the objects but the hooks have once been written, perhaps by another
+                      tool. Delivered says that they were all ours then, so a teardown runs its hooks.
                     type: boolean
                   number:
                     description: Number tells the hook runs of this occasion from
@@ -1343,7 +1346,7 @@ spec:
                     type: boolean
                   withheld:
                     description: Withheld has a hash of each object that a failed
-                      dry run holds back, unless they are too many.
+                      dry run or a phase holds back, unless they are too many.
                     items:
                       type: string
                     type: array

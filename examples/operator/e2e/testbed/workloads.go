@@ -17,7 +17,7 @@ import (
 
 // BadTag marks an image that never turns ready: a container whose image contains
 // it, such as "app:bad" or "app:bad-2", is reported in ImagePullBackOff. No image
-// is ever pulled. A pod that is never restarted, as a Job's is, ends at once: it
+// is ever pulled. A pod that is meant to finish, as a Job's is, ends at once: it
 // fails if it has the tag, and otherwise succeeds.
 const BadTag = ":bad"
 
@@ -33,7 +33,7 @@ func (c *Cluster) startManager(t testing.TB) {
 		"--kube-api-qps=200",
 		"--kube-api-burst=400",
 		"--controllers=deployment-controller,replicaset-controller,statefulset-controller,job-controller,ttl-after-finished-controller,"+
-			"garbage-collector-controller,namespace-controller",
+			"disruption-controller,garbage-collector-controller,namespace-controller",
 	)
 }
 
@@ -97,7 +97,7 @@ func reportStatus(pod *corev1.Pod) {
 		{Type: corev1.ContainersReady, Status: ready, LastTransitionTime: now},
 		{Type: corev1.PodReady, Status: ready, LastTransitionTime: now},
 	}
-	if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+	if pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
 		end(pod, ready == corev1.ConditionTrue)
 	}
 }

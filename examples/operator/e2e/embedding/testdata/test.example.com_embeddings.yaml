@@ -2045,6 +2045,8 @@ spec:
                     properties:
                       content:
                         type: string
+                      delivered:
+                        type: boolean
                       failure:
                         type: string
                       installed:
