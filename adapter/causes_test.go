@@ -156,6 +156,20 @@ func TestChecksSeeWhatWasNotDeliveredAndAddToTheRules(t *testing.T) {
 	}
 }
 
+func TestWhatWaitsToBePrunedFailsNoCheck(t *testing.T) {
+	r := newRig(t)
+	suite := suiteOf(t, func(health.Input) bool { return false },
+		health.Check{Group: "apps", Kind: "Deployment", Namespace: r.namespace, Script: "never", AwaitAbsence: true},
+		health.Check{Kind: "Pod", Namespace: r.namespace, Script: "never", AwaitAbsence: true})
+	r.adjust = func(job *adapter.Delivery) { job.Checks = suite }
+	web := r.deployment("image: 'web:1'", "")
+	r.want(r.padded(web)...)
+	r.says("WaitingForHealth")
+	r.edit(r.podOf(r.get(web)), "controller", "metadata: {labels: {pod-template-hash: '1'}}")
+	r.want(r.padded()...)
+	r.within(time.Minute, "the prune", func() bool { return !r.exists(web) })
+}
+
 func TestAChecksQueriesGoToTheControllersPrometheus(t *testing.T) {
 	r, prometheus := newRig(t), startPrometheus(t, "", "{record: errors, expr: vector(3), labels: {target: east}}, {record: errors, expr: vector(9), labels: {target: west}}, {alert: A, expr: vector(1) > 1}", "")
 	r.policy.Assessment.StabilizationWindow = &metav1.Duration{}

@@ -36,6 +36,9 @@ func TestNoOwnerHarmsWhatIsNotItsOwn(t *testing.T) {
 				t.Run(fmt.Sprint(seed), func(t *testing.T) {
 					t.Parallel()
 					q := newQuarrel(t, uint64(seed), &seen)
+					if seed%*histories == 0 {
+						q.openWithContainers()
+					}
 					for range 90 {
 						q.move()
 					}
@@ -108,6 +111,19 @@ func (q *quarrel) variant(obj *unstructured.Unstructured) *unstructured.Unstruct
 		obj.Object["data"] = map[string]any{"value": fmt.Sprint(q.draw(2))}
 	}
 	return obj
+}
+
+// openWithContainers drops a Namespace that holds a stranger's object and a CRD that holds
+// nothing, which chance seldom brings about.
+func (q *quarrel) openWithContainers() {
+	r, outside := q.owners[0], q.pool[3]
+	for _, objects := range [][]runtime.Object{{q.pool[0], q.pool[1], outside}, {outside}} {
+		q.strangerMakes(q.pool[2])
+		r.want(objects...)
+		for range 8 {
+			q.reconcile(r)
+		}
+	}
 }
 
 func (q *quarrel) move() {

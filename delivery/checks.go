@@ -1,7 +1,10 @@
 package delivery
 
 import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/settle/settle/drift"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/times"
 )
@@ -14,9 +17,23 @@ func (f *facts) withChecks(objects health.Report) (health.Report, error) {
 		return objects, nil
 	}
 	if f.Reads.Checks.Status == "" {
-		return objects, unanswered{Needs{Checks: true}}
+		return objects, unanswered{Needs{Checks: true, Unchecked: f.dropped()}}
 	}
 	return worstOf(objects, health.Report{Status: f.Reads.Checks.Status, Message: f.Reads.Checks.Message}), nil
+}
+
+// dropped returns the objects that wait to be pruned.
+func (f *facts) dropped() (refs []prune.Ref) {
+	desired := sets.New[string]()
+	for _, s := range f.sources {
+		desired.Insert(s.identity)
+	}
+	for _, entry := range f.stored.Prune.Inventory {
+		if !entry.Released && !entry.Adopted && !desired.Has(identityOf(entry.Ref)) {
+			refs = append(refs, entry.Ref)
+		}
+	}
+	return refs
 }
 
 // pollNote asks for the next look at what no watch shows: sooner while the target is still changing.

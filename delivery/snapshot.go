@@ -108,7 +108,9 @@ type Needs struct {
 	// Lists are of objects that explain the health of ours.
 	Lists []List
 	// Checks asks you to run your checks of the target, which add to the health of its objects.
-	Checks bool
+	// Leave out Unchecked and their pods: they were dropped, and go only once the checks pass.
+	Checks    bool
+	Unchecked []prune.Ref
 	// Alerts asks for the target's alerts.
 	Alerts bool
 	// Metrics are the queries of the policy's metric rules.

@@ -113,7 +113,7 @@ func (a *Assessed) healthOf(ctx context.Context, target delivery.Read, want asse
 	list := func(query health.Query) []runtime.Object { return a.Cluster.List(ctx, delivery.ListOf(query)).Objects }
 	report := a.judge(ctx, target.Object, want, list)
 	if report.Status == health.Healthy {
-		return assessment.ScoreReport(runChecks(ctx, a.Checks, a.Cluster, a.Monitoring, a.Clock.Now()))
+		return assessment.ScoreReport(runChecks(ctx, a.Checks, a.Cluster, a.Monitoring, a.Clock.Now(), nil))
 	}
 	if slices.Contains([]health.Status{health.Progressing, health.Degraded}, report.Status) {
 		if cause := health.Cause(target.Object, list); cause != "" {

@@ -3,22 +3,31 @@ package loop
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
+	"github.com/settle/settle/internal/object"
 )
 
 // runChecks makes the reads of each check, and runs it. What is seen to be wrong comes before what
 // could not be seen, so that a check that cannot run hides no failure.
-func runChecks(ctx context.Context, suite *health.Suite, cluster Cluster, monitoring Monitoring, now time.Time) health.Report {
+func runChecks(ctx context.Context, suite *health.Suite, cluster Cluster, monitoring Monitoring, now time.Time, unchecked []prune.Ref) health.Report {
 	known, all := health.Merge(), health.Merge()
 	lists := map[delivery.List]delivery.Listed{}
 	for _, check := range suite.Checks() {
 		query, snapshot := check.Query(), health.Snapshot{Now: now, Metrics: map[string]float64{}}
 		if list := delivery.ListOf(query); list.Kind.Kind != "" {
 			if _, asked := lists[list]; !asked {
-				lists[list] = cluster.List(ctx, list)
+				listed := cluster.List(ctx, list)
+				listed.Objects = slices.DeleteFunc(listed.Objects, func(obj runtime.Object) bool { return goesWith(obj, unchecked) })
+				lists[list] = listed
 			}
 			snapshot.Objects, snapshot.Err = lists[list].Objects, lists[list].Err
 		}
@@ -37,4 +46,22 @@ func runChecks(ctx context.Context, suite *health.Suite, cluster Cluster, monito
 		return known
 	}
 	return all
+}
+
+// goesWith reports whether an object is one of some others, belongs to one, or is a pod of one that is a Deployment.
+func goesWith(obj runtime.Object, refs []prune.Ref) bool {
+	metadata := object.Of(obj).Get("metadata")
+	among := func(kind schema.GroupVersionKind, name string) bool {
+		return slices.ContainsFunc(refs, func(ref prune.Ref) bool {
+			return ref.Name == name && ref.Namespace == metadata.Get("namespace").Str() && schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() == kind.GroupKind()
+		})
+	}
+	for owner := range metadata.Get("ownerReferences").Items() {
+		kind, name := schema.FromAPIVersionAndKind(owner.Get("apiVersion").Str(), owner.Get("kind").Str()), owner.Get("name").Str()
+		deployment, hashed := strings.CutSuffix(name, "-"+metadata.Get("labels", "pod-template-hash").Str())
+		if among(kind, name) || kind.Kind == "ReplicaSet" && hashed && among(kind.GroupVersion().WithKind("Deployment"), deployment) {
+			return true
+		}
+	}
+	return among(object.GVK(obj), metadata.Get("name").Str())
 }

@@ -177,7 +177,7 @@ func (r *run) read(ctx context.Context, needs delivery.Needs) {
 		reads.Lists[list] = listed
 	}
 	if needs.Checks {
-		reads.Checks = runChecks(ctx, r.Checks, r.Cluster, r.Monitoring, r.Clock.Now())
+		reads.Checks = runChecks(ctx, r.Checks, r.Cluster, r.Monitoring, r.Clock.Now(), needs.Unchecked)
 	}
 	if needs.Alerts {
 		reads.Alerts = r.Monitoring.Alerts(ctx)
