@@ -94,7 +94,7 @@ func (c *checker) checkBaseline(m *cluster) bool {
 func (c *checker) checkJudgement(m *cluster, before, after assessment.State) {
 	r := c.record(m.name)
 	sameTry := before.Revision == after.Revision && before.Attempt == after.Attempt
-	concluded := after.Verdict != "" && (!sameTry || before.Verdict == "")
+	concluded := after.Verdict != "" && (!sameTry || before.Verdict != after.Verdict)
 	if sameTry && before.Verdict == "" && before.Phase != "" {
 		c.checkDeadline(m.name, before, after)
 	}
