@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"maps"
 	"slices"
 	"sync"
@@ -41,12 +42,21 @@ func Run(ctx context.Context, config *rest.Config, options manager.Options, prob
 		return err
 	}
 	options.Controller.SkipNameValidation = ptr.To(true) // Each manager uses the names again.
+	webhooks := &sharedWebhooks{Server: options.WebhookServer}
+	if options.WebhookServer != nil {
+		options.WebhookServer = webhooks
+	}
 	for {
 		// Look first: the hub may have been restored while no manager was running.
 		stopped := h.probe(ctx)
 		if stopped == nil || errors.Is(stopped, errRewound) {
 			h.reset()
-			mgr, err := manager.New(config, options)
+			webhooks.current.Store(http.NewServeMux())
+			own := options
+			if options.Client.Cache != nil {
+				own.Client.Cache = ptr.To(*options.Client.Cache) // A manager puts its cache in there.
+			}
+			mgr, err := manager.New(config, own)
 			if err == nil {
 				err = errors.Join(mgr.Add(background(h.watch)), setup(hubManager{mgr, h}))
 			}
