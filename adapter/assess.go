@@ -9,8 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/settle/settle"
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delay"
+	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/drift/prune"
@@ -77,6 +79,10 @@ func (c *Controller) Assess(ctx context.Context, owner client.Object, job Assess
 		Target: job.Target, GitOps: job.GitOps, Goal: job.Goal, Cluster: cluster, Checks: job.Checks,
 		Monitoring: watcher, HasAlerts: watcher.hasAlerts(), HasMetrics: len(job.Policy.Metrics) > 0,
 	})
+	if err != nil && ctx.Err() == nil && !errors.As(err, new(loop.InvalidError)) {
+		unread := settle.Progress{Activity: settle.Working, Reason: delivery.ReasonRetrying, Message: err.Error()}
+		_ = c.persist(ctx, statusWrite{obj: owner, conditions: job.Conditions, progress: []settle.Progress{unread}}) // The first error is the one to report.
+	}
 	if err != nil {
 		return c.outcome(ctx, owner, job.Conditions, d.Next, err)
 	}

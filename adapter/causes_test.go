@@ -143,6 +143,7 @@ func TestChecksSeeWhatWasNotDeliveredAndAddToTheRules(t *testing.T) {
 			theirs := r.manifest("v1 ConfigMap theirs", "metadata: {labels: {theirs: 'yes'}}, data: {value: 'off'}")
 			r.add(theirs, "helm")
 			r.saysWithin(31*time.Second, "check switch: ConfigMap", "not yet")
+			r.same("the cause for a parent", holdsAll(r.owner.Status.Delivery.Cause, "check switch", "not yet"), "true")
 			r.edit(theirs, "helm", "data: {value: 'on'}")
 			r.saysWithin(31*time.Second, "Ready=True")
 			r.edit(theirs, "helm", "data: {value: 'off'}")

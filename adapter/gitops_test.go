@@ -2,6 +2,7 @@ package adapter_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -61,6 +62,30 @@ func TestAnApplicationLandsWhenArgoCDHasSyncedItsSpec(t *testing.T) {
 	r.says("Ready=True")
 	sync("1.5.0", "Degraded")
 	r.says("Ready=False", "Argo CD reports Degraded")
+}
+
+func TestAnApplicationThatNeverSyncsFails(t *testing.T) {
+	r := withGitOps(t)
+	application := r.manifest("argoproj.io/v1alpha1 Application shop", "spec: {"+chart+"}", "1.4.0")
+	r.want(application)
+	r.saysWithin(time.Second, "Argo CD has not looked")
+	r.edit(application, "argocd", "status: {sync: {status: Unknown}, conditions: [{type: ComparisonError, message: no such chart}]}")
+	r.saysWithin(time.Second, "no such chart")
+	r.pass(time.Hour)
+	r.saysWithin(time.Second, "Ready=False PropagationTimedOut", "no such chart")
+	r.edit(application, "argocd", "status: {sync: {status: Synced, revision: 1.4.0}, health: {status: Healthy}, conditions: null}")
+	r.says("Ready=True")
+}
+
+func TestAssessPassesNothingThatItCannotSee(t *testing.T) {
+	r := withGitOps(t)
+	r.assessing(func(job *adapter.Assessment) {
+		job.GitOps, job.Goal = delivery.RefOf(r.kustomization("a")), delay.Goal{Revision: "bbbbbbb"}
+	})
+	r.fail(http.StatusForbidden, "no right", func(request *http.Request) bool { return strings.HasSuffix(request.URL.Path, "/web") })
+	r.says("Retrying", "read Deployment", "no right")
+	r.intercept(nil)
+	r.saysWithin(time.Hour, "Ready=False PropagationTimedOut", "/shop does not exist")
 }
 
 func (r *rig) kustomization(path string) *unstructured.Unstructured {

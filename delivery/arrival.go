@@ -21,6 +21,8 @@ type arrival struct {
 	expected settle.Next
 }
 
+func (it *item) isArriving() bool { return it.arrival.Status != "" }
+
 // isGitOps reports whether an object tells Argo CD or Flux what to apply.
 func (it *item) isGitOps() bool {
 	switch it.ref.Kind + "." + groupOf(it.ref) {

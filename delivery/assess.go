@@ -112,7 +112,7 @@ func (f *facts) assess(evidence delay.Evidence, seen health.Report) (assessment.
 	}
 	// The problem itself is reported, and says it better.
 	repeats := d.State.Evidence != delay.Landed && (f.gate.message != "" || f.any(func(it *item) bool { return it.pending && f.problemWith(it) != nil }))
-	return d.State, quietly(d.Next, f.freshened(d.Progress, seen), repeats), err
+	return d.State, quietly(d.Next, f.freshened(d.Progress, evidence, seen), repeats), err
 }
 
 // look steps the assessment once, with all the readings that it wants.
@@ -145,6 +145,9 @@ func (f *facts) look(engine *assessment.Engine, state assessment.State, snapshot
 
 // mustAssessAgain reports whether an assessment ended in a way that says nothing against the change.
 func (f *facts) mustAssessAgain(state assessment.State, evidence delay.Evidence, seen health.Report) bool {
+	if state.Reason == assessment.ReasonPropagationTimedOut && f.any((*item).isArriving) {
+		return false // The cluster answers, and it is the tool that has not applied the change.
+	}
 	if state.LackedEvidence() || state.Reason == assessment.ReasonPropagationTimedOut {
 		edited := seen.Status != f.health.Status
 		return !edited // It would end in the same way until the edit is undone.

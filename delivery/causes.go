@@ -8,6 +8,7 @@ import (
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/delay"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/text"
 )
@@ -27,7 +28,6 @@ type cause struct {
 	sought bool
 }
 
-// String returns [State.Cause].
 func (c cause) String() string {
 	if c.of == nil {
 		return ""
@@ -47,12 +47,15 @@ func (f *facts) findCause() (found cause, err error) {
 	}
 	l, read := lister{inputs: f.inputs}, 0
 	for _, it := range suspects {
-		asked := false
+		asked, maxAge := false, causeInterval
+		if it.health.Status == health.Degraded && f.stored.Assessment.Verdict == "" && f.stored.Course.Failure == "" {
+			maxAge = time.Second // The verdict that is about to come keeps its message.
+		}
 		phrase := health.Cause(it.live, func(query health.Query) []runtime.Object {
 			if asked = true; l.needs.Any() {
 				return nil // What to ask next depends on the answer.
 			}
-			return l.list(query, causeInterval)
+			return l.list(query, maxAge)
 		})
 		if phrase != "" {
 			return cause{it, phrase, l.saw}, l.needs.orNil()
@@ -100,9 +103,11 @@ func (f *facts) causeNote(state *State) note {
 
 // freshened returns the progress of an assessment with what is known of the target now. Its own
 // message is that of its last look.
-func (f *facts) freshened(progress settle.Progress, seen health.Report) settle.Progress {
+func (f *facts) freshened(progress settle.Progress, evidence delay.Evidence, seen health.Report) settle.Progress {
 	waits := []string{assessment.ReasonStabilizing, assessment.ReasonWaitingForHealth, assessment.ReasonWaitingForData}
 	switch {
+	case progress.Reason == assessment.ReasonWaitingForPropagation && f.any((*item).isArriving):
+		progress.Message = "the change has not landed: " + evidence.Message
 	case seen.Status == health.Healthy:
 	case f.cause.of != nil && slices.Contains(waits, progress.Reason), progress.Reason == assessment.ReasonWaitingForHealth:
 		progress.Message = seen.Message

@@ -6,13 +6,14 @@ import (
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
+	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
 )
 
 // withChecks adds the caller's checks to the health of the objects. They cost requests, and say nothing
 // of a change that is still on its way, so they run only once all the objects are written and healthy.
 func (f *facts) withChecks(objects health.Report) (health.Report, error) {
-	unfinished := func(it *item) bool { return it.pending || it.arrival.Status != "" || it.job.due }
+	unfinished := func(it *item) bool { return it.pending || it.isArriving() || it.job.due }
 	if !f.HasChecks || f.tearsDown() || f.previews || objects.Status != health.Healthy || !f.hasLanded() && f.any(unfinished) {
 		return objects, nil
 	}
@@ -20,6 +21,14 @@ func (f *facts) withChecks(objects health.Report) (health.Report, error) {
 		return objects, unanswered{Needs{Checks: true, Unchecked: f.dropped()}}
 	}
 	return worstOf(objects, health.Report{Status: f.Reads.Checks.Status, Message: f.Reads.Checks.Message}), nil
+}
+
+// storedCause returns [State.Cause].
+func (f *facts) storedCause() string {
+	if f.cause.of == nil && f.Reads.Checks.Status == f.health.Status && f.health.Status != health.Healthy {
+		return text.Message(f.health.Message)
+	}
+	return f.cause.String()
 }
 
 // dropped returns the objects that wait to be pruned.

@@ -33,7 +33,7 @@ type State struct {
 	// +optional
 	Regression Regression `json:"regression,omitempty,omitzero"`
 
-	// Cause says why a workload is not healthy, if its pods show that.
+	// Cause says why a workload is not healthy, if its pods show that, or else which check does not pass.
 	// +optional
 	Cause string `json:"cause,omitempty"`
 

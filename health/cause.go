@@ -203,6 +203,10 @@ func (w *troubled) causeInEvents(pods []subject) string {
 	}
 	if lacking[w.kind] {
 		if message := w.lastWarning(&w.subject, "FailedCreate"); message != "" {
+			// What comes before the reason has a name that is drawn anew for each try.
+			if _, reason, found := strings.Cut(message, " is forbidden: "); found {
+				message = reason
+			}
 			return "its pods cannot be created: " + message
 		}
 	}

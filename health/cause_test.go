@@ -72,7 +72,7 @@ func TestACauseIsFoundInThePodsOfTheCurrentRevision(t *testing.T) {
 func TestARefusalFromBeforeTheSpecIsNoCause(t *testing.T) {
 	job := parse(t, "batch/v1 Job", `metadata: {name: j, uid: j, managedFields: [{time: '2030-01-01T10:00:00Z'}, {subresource: status, time: '2030-01-01T12:00:00Z'}]}`)
 	for at, want := range map[string]string{"09:59": "", "10:00": "its pods cannot be created: exceeded quota"} {
-		if got := causeAmong(job, warning(t, "j", "FailedCreate", at, "exceeded quota")); got != want {
+		if got := causeAmong(job, warning(t, "j", "FailedCreate", at, `Error creating: pods "j-x2" is forbidden: exceeded quota`)); got != want {
 			t.Errorf("at %s: got %q, want %q", at, got, want)
 		}
 	}

@@ -64,7 +64,7 @@ func Assess(ctx context.Context, a Assessed) (assessment.Decision, error) {
 	}
 	// The evidence comes first, since it decides what else is due.
 	if a.Engine.Wants(a.State, snapshot).Evidence {
-		snapshot.Evidence = delay.EvidenceFrom(a.read(ctx, cmp.Or(a.GitOps, a.Target)).Object, a.Goal)
+		snapshot.Evidence = a.evidence(ctx)
 	}
 	want := a.Engine.Wants(a.State, snapshot)
 	if want.Spec || want.Health {
@@ -89,7 +89,26 @@ func Assess(ctx context.Context, a Assessed) (assessment.Decision, error) {
 	if err != nil {
 		return d, InvalidError{err}
 	}
+	if d.Progress.Reason == assessment.ReasonTargetGone {
+		d.Progress.Message = a.Target.String() + ": " + d.Progress.Message
+	}
 	return d, nil
+}
+
+// evidence leaves it to the timer only if the target itself has no way to tell. Otherwise a
+// mistake in the name of the GitOps object would pass a commit that was never applied.
+func (a *Assessed) evidence(ctx context.Context) delay.Evidence {
+	source := a.read(ctx, cmp.Or(a.GitOps, a.Target))
+	evidence := delay.EvidenceFrom(source.Object, a.Goal)
+	switch {
+	case source.Err != nil:
+		return delay.Evidence{Status: delay.Pending, Message: fmt.Sprintf("read %s: %v", source.Ref, source.Err)}
+	case a.GitOps.Name == "" || evidence.Status != delay.Unknown:
+		return evidence
+	case source.Object == nil:
+		evidence.Message = a.GitOps.String() + " does not exist"
+	}
+	return delay.Evidence{Status: delay.Pending, Message: evidence.Message}
 }
 
 func (a *Assessed) read(ctx context.Context, ref prune.Ref) delivery.Read {

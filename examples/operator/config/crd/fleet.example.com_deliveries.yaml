@@ -1230,7 +1230,7 @@ spec:
                 type: object
               cause:
                 description: Cause says why a workload is not healthy, if its pods
-                  show that.
+                  show that, or else which check does not pass.
                 type: string
               conditions:
                 description: Conditions are Ready, Reconciling and Stalled.

@@ -1164,7 +1164,7 @@ spec:
                     type: object
                   cause:
                     description: Cause says why a workload is not healthy, if its
-                      pods show that.
+                      pods show that, or else which check does not pass.
                     type: string
                   contested:
                     description: Contested has a hash of each object that has needed
