@@ -27,7 +27,7 @@ var (
 	prompt = regexp.MustCompile(`(?m)^\$ `)
 	// variable matches what may differ between runs: an age, the time that go test took, a pod's name,
 	// and the words that only some versions of kubectl add to "deleted".
-	variable = regexp.MustCompile(`(?m)((  |\t)[0-9][0-9.ms]*[ms]| from \S+ namespace)$|pod \w+-\w+-\w+`)
+	variable = regexp.MustCompile(`(?m)((  |\t)[0-9][0-9.ms]*[ms]| from \S+ namespace)$|pod \w+(-\w+)+`)
 )
 
 // TestTheManualCanBeFollowed does what each page tells its reader to do, in an empty

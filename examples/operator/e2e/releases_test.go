@@ -83,6 +83,12 @@ func TestWhatFollowsTheReleasedManualStillBuilds(t *testing.T) {
 	}
 	old.run(old.example(), "go", "vet", "-mod=mod", "./cmd/...", "./controller/...")
 
+	// One example prints a message for people, which no longer has a score.
+	worded := filepath.Join(old.dir, "assessment", "example_test.go")
+	source, err := os.ReadFile(worded)
+	must(t, err)
+	must(t, os.WriteFile(worded, []byte(strings.Replace(string(source), "worked: score 1; health: Healthy", "worked: Healthy", 1)), 0o600))
+
 	// The released Example functions take the place of ours.
 	overlay := map[string]string{}
 	must(t, fs.WalkDir(os.DirFS(old.dir), ".", func(name string, _ fs.DirEntry, err error) error {
