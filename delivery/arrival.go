@@ -1,13 +1,10 @@
 package delivery
 
 import (
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/delay"
-	"github.com/settle/settle/internal/marks"
 	"github.com/settle/settle/internal/object"
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
@@ -60,7 +57,7 @@ func (f *facts) arrivalOf(it *item) arrival {
 		}
 		return arrival{Evidence: evidence}
 	}
-	rewritten := it.live.GetGeneration() > 1 && strings.HasPrefix(annotationOf(it.live, marks.Serial), strconv.Itoa(int(f.serial))+"/")
+	rewritten := it.live.GetGeneration() > 1 && f.hasWritten(it)
 	if !rewritten || !it.hidesGeneration() {
 		return arrival{}
 	}

@@ -27,7 +27,7 @@ func (f *facts) evidence(writeError string) delay.Evidence {
 		if it.arrival.Status == delay.Failed {
 			return it.arrival.Evidence
 		}
-		if it.arrival.Status != "" && evidence.Status == delay.Landed {
+		if it.isArriving() && evidence.Status == delay.Landed {
 			evidence = it.arrival.Evidence
 		}
 		if !it.pending {

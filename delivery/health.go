@@ -114,7 +114,7 @@ func (f *facts) judgeEach(snapshot health.Snapshot, report health.Report, unheal
 			it.health = health.Result{Status: health.Degraded, Message: f.jobFailure(it)}
 		case outcome == JobRunning:
 			it.health = health.Result{Status: health.Progressing, Message: it.ref.String() + " is running"}
-		case it.arrival.Status != "":
+		case it.isArriving():
 			it.health = health.Result{Status: health.Progressing, Message: it.arrival.Message}
 		case judged && outcome == "":
 			it.health = health.Result{Status: result.Status, Message: text.Message(it.ref.String() + ": " + result.Message)}

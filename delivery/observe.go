@@ -3,8 +3,6 @@ package delivery
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -277,7 +275,7 @@ func (f *facts) mustWriteAgain(it *item) bool {
 	if f.hasLanded() || it.job.gone || !f.Propagation.GitOps && (f.lone() || len(it.changes) == 0) {
 		return false
 	}
-	return !strings.HasPrefix(annotationOf(it.live, marks.Serial), strconv.Itoa(int(f.serial))+"/") && !f.hasOldMark(it.live, f.change)
+	return !f.hasWritten(it) && !f.hasOldMark(it.live, f.change)
 }
 
 func (f *facts) changesOf(it *item) ([]diff.Change, *problem) {

@@ -121,6 +121,11 @@ func (in *inputs) ownerHash() string { return digest([]byte(in.Owner))[:8] }
 // serialMark is the annotation [marks.Serial] of what the change writes.
 func (f *facts) serialMark() string { return strconv.Itoa(int(f.serial)) + "/" + f.ownerHash() }
 
+// hasWritten reports whether the live object has the serial of this change.
+func (f *facts) hasWritten(it *item) bool {
+	return strings.HasPrefix(annotationOf(it.live, marks.Serial), strconv.Itoa(int(f.serial))+"/")
+}
+
 func result(check string, passed bool) recovery.Result {
 	if passed {
 		return recovery.Result{Name: check, Status: metav1.ConditionTrue}
