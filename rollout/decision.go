@@ -48,6 +48,8 @@ type Apply struct {
 	Target   string
 	Revision string
 	Attempt  int32
+	// Stage names the target's stage. It is empty for a target that is in none.
+	Stage string
 	// Repeat is true if an earlier decision started the target.
 	Repeat bool
 }

@@ -140,7 +140,7 @@ func (e *Engine) play(p *pretendFleet, forecast Forecast, waits []Wait) (_ Forec
 		if len(d.Apply) == 0 {
 			continue
 		}
-		s := &e.stages[f.stageOf(int32(f.byName.Find(d.Apply[0].Target)))]
+		s := &e.stages[e.stageNamed(d.Apply[0].Stage)]
 		batch := Batch{Revision: p.revision, Stage: s.name, Start: p.now, Waits: waits}
 		for _, a := range d.Apply {
 			batch.Targets = append(batch.Targets, a.Target)

@@ -193,10 +193,10 @@ func (e *Engine) applies(run *State, f *fleet, view *survey, starts []int32, now
 	}
 	applies, goal := make([]Apply, 0, len(repeats)+len(starts)), run.goal()
 	for _, i := range f.first(repeats, len(repeats)) {
-		applies = append(applies, Apply{Target: f.targets[i].Name, Revision: goal, Attempt: view.at(i).record.attempt, Repeat: true})
+		applies = append(applies, Apply{Target: f.targets[i].Name, Revision: goal, Attempt: view.at(i).record.attempt, Stage: e.stages[f.stageOf(i)].name, Repeat: true})
 	}
 	for _, i := range starts {
-		applies = append(applies, Apply{Target: f.targets[i].Name, Revision: goal, Attempt: run.Attempt})
+		applies = append(applies, Apply{Target: f.targets[i].Name, Revision: goal, Attempt: run.Attempt, Stage: e.stages[f.stageOf(i)].name})
 	}
 	return applies
 }

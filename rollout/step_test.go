@@ -177,3 +177,12 @@ func TestConcurrentStepsGiveTheDecisionsOfLoneOnes(t *testing.T) {
 	}
 	steps.Wait()
 }
+
+func TestAnApplyNamesItsTargetsStage(t *testing.T) {
+	w := newWorld(t, "stages: [{name: canary, selector: {matchLabels: {ring: canary}}}]", "canary", "other")
+	same(t, []Apply{{Target: "canary", Revision: "v2", Attempt: 1, Stage: "canary"}}, w.decide(w.snapshot).Apply)
+	same(t, []Apply{{Target: "canary", Revision: "v2", Attempt: 1, Stage: "canary", Repeat: true}}, w.decide(w.snapshot).Apply)
+	w.step()
+	w.report(health.Healthy, "canary")
+	same(t, []Apply{{Target: "other", Revision: "v2", Attempt: 1}}, w.decide(w.snapshot).Apply)
+}
