@@ -24,6 +24,9 @@ func (e *Engine) admit(run *State, records []record, f *fleet, view *survey, t t
 	batchSize := e.batchSize(run, f)
 	batchOpen := e.policy.Pacing == PacingWindow || view.onTheirWay() == 0 ||
 		e.spacing > 0 && run.BatchStarted > 0 && int(run.BatchStarted) < min(runCap, stageCap, batchSize)
+	if t.install {
+		batchOpen, batchSize = true, MaxTargets // They take any slot that is free.
+	}
 	room, domains := roomOf(records), e.domainLimits(f, view, t)
 	mayFill := room.mayFill(len(f.targets))
 
@@ -80,11 +83,11 @@ func (e *Engine) caps(f *fleet, stage int) (runCap, stageCap int) {
 // Missing targets count against any stage that has a cap of its own.
 func (e *Engine) freeSlots(f *fleet, view *survey, stage int) int {
 	runCap, stageCap := e.caps(f, stage)
-	free := runCap - view.total.slots - view.absent
+	free := runCap - view.total.slots - view.installs.slots - view.absent
 	if e.stages[stage].maxUpdate == everything {
 		return free
 	}
-	return min(free, stageCap-view.byStage[stage].slots-view.absent)
+	return min(free, stageCap-view.byStage[stage].slots-view.installsByStage[stage].slots-view.absent)
 }
 
 func (e *Engine) tooSoon(run *State, now moment) bool {
@@ -112,6 +115,7 @@ func (e *Engine) start(run State, records []record, f *fleet, view *survey, t tu
 		r := &after[len(after)-1]
 		r.name, r.uid, r.target = target.Name, target.uidHash(), i
 		r.state, r.attempt, r.alreadyBroken = view.at(i).state, run.Attempt, run.alreadyBroken(target, old)
+		r.install = t.install
 		r.undergo(started, now)
 	}
 	if e.spacing > 0 {

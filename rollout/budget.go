@@ -20,7 +20,7 @@ type overrun struct {
 }
 
 func (e *Engine) usesBudget(s status) bool {
-	return !s.alreadyBroken && (s.state.is(degraded|timedOut) || s.state == regressed && e.policy.OnRegression != RegressionIgnore)
+	return !s.alreadyBroken && !s.install && (s.state.is(degraded|timedOut) || s.state == regressed && e.policy.OnRegression != RegressionIgnore)
 }
 
 // overrun returns the first budget that is exceeded: those of the stages, and then

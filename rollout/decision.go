@@ -172,4 +172,12 @@ const (
 	// ReasonAlreadyBroken names the targets that were broken before the run, and
 	// that it did not mend.
 	ReasonAlreadyBroken = "AlreadyBroken"
+
+	// ReasonNoRevision names the targets of a stopped run that have no revision. They wait
+	// for the last good one, if there is one to give them.
+	ReasonNoRevision = "NoRevision"
+	// ReasonInstalling names those that are in flight on the last good revision.
+	ReasonInstalling = "Installing"
+	// ReasonInstallFailed names those that failed or timed out on it.
+	ReasonInstallFailed = "InstallFailed"
 )

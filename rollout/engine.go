@@ -87,6 +87,9 @@ func (e *Engine) skipsUnmatched() bool {
 	return e.policy.OnUnmatched == UnmatchedSkip && len(e.stages) > 1
 }
 
+// skips reports whether the targets of a stage are left alone.
+func (e *Engine) skips(stage uint8) bool { return e.skipsUnmatched() && int(stage) == e.unmatched() }
+
 // expedites reports whether the run skips waits, soaks and Allow windows.
 func (e *Engine) expedites(run *State) bool {
 	return e.policy.ExpediteRevision == run.Revision && !run.rollingBack()

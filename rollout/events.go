@@ -83,21 +83,27 @@ const (
 	messageRoom     = 4 << 10
 )
 
-// newsOf puts the targets that have just settled in order.
-func newsOf(finished []int32, records []record, f *fleet, view *survey) (n news) {
-	for i := range records {
-		if r := &records[i]; r.failedNow && r.state.is(failed) && !r.unstored {
-			n.failed = append(n.failed, r.target)
+// newsOf puts the targets that have just settled in order: those of installs, or the others.
+func newsOf(install bool, finishers, records []record, f *fleet) (n news) {
+	for i := range finishers {
+		if r := &finishers[i]; r.install == install {
+			n.finished = append(n.finished, r.target)
 		}
 	}
-	n.finished, n.failed = f.first(finished, len(finished)), f.first(n.failed, len(n.failed))
+	states := map[int32]targetState{}
+	for i := range records {
+		if r := &records[i]; r.failedNow && r.state.is(failed) && !r.unstored && r.install == install {
+			n.failed, states[r.target] = append(n.failed, r.target), r.state
+		}
+	}
+	n.finished, n.failed = f.first(n.finished, len(n.finished)), f.first(n.failed, len(n.failed))
 	for _, i := range n.failed {
 		t, m := &f.targets[i], FailureMessage{Target: f.targets[i].Name}
 		if t.reported() && t.Report.Message != "" && len(n.messages) < maxMessages {
 			m.Message = text.Clip(t.Report.Message, maxMessageBytes)
 			n.messages = append(n.messages, m)
 		}
-		if view.at(i).state == timedOut {
+		if states[i] == timedOut {
 			m.Message = strings.TrimSuffix("timed out: "+m.Message, ": ")
 		}
 		if m.Message != "" && len(n.reasons) < maxMessages {
@@ -129,8 +135,14 @@ func joinMessages(messages []FailureMessage) string {
 	return strings.Join(parts, "; ")
 }
 
+// newsEvents appends the events of targets that have just settled on a revision.
+func (e *Engine) newsEvents(events []Event, revision string, f *fleet, n news) []Event {
+	events = e.targetEvents(events, EventFinished, revision, f, n.finished, nil)
+	return e.targetEvents(events, EventFailed, revision, f, n.failed, n.reasons)
+}
+
 // targetEvents appends an event for each stage that has some of the targets.
-func (e *Engine) targetEvents(events []Event, what EventType, run *State, f *fleet, targets []int32, messages []FailureMessage) []Event {
+func (e *Engine) targetEvents(events []Event, what EventType, revision string, f *fleet, targets []int32, messages []FailureMessage) []Event {
 	first := len(events)
 	for _, i := range targets {
 		stage, at := e.stages[f.stageOf(i)].name, first
@@ -138,7 +150,7 @@ func (e *Engine) targetEvents(events []Event, what EventType, run *State, f *fle
 			at++
 		}
 		if at == len(events) {
-			events = append(events, Event{Type: what, Revision: run.goal(), Stage: stage, Targets: make([]string, 0, len(targets))})
+			events = append(events, Event{Type: what, Revision: revision, Stage: stage, Targets: make([]string, 0, len(targets))})
 		}
 		events[at].Targets = append(events[at].Targets, f.targets[i].Name)
 	}
@@ -153,14 +165,14 @@ func (e *Engine) targetEvents(events []Event, what EventType, run *State, f *fle
 }
 
 // startEvents appends the events of targets that are about to start.
-func (e *Engine) startEvents(events []Event, run *State, f *fleet, starts []int32) []Event {
+func (e *Engine) startEvents(events []Event, run *State, f *fleet, t turn, starts []int32) []Event {
 	if len(starts) == 0 {
 		return events
 	}
-	if stage := e.stages[f.stageOf(starts[0])].name; stage != "" && !run.rollingBack() && !run.stage(stage).Started {
+	if stage := e.stages[f.stageOf(starts[0])].name; stage != "" && !run.stopped() && !run.stage(stage).Started {
 		events = append(slices.Grow(events, 2), Event{Type: EventStageOpened, Revision: run.Revision, Stage: stage})
 	}
-	return e.targetEvents(events, EventStarted, run, f, starts, nil)
+	return e.targetEvents(events, EventStarted, run.revisionFor(t.install), f, starts, nil)
 }
 
 // phaseEvents appends the event of a run that a conclusion has led to a phase.

@@ -30,6 +30,10 @@ var aboutTargets = [isWaiting]about{
 	isTimedOut:      {ReasonTimedOut, "timed out", ""},
 	isRegressed:     {ReasonRegressed, "no longer healthy", ""},
 	isAlreadyBroken: {ReasonAlreadyBroken, "already broken", ""},
+
+	isInstalling:      {ReasonInstalling, "installing the last good revision", awaitsReports},
+	isInstallFailed:   {ReasonInstallFailed, "failed to install the last good revision", ""},
+	isWithoutRevision: {ReasonNoRevision, "waiting to install the last good revision", ""},
 }
 
 type about struct{ reason, what, awaits string }
@@ -37,16 +41,17 @@ type about struct{ reason, what, awaits string }
 // blockers lists all that stands between the run and a healthy fleet.
 func (e *Engine) blockers(run *State, records []record, f *fleet, view *survey, t turn, windows []Blocker, now moment) []Blocker {
 	var blockers []Blocker
-	switch {
-	case run.Phase == PhaseHalted:
+	if run.Phase == PhaseHalted {
 		blockers = append(blockers, Blocker{Reason: run.Stop.Reason})
-	case e.policy.Paused && (run.Phase == PhaseProgressing || run.Phase == PhaseRollingBack):
+	}
+	switch hasWork := run.Phase == PhaseProgressing || run.Phase == PhaseRollingBack || view.installs.queued+view.installs.slots > 0; {
+	case hasWork && e.policy.Paused:
 		blockers = append(blockers, Blocker{Reason: ReasonPaused})
-	case !f.mayApply && (run.Phase == PhaseProgressing || run.Phase == PhaseRollingBack):
+	case hasWork && !f.mayApply:
 		blockers = append(blockers, Blocker{Reason: ReasonNotPermitted})
 	}
 	blockers = append(blockers, t.gates...)
-	if t.stage >= 0 && view.byStage[t.stage].queued > 0 {
+	if slices.ContainsFunc(view.places, func(p place) bool { return t.inLine(&p) }) {
 		if e.freeSlots(f, view, t.stage) > 0 && roomOf(records).full() {
 			blockers = append(blockers, Blocker{Reason: ReasonStateFull})
 		}
@@ -56,17 +61,25 @@ func (e *Engine) blockers(run *State, records []record, f *fleet, view *survey, 
 	}
 
 	var named [len(aboutTargets)]order.Sample
-	for _, i := range view.targets(func(p *place) bool { return p.record == nil && p.category() < isWaiting }) {
-		named[view.at(i).category()].Add(f.targets[i].Name)
+	for i := range f.targets {
+		p := view.at(int32(i))
+		c := p.category()
+		switch {
+		case c == isWaiting && run.stopped() && f.targets[i].Revision == "":
+			c = isWithoutRevision
+		case p.install && p.state.is(inFlight):
+			c = isInstalling
+		case p.install && p.state.is(failed):
+			c = isInstallFailed
+		}
+		if c < isWaiting {
+			named[c].Add(f.targets[i].Name)
+		}
 	}
 	for i := range records {
 		r := &records[i]
 		if r.state == absent {
 			named[isAbsent].Add(r.name)
-		} else if r.target >= 0 {
-			if c := view.at(r.target).category(); c < isWaiting {
-				named[c].Add(r.name)
-			}
 		}
 		if r.doubted() {
 			named[isReplaced].Add(r.name)
@@ -123,7 +136,7 @@ func (e *Engine) progress(run *State, f *fleet, view *survey, blockers []Blocker
 		p.Activity, p.Reason = settle.Done, ReasonNoTargets
 	case run.Phase == PhaseCompleted:
 		p.Activity, p.Reason = settle.Done, ReasonCompleted
-	case slices.ContainsFunc(blockers, func(b Blocker) bool { return b.Reason == ReasonAwaitingWindow && b.Until.IsZero() }):
+	case slices.ContainsFunc(blockers, func(b Blocker) bool { return b.Reason == ReasonAwaitingWindow && b.Until.IsZero() }) && !run.stopped():
 		p.Activity, p.Reason = settle.Stuck, ReasonAwaitingWindow
 	case p.Reason == ReasonBudgetExceeded,
 		p.Reason == ReasonStageUnproven && view.byStage[e.stageNamed(blockers[0].Stage)].of[isDeferred] == 0,
@@ -166,6 +179,12 @@ func (e *Engine) headline(message []byte, run *State, total *tally, over overrun
 // describe returns a blocker in words, but for the names of its targets, and the
 // outside event that would lift it.
 func (e *Engine) describe(b Blocker, run *State, f *fleet, over overrun) (what, awaits string) {
+	switch {
+	case b.Reason == ReasonNoRevision && run.LastGood.Revision == "":
+		return "left with no revision, since none has been good yet", ""
+	case b.Reason == ReasonNoRevision && !e.installs(run):
+		return "left with no revision, since the last good one was halted, aborted or reverted", ""
+	}
 	if i := slices.IndexFunc(aboutTargets[:], func(a about) bool { return a.reason == b.Reason }); i >= 0 {
 		return aboutTargets[i].what, aboutTargets[i].awaits
 	}

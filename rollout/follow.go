@@ -103,10 +103,10 @@ func catchUp(run State, records []record, f *fleet, now moment) (State, []record
 		if t == nil {
 			return
 		}
-		latest := t.Attempt == run.Attempt && t.Revision == run.goal()
+		latest := t.Attempt == run.Attempt && t.Revision == run.goal() && (!r.install || t.Attempt != r.attempt)
 		if t.Attempt > known || latest && !r.state.is(failed|wavering) && !run.onItsWay(r) {
 			r.undergo(replaced, now)
-			r.attempt = t.Attempt
+			r.attempt, r.install = t.Attempt, false
 		}
 	})
 	if run.Attempt > known {
@@ -177,7 +177,7 @@ func mergeAttempts(run *State, records []record) []record {
 		return records
 	}
 	return mapRecords(records, func(r *record) {
-		if run.onItsWay(r) {
+		if run.onItsWay(r) || r.install {
 			r.attempt = run.Attempt
 		} else if r.state.is(inFlight) {
 			r.attempt = run.FirstAttempt - 1

@@ -12,14 +12,19 @@ type turn struct {
 	// open is true if the stage may start targets. If not, gates usually says why.
 	open  bool
 	gates []Blocker
+	// install is true if it is the turn of the stage's installs.
+	install bool
 	// waitingSince is when the stage's wait began, if it has.
 	waitingSince second
 	// held says which sets of windows hold their targets back.
 	held map[selectors.Set]bool
 }
 
-// includes reports whether it is the turn of the targets in a place.
-func (t *turn) includes(p *place) bool { return p.queuedIn(t.stage) && !t.held[p.windows] }
+// inLine reports whether the targets in a place are next in line.
+func (t *turn) inLine(p *place) bool { return p.queuedIn(t.stage) && p.install == t.install }
+
+// includes reports whether they are, and their windows let them start.
+func (t *turn) includes(p *place) bool { return t.inLine(p) && !t.held[p.windows] }
 
 // frontStage returns the first stage with work left, or -1. So a target that joins an
 // earlier stage is served before the later ones go on. A run that goes back takes
@@ -39,13 +44,15 @@ func (e *Engine) frontStage(run *State, view *survey) int {
 func (e *Engine) nextTurn(run *State, view *survey, over overrun, now moment) turn {
 	stage := e.frontStage(run, view)
 	switch {
-	case stage < 0 || view.byStage[stage].queued == 0 || run.Phase == PhaseHalted:
+	case run.Phase == PhaseHalted, run.rollingBack() && stage < 0:
+		return e.installTurn(run, view, now)
+	case stage < 0 || view.byStage[stage].queued == 0:
 		return turn{stage: -1}
 	case run.rollingBack():
 		return turn{stage: stage, open: true}
 	}
 	t := e.passGates(run, view, stage, over, now)
-	t.held = e.heldByWindows(run, view, stage, now)
+	t.held = e.heldByWindows(run, view, t, now)
 	return t
 }
 
@@ -122,7 +129,7 @@ func (s *State) stage(name string) StageState {
 
 // stagesAfter returns State.Stages after a turn.
 func (e *Engine) stagesAfter(run *State, t turn, anyStarted bool) []StageState {
-	if t.stage < 0 || len(e.stages) == 1 || run.rollingBack() {
+	if t.stage < 0 || len(e.stages) == 1 || run.stopped() {
 		return run.Stages
 	}
 	stages, progress := slices.Clone(run.Stages), run.stage(e.stages[t.stage].name)

@@ -11,17 +11,17 @@ import (
 const applyInterval = time.Minute
 
 // judge returns the records after the events that the snapshot and the clock hold
-// for them, and the targets that have finished on the goal.
-func (e *Engine) judge(run *State, records []record, f *fleet, now moment) (judged []record, finishers []int32) {
+// for them, and those of the targets that have finished on the goal or an install.
+func (e *Engine) judge(run *State, records []record, f *fleet, now moment) (judged, finishers []record) {
 	judged = mapRecords(records, func(r *record) {
 		r.failedNow = r.failedNow && r.unstored
 		switch t := f.targetOf(r); {
 		case t == nil && f.fresh:
 			r.undergo(left, now)
 		case r.state.is(inFlight):
-			onItsWay := run.onItsWay(r)
-			if *r = e.judgeFlight(run, *r, f, now); r.state == finished && onItsWay {
-				finishers = append(finishers, r.target)
+			wanted := run.onItsWay(r) || e.installing(run, r, t)
+			if *r = e.judgeFlight(run, *r, f, now); r.state == finished && wanted {
+				finishers = append(finishers, *r)
 			}
 		case r.state == wavering:
 			r.status = e.judgeWavering(r, t, now)
@@ -50,22 +50,25 @@ func (e *Engine) judgeWavering(r *record, t *Target, now moment) status {
 }
 
 func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record {
-	t, onItsWay := f.targetOf(&r), run.onItsWay(&r)
+	t := f.targetOf(&r)
+	installing := e.installing(run, &r, t)
+	leftOver := !run.onItsWay(&r) && !installing
 	happens := func(event targetEvent) { r.undergo(event, now) }
 	if t != nil && t.replaces(r.uid) {
 		happens(replaced)
 		r.uid, r.alreadyBroken = t.uidHash(), false
 	}
-	if t != nil && t.Attempt < r.attempt && !onItsWay && f.fresh {
+	if t != nil && t.Attempt < r.attempt && leftOver && f.fresh {
 		// Its apply was never made, and now never will be. It may have been in flight on
 		// what it has, or have failed on it, so it is judged on that once more.
-		if r.attempt = t.Attempt; t.Attempt >= max(run.FirstAttempt-maxFlightAttempts, 1) {
+		if r.attempt, r.install = t.Attempt, false; t.Attempt >= max(run.FirstAttempt-maxFlightAttempts, 1) {
 			happens(replaced)
 		} else {
 			happens(overtaken)
 		}
 	}
-	applied := t != nil && t.Attempt >= r.attempt && (t.Revision == run.goal() || !onItsWay)
+	applied := t != nil && t.Attempt >= r.attempt && (t.Revision == run.revisionFor(installing) || leftOver)
+	halted := run.Phase == PhaseHalted && !installing
 	switch {
 	case t == nil:
 		happens(missing)
@@ -76,16 +79,18 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 		var verdict targetEvent
 		verdict, r.degradedSince = e.withGrace(t.verdict(), r.degradedSince, now)
 		happens(verdict)
-	case onItsWay && (e.policy.Paused || !f.mayApply || run.Phase == PhaseHalted || t.Paused):
+	case halted && f.fresh && e.needsInstall(run, t, f.stageOf(r.target)):
+		happens(overtaken) // The halt would hold its first apply back for good.
+	case !leftOver && (e.policy.Paused || !f.mayApply || halted || t.Paused):
 		happens(applyHeld)
 	default:
 		happens(applyMissing)
 		r.degradedSince = 0
-		if onItsWay && t.Attempt > r.attempt {
+		if !leftOver && t.Attempt > r.attempt {
 			r.attempt = run.Attempt // A restored state must not take the target's attempt back.
 		}
 	}
-	if r.state == soaking && !onItsWay && e.expedites(run) {
+	if r.state == soaking && leftOver && e.expedites(run) {
 		happens(overtaken) // It gives up its slot, and has not passed.
 	}
 	switch since, limit := e.timer(run, &r, f); {
@@ -99,7 +104,7 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 	}
 
 	// One that waits for its next turn may give no verdict, and that is no failure.
-	if r.state.is(failed) && !onItsWay || r.state == timedOut && applied && t.asksForTurn(run) && t.Attempt < run.Attempt {
+	if r.state.is(failed) && leftOver || r.state == timedOut && applied && t.asksForTurn(run) && t.Attempt < run.Attempt {
 		happens(overtaken)
 	} else if r.state.is(failed) {
 		r.stage, r.failedNow = f.stageOf(r.target), true
@@ -115,11 +120,13 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 // again, or the snapshot lags. So that is believed at once only of a fresh one.
 func (e *Engine) judgeFailure(run *State, r *record, f *fleet, now moment) status {
 	s, t := r.status, f.targetOf(r)
-	wentBack := t.Attempt < s.attempt || s.state != timedOut && t.Revision != run.goal()
+	wentBack := t.Attempt < s.attempt || s.state != timedOut && t.Revision != run.revisionFor(s.install)
 	s.since = now.while(wentBack, s.since)
 	switch {
 	case t.replaces(r.uid), wentBack && f.fresh, now.passed(s.since, e.deadline):
 		return s.after(replaced, now)
+	case s.install && t.Revision != "" && t.Revision != run.LastGood.Revision:
+		return s.after(replaced, now) // It needed no install.
 	case !wentBack && !e.usesBudget(s) && t.health() == health.Healthy:
 		return s.after(healthy, now)
 	}
@@ -139,18 +146,18 @@ func (e *Engine) timer(run *State, r *record, f *fleet) (since second, limit tim
 			return r.since, 2 * e.deadline
 		}
 	case soaking:
-		return r.healthySince, e.soak(run, f.stageOf(r.target))
+		return r.healthySince, e.soak(run, r, f)
 	case relapsed:
-		return r.since, e.deadline + e.soak(run, f.stageOf(r.target))
+		return r.since, e.deadline + e.soak(run, r, f)
 	}
 	return r.since, e.deadline
 }
 
-func (e *Engine) soak(run *State, stage uint8) time.Duration {
-	if e.expedites(run) {
+func (e *Engine) soak(run *State, r *record, f *fleet) time.Duration {
+	if e.expedites(run) && !r.install {
 		return 0
 	}
-	return e.stages[stage].soak
+	return e.stages[f.stageOf(r.target)].soak
 }
 
 // unseenEnd returns when a target's soak ends, if its report is from before then.
@@ -159,7 +166,7 @@ func (e *Engine) unseenEnd(run *State, r *record, f *fleet) time.Time {
 	if r.state != soaking || t == nil || t.Report.SeenAt.IsZero() {
 		return time.Time{}
 	}
-	if soak := e.soak(run, f.stageOf(r.target)); soak > 0 && t.Report.SeenAt.Before(r.healthySince.plus(soak)) {
+	if soak := e.soak(run, r, f); soak > 0 && t.Report.SeenAt.Before(r.healthySince.plus(soak)) {
 		return r.healthySince.plus(soak)
 	}
 	return time.Time{}
@@ -180,23 +187,28 @@ func (e *Engine) soakEnds(run *State, records []record, f *fleet, now moment) (e
 
 // repeatsApply reports whether a step asks again for the apply that started a
 // target. One of a revision that is no longer wanted is not made again.
-func (e *Engine) repeatsApply(run *State, r *record, now moment) bool {
-	return r.state.is(starting|unapplied) && run.onItsWay(r) && !now.passed(r.since, e.deadline)
+func (e *Engine) repeatsApply(run *State, r *record, f *fleet, now moment) bool {
+	return r.state.is(starting|unapplied) && (run.onItsWay(r) || e.installing(run, r, f.targetOf(r))) && !now.passed(r.since, e.deadline)
 }
 
 // applies lists the applies of earlier decisions that the snapshot does not show, and
 // then those of the targets that start.
 func (e *Engine) applies(run *State, f *fleet, view *survey, starts []int32, now moment) []Apply {
-	repeats := view.targets(func(p *place) bool { return p.record != nil && e.repeatsApply(run, p.record, now) })
+	repeats := view.targets(func(p *place) bool { return p.record != nil && e.repeatsApply(run, p.record, f, now) })
 	if len(repeats)+len(starts) == 0 {
 		return nil
 	}
-	applies, goal := make([]Apply, 0, len(repeats)+len(starts)), run.goal()
+	applies := make([]Apply, 0, len(repeats)+len(starts))
+	add := func(i, attempt int32, repeat bool) {
+		applies = append(applies, Apply{
+			Target: f.targets[i].Name, Revision: run.revisionFor(view.at(i).install), Attempt: attempt, Stage: e.stages[f.stageOf(i)].name, Repeat: repeat,
+		})
+	}
 	for _, i := range f.first(repeats, len(repeats)) {
-		applies = append(applies, Apply{Target: f.targets[i].Name, Revision: goal, Attempt: view.at(i).record.attempt, Stage: e.stages[f.stageOf(i)].name, Repeat: true})
+		add(i, view.at(i).record.attempt, true)
 	}
 	for _, i := range starts {
-		applies = append(applies, Apply{Target: f.targets[i].Name, Revision: goal, Attempt: run.Attempt, Stage: e.stages[f.stageOf(i)].name})
+		add(i, run.Attempt, false)
 	}
 	return applies
 }

@@ -25,6 +25,8 @@ type place struct {
 	windows selectors.Set
 	// excused is true if it is unhealthy in a way that uses no budget.
 	excused bool
+	// install is true if it waits for an install, or is in flight or has failed on one.
+	install bool
 	// asks is true if it wants a turn that the present attempt cannot give it.
 	asks bool
 	// count is how many targets have this place, and record the one that does, if the
@@ -54,6 +56,10 @@ const (
 	isTimedOut
 	isRegressed
 	isAlreadyBroken
+	// Only blockers have these. Counts has such targets under their state.
+	isInstalling
+	isInstallFailed
+	isWithoutRevision
 	// No blocker names these.
 	isWaiting
 	isFinished
@@ -90,7 +96,7 @@ func (p *place) category() category {
 // needOf returns the need of a target that has not been started on the goal.
 func (e *Engine) needOf(run *State, t *Target, stage uint8) need {
 	switch {
-	case e.skipsUnmatched() && int(stage) == e.unmatched() && !run.rollingBack():
+	case e.skips(stage) && !run.rollingBack():
 		return skipped
 	case t.deferred():
 		return deferred
@@ -104,6 +110,10 @@ func (e *Engine) placeListed(p *place, run *State, r *record, f *fleet) {
 	p.state, p.stage, p.windows, p.excused, p.count, p.record = r.state, group.stage, group.windows, r.alreadyBroken, 1, r
 	// One that asks in flight is started again in its slot. Until its stage's turn, its deadline runs.
 	t := f.targetOf(r)
+	if p.install = e.installing(run, r, t) || r.install && r.state.is(failed); p.install {
+		return
+	}
+	p.install = r.state == requeued && e.needsInstall(run, t, p.stage)
 	asks := t.asksForTurn(run) && (r.state.is(inFlight) && t.Attempt >= r.attempt || r.state.is(failed) && !run.ongoing())
 	p.asks = asks && (!r.state.is(inFlight) || t.Attempt == run.Attempt)
 	if !run.onItsWay(r) && !r.state.is(failed|wavering) || asks && !p.asks {
@@ -122,6 +132,8 @@ func (e *Engine) placeUnlisted(run *State, t alike, fresh, showsEveryStart bool)
 	p.asks = p.need != skipped && t.asksForTurn(run)
 	switch {
 	case p.need == skipped:
+	case e.needsInstall(run, t.Target, t.stage):
+		p.install = true
 	case p.asks && run.ongoing() && t.Attempt < run.Attempt:
 		p.asks = false
 	case hasGoal && t.Attempt >= run.FirstAttempt:

@@ -62,7 +62,7 @@ func readRun(s *State, owner types.UID) (State, error) {
 func (s *State) contradiction() (name string, value any, problem string) {
 	const beforeAttempt = "must lie between 0 and state.attempt"
 	begun := s.Version != 0 || s.Phase != "" || s.Revision != "" || s.Attempt != 0 || len(s.Flights)+len(s.Failures) > 0
-	hasStopped, good := s.Phase == PhaseHalted || s.rollingBack(), s.LastGood
+	hasStopped, good := s.stopped(), s.LastGood
 	switch {
 	case begun && !slices.Contains(anyPhase, s.Phase):
 		return "phase", shown(string(s.Phase)), "is not a phase"
@@ -84,7 +84,7 @@ func (s *State) contradiction() (name string, value any, problem string) {
 		return "stop.reason", shown(s.Stop.Reason), "is not a reason to stop"
 	case !hasStopped && s.Stop != Stop{}:
 		return "phase", string(s.Phase), "does not fit a run that has stopped"
-	case len(s.Flights) > 0 && (s.Phase == PhaseCompleted || s.Phase == PhaseRolledBack):
+	case len(s.Flights) > 0 && s.Phase == PhaseCompleted:
 		return "phase", string(s.Phase), "does not fit a run that has targets in flight"
 	case len(s.EarlierRevisions) > maxEarlierRevisions || slices.Contains(s.EarlierRevisions, ""):
 		return "earlierRevisions", len(s.EarlierRevisions), "has too many revisions, or an empty one"
@@ -133,7 +133,7 @@ func (e *Engine) readRecords(state *State, f *fleet) ([]record, error) {
 	}
 	for i, g := range state.Flights {
 		s := status{state: stateNamed(flightPhases, g.Phase), attempt: g.Attempt, alreadyBroken: g.AlreadyBroken, since: secondOf(g.Since), healthySince: secondOf(g.HealthySince)}
-		s.degradedSince = secondOf(g.DegradedSince)
+		s.degradedSince, s.install = secondOf(g.DegradedSince), g.Install
 		if problem := read(g.Targets, g.UIDs, s); problem != "" {
 			return nil, damaged(field.NewPath("state", "flights").Index(i), shown(string(g.Phase)), problem)
 		}
@@ -141,7 +141,7 @@ func (e *Engine) readRecords(state *State, f *fleet) ([]record, error) {
 	for i, g := range state.Failures {
 		s := status{state: stateNamed(causes, g.Cause), alreadyBroken: g.AlreadyBroken}
 		if s.state.is(failed) {
-			s.attempt, s.since, s.stage = g.Attempt, secondOf(g.Since), uint8(e.unmatched())
+			s.attempt, s.since, s.stage, s.install = g.Attempt, secondOf(g.Since), uint8(e.unmatched()), g.Install
 			if stage := e.stageNamed(g.Stage); stage >= 0 { // The policy may have dropped it.
 				s.stage = uint8(stage)
 			}

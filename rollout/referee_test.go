@@ -105,7 +105,9 @@ func (r *referee) play(shown Snapshot, crash bool) Decision {
 		slots += len(f.Targets)
 	}
 	for _, a := range d.Apply {
-		if r.policy.Paused || d.State.Phase == PhaseHalted {
+		install := a.Revision == d.State.LastGood.Revision && a.Revision != d.State.Revision &&
+			slices.ContainsFunc(shown.Targets, func(t Target) bool { return t.Name == a.Target && t.Revision == "" })
+		if r.policy.Paused || d.State.Phase == PhaseHalted && !install {
 			r.t.Fatalf("%s is written to in a pause or a halt", a.Target)
 		}
 		if _, known := r.started[try{a.Target, a.Attempt}]; !known {

@@ -64,8 +64,10 @@ func (s *State) goal() string {
 func (s *State) ongoing() bool { return s.Attempt > s.LastGood.Attempt }
 
 // onItsWay reports whether a target is in flight toward the goal. Other flights are
-// left over from an earlier revision: they keep their slots, but use no budget.
-func (s *State) onItsWay(r *record) bool { return r.state.is(inFlight) && r.attempt >= s.FirstAttempt }
+// installs, or left over from an earlier revision: they keep their slots, but use no budget.
+func (s *State) onItsWay(r *record) bool {
+	return r.state.is(inFlight) && r.attempt >= s.FirstAttempt && !r.install
+}
 
 // givesTurns reports whether a target that asks for a turn may get one.
 func (s *State) givesTurns() bool {
@@ -76,10 +78,10 @@ func (s *State) givesTurns() bool {
 func (s *State) goesBack() bool { return s.rollingBack() || s.Revert }
 
 // note returns the run with what it must remember of the news.
-func (e *Engine) note(run State, records []record, f *fleet, view *survey, n news) State {
+func (e *Engine) note(run State, f *fleet, view *survey, n news) State {
 	hidden := int(run.FleetSize) - len(f.targets)
 	run.MostlyPassed = run.ongoing() && run.Stop == Stop{} && view.idle() && 2*int(view.total.of[isFinished]) > f.size+hidden
-	run.Grown, run.Messages = e.grow(&run, f, view, n), messagesAfter(&run, records, n)
+	run.Grown = e.grow(&run, f, view, n)
 	return run
 }
 

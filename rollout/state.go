@@ -154,7 +154,8 @@ const (
 	// PhaseCompleted means that every target has settled, within the budgets. A
 	// target that joins takes the run back to PhaseProgressing.
 	PhaseCompleted Phase = "Completed"
-	// PhaseHalted means that nothing starts until a retry or a new revision.
+	// PhaseHalted means that the revision goes no further until a retry. Targets that
+	// have no revision get the last good one meanwhile.
 	PhaseHalted Phase = "Halted"
 	// PhaseRollingBack means that touched targets are returning to the last good
 	// revision.
@@ -258,6 +259,11 @@ type Flight struct {
 	// +optional
 	AlreadyBroken bool `json:"alreadyBroken,omitempty"`
 
+	// Install is true if they had no revision while the run was stopped, and were
+	// given the last good one.
+	// +optional
+	Install bool `json:"install,omitempty"`
+
 	// Targets are their names, in byte order.
 	// +optional
 	// +listType=atomic
@@ -322,6 +328,11 @@ type Failure struct {
 	// budget.
 	// +optional
 	AlreadyBroken bool `json:"alreadyBroken,omitempty"`
+
+	// Install is true if they had no revision while the run was stopped, and failed on
+	// the last good one. They then use no budget.
+	// +optional
+	Install bool `json:"install,omitempty"`
 
 	// Targets are their names, in byte order.
 	// +optional

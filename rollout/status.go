@@ -13,7 +13,11 @@ type StageStatus struct {
 	Counts `json:",inline"`
 }
 
-func (t *tally) status(name string) StageStatus {
+// status counts the targets of a tally together with the installs beside it.
+func (t tally) status(name string, installs *tally) StageStatus {
+	for c, n := range installs.of {
+		t.of[c] += n
+	}
 	s := StageStatus{Name: name, Counts: t.counts(), Total: -t.of[isSkipped]}
 	for _, n := range t.of {
 		s.Total += n
@@ -29,7 +33,7 @@ func (e *Engine) stageStatuses(f *fleet, view *survey) []StageStatus {
 	statuses := make([]StageStatus, 0, len(e.stages))
 	for i := range e.stages {
 		if i != e.unmatched() || f.stageSizes[i] > 0 {
-			statuses = append(statuses, view.byStage[i].status(e.stages[i].name))
+			statuses = append(statuses, view.byStage[i].status(e.stages[i].name, &view.installsByStage[i]))
 		}
 	}
 	return statuses
@@ -44,10 +48,9 @@ func (e *Engine) summary(run *State, view *survey) string {
 			break
 		}
 	}
-	prefix, t := "", &view.total
+	prefix, s := "", view.total.status("", &view.installs)
 	if stage >= 0 && stage != e.unmatched() {
-		prefix, t = e.stages[stage].name+" ", &view.byStage[stage]
+		prefix, s = e.stages[stage].name+" ", view.byStage[stage].status("", &view.installsByStage[stage])
 	}
-	s := t.status("")
 	return prefix + strconv.Itoa(int(s.Finished)) + "/" + strconv.Itoa(int(s.Total))
 }

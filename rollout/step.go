@@ -39,17 +39,21 @@ func (e *Engine) Step(state State, snapshot Snapshot) (d Decision, err error) {
 	var view survey
 	var over overrun
 	for {
-		var finishers []int32
+		var finishers []record
 		records, finishers = e.judge(&run, records, fleet, now)
 		view = e.survey(&run, records, fleet)
 		if lapsed := e.lapsed(&run, records, fleet, &view, now); len(lapsed) > 0 {
 			records = append(records, lapsed...)
 			view = e.survey(&run, records, fleet)
 		}
-		news := newsOf(finishers, records, fleet, &view)
-		d.Events = e.targetEvents(d.Events, EventFinished, &run, fleet, news.finished, nil)
-		d.Events = e.targetEvents(d.Events, EventFailed, &run, fleet, news.failed, news.reasons)
-		run, over = e.note(run, records, fleet, &view, news), e.overrun(records, fleet)
+		for _, install := range []bool{false, true} {
+			news := newsOf(install, finishers, records, fleet)
+			d.Events = e.newsEvents(d.Events, run.revisionFor(install), fleet, news)
+			if run.Messages = messagesAfter(&run, records, news); !install {
+				run = e.note(run, fleet, &view, news)
+			}
+		}
+		over = e.overrun(records, fleet)
 
 		conclusion, drawn := e.conclude(&run, fleet, &view, over, now)
 		if !drawn {
@@ -66,7 +70,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (d Decision, err error) {
 	// 4. Start the targets whose turn it is.
 	turn := e.nextTurn(&run, &view, over, now)
 	starts := e.admit(&run, records, fleet, &view, turn, now)
-	d.Apply, d.Events = e.applies(&run, fleet, &view, starts, now), e.startEvents(d.Events, &run, fleet, starts)
+	d.Apply, d.Events = e.applies(&run, fleet, &view, starts, now), e.startEvents(d.Events, &run, fleet, turn, starts)
 	if run, records = e.start(run, records, fleet, &view, turn, starts, now); len(starts) > 0 {
 		view = e.survey(&run, records, fleet)
 	}
@@ -75,7 +79,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (d Decision, err error) {
 	run, records = e.rest(run, records, fleet, &view, now), coarsen(records)
 	d.State, d.Keep = e.writeState(run, records, scratch), keep(&run, fleet)
 	d.Changed, d.SoakEnds = !sameState(&state, &d.State), e.soakEnds(&run, records, fleet, now)
-	total := view.total.status("")
+	total := view.total.status("", &view.installs)
 	d.Counts, d.Total, d.Stages, d.Summary = total.Counts, total.Total, e.stageStatuses(fleet, &view), e.summary(&run, &view)
 	held, windowsChange := e.windowBlockers(&run, fleet, &view, turn, now)
 	d.Blockers = e.blockers(&run, records, fleet, &view, turn, held, now)
@@ -119,7 +123,7 @@ func (e *Engine) nextWake(run *State, records []record, f *fleet, blockers []Blo
 	wakeAfter(secondOf(run.ShrunkSince), e.deadline)
 	for i := range records {
 		r := &records[i]
-		if i > 0 && r.status == records[i-1].status && !r.state.is(soaking|relapsed) {
+		if i > 0 && r.status == records[i-1].status && !r.state.is(soaking|relapsed) && !r.install {
 			continue // It has the same timer as the one before.
 		}
 		wakeAfter(e.timer(run, r, f))
@@ -127,7 +131,7 @@ func (e *Engine) nextWake(run *State, records []record, f *fleet, blockers []Blo
 		if end := e.unseenEnd(run, r, f); !end.IsZero() && !now.time.Before(end) {
 			wakeAfter(r.since, e.deadline)
 		}
-		if r.state == unapplied && e.repeatsApply(run, r, now) {
+		if r.state == unapplied && e.repeatsApply(run, r, f, now) {
 			wakeAfter(r.since, min(max(now.time.Sub(r.since.plus(0)), 0).Truncate(applyInterval)+applyInterval, e.deadline))
 		}
 	}

@@ -42,11 +42,12 @@ type survey struct {
 	// places has one for each group of the fleet, and then one for each record.
 	places  []place
 	placeOf []int32
-	byStage []tally
-	total   tally
+	// Installs have tallies of their own, since they have no bearing on the run.
+	byStage, installsByStage []tally
+	total, installs          tally
 	// absent counts the targets in flight that the snapshot lacks, and absentOnTheirWay
-	// those of them that were started on the goal.
-	absent, absentOnTheirWay int
+	// and absentInstalls those of them that were started on the goal, or on an install.
+	absent, absentOnTheirWay, absentInstalls int
 	// doubted counts the failed targets that may have been replaced.
 	doubted int
 	// showsEveryStart is true if the snapshot shows every target that was started since
@@ -59,7 +60,7 @@ type survey struct {
 func (v *survey) onTheirWay() int { return v.total.onTheirWay + v.absentOnTheirWay }
 
 // idle reports whether nothing is in flight, and nothing could start.
-func (v *survey) idle() bool { return v.total.queued+v.total.slots+v.absent == 0 }
+func (v *survey) idle() bool { return v.total.queued+v.total.slots+v.absent-v.absentInstalls == 0 }
 
 // settled reports whether no target is left that might still get the goal.
 func (v *survey) settled() bool { return v.idle() && v.total.of[isDeferred] == 0 && v.doubted == 0 }
@@ -114,6 +115,8 @@ func (e *Engine) survey(run *State, records []record, f *fleet) survey {
 			}
 		case run.onItsWay(r):
 			v.absent, v.absentOnTheirWay = v.absent+1, v.absentOnTheirWay+1
+		case e.installing(run, r, nil):
+			v.absent, v.absentInstalls = v.absent+1, v.absentInstalls+1
 		case r.state.is(inFlight):
 			v.absent++
 		}
@@ -122,7 +125,7 @@ func (e *Engine) survey(run *State, records []record, f *fleet) survey {
 
 	// Once a run is over, the targets that finished it are no longer its concern.
 	over := !run.ongoing() || run.Phase == PhaseCompleted && v.total.of[isDeferred] == 0 && v.doubted == 0
-	noWork := v.total.queued+v.absent == 0 && v.total.slots == v.total.onTheirWay && v.total.slots == int(v.total.unconfirmed())
+	noWork := v.total.queued+v.absent-v.absentInstalls == 0 && v.total.slots == v.total.onTheirWay && v.total.slots == int(v.total.unconfirmed())
 	if over && noWork {
 		for i := range f.alike {
 			if p := &v.places[i]; p.state == unconfirmed {
@@ -139,10 +142,16 @@ func (e *Engine) survey(run *State, records []record, f *fleet) survey {
 // count makes the tallies from the places.
 func (v *survey) count(stages int) {
 	v.byStage, v.total = v.scratch.tallies.Make(stages), tally{}
+	v.installsByStage, v.installs = v.scratch.tallies.Make(stages), tally{}
 	for i := range v.places {
 		p := &v.places[i]
 		category := p.category()
-		v.byStage[p.stage].add(p, category)
-		v.total.add(p, category)
+		if p.install {
+			v.installsByStage[p.stage].add(p, category)
+			v.installs.add(p, category)
+		} else {
+			v.byStage[p.stage].add(p, category)
+			v.total.add(p, category)
+		}
 	}
 }

@@ -130,13 +130,17 @@ type status struct {
 	// stage is the stage whose budget a failure uses.
 	stage         uint8
 	alreadyBroken bool
-	attempt       int32
+	// install is true if it was started on the last good revision because it had none.
+	install bool
+	attempt int32
 	// These say when its timer, its soak and its grace began.
 	since, healthySince, degradedSince second
 }
 
 // doubted reports whether a failed target looks as if it had been replaced.
-func (r *record) doubted() bool { return r.target >= 0 && r.state.is(failed) && r.since != 0 }
+func (r *record) doubted() bool {
+	return r.target >= 0 && r.state.is(failed) && r.since != 0 && !r.install
+}
 
 // after returns the status that an event leads to.
 func (s status) after(event targetEvent, now moment) status {

@@ -145,11 +145,11 @@ func (w *Window) compile(path *field.Path) (*calendar.Window, field.ErrorList) {
 	return compiled, errs
 }
 
-// windowsOf returns the windows of a set that apply to the run. A rollback or a revert
+// windowsOf returns the windows of a set that apply to a turn. A rollback or a revert
 // has none, and an expedited revision only those that deny.
-func (e *Engine) windowsOf(run *State, set selectors.Set) (windows calendar.Windows) {
+func (e *Engine) windowsOf(run *State, t turn, set selectors.Set) (windows calendar.Windows) {
 	for i, w := range e.windows {
-		if set&(1<<i) != 0 && !run.goesBack() && (!w.Allows || !e.expedites(run)) {
+		if set&(1<<i) != 0 && (t.install || !run.goesBack() && (!w.Allows || !e.expedites(run))) {
 			windows = append(windows, w)
 		}
 	}
@@ -158,17 +158,17 @@ func (e *Engine) windowsOf(run *State, set selectors.Set) (windows calendar.Wind
 
 // heldByWindows says, for each set of windows that the queued targets of a stage
 // have, whether it holds them back now.
-func (e *Engine) heldByWindows(run *State, view *survey, stage int, now moment) map[selectors.Set]bool {
+func (e *Engine) heldByWindows(run *State, view *survey, t turn, now moment) map[selectors.Set]bool {
 	var held map[selectors.Set]bool
 	for i := range view.places {
 		p := &view.places[i]
-		if _, known := held[p.windows]; known || p.windows == 0 || !p.queuedIn(stage) {
+		if _, known := held[p.windows]; known || p.windows == 0 || !t.inLine(p) {
 			continue
 		}
 		if held == nil {
 			held = map[selectors.Set]bool{}
 		}
-		mayStart, _ := e.windowsOf(run, p.windows).At(now.time)
+		mayStart, _ := e.windowsOf(run, t, p.windows).At(now.time)
 		held[p.windows] = !mayStart
 	}
 	return held
@@ -183,8 +183,8 @@ func (e *Engine) windowBlockers(run *State, f *fleet, view *survey, t turn, now 
 	}
 	var opening, never Blocker
 	blockerOf := map[selectors.Set]*Blocker{}
-	for set := range e.heldByWindows(run, view, t.stage, now) { // Some of t.held have just started.
-		windows := e.windowsOf(run, set)
+	for set := range e.heldByWindows(run, view, t, now) { // Some of t.held have just started.
+		windows := e.windowsOf(run, t, set)
 		change, found := windows.NextChange(now.time)
 		if !change.IsZero() {
 			next = settle.Earliest(next, settle.At(change))
@@ -204,7 +204,7 @@ func (e *Engine) windowBlockers(run *State, f *fleet, view *survey, t turn, now 
 	}
 	for _, b := range []*Blocker{&opening, &never} {
 		var targets order.Sample
-		for _, i := range view.targets(func(p *place) bool { return p.queuedIn(t.stage) && blockerOf[p.windows] == b }) {
+		for _, i := range view.targets(func(p *place) bool { return t.inLine(p) && blockerOf[p.windows] == b }) {
 			targets.Add(f.targets[i].Name)
 		}
 		if slices.Sort(b.Windows); targets.Count > 0 {

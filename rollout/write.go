@@ -21,13 +21,13 @@ func (e *Engine) writeState(run State, records []record, scratch *scratch) State
 		if s.state.is(inFlight) {
 			run.Flights = append(run.Flights, Flight{
 				Phase: flightPhases[s.state], Attempt: s.attempt, Since: s.since.stored(), HealthySince: s.healthySince.stored(),
-				DegradedSince: s.degradedSince.stored(), AlreadyBroken: s.alreadyBroken, Targets: names, UIDs: uids,
+				DegradedSince: s.degradedSince.stored(), AlreadyBroken: s.alreadyBroken, Install: s.install, Targets: names, UIDs: uids,
 			})
 			continue
 		}
 		failure := Failure{
 			Cause: causes[s.state], Attempt: s.attempt, Since: s.since.stored(), DegradedSince: s.degradedSince.stored(),
-			AlreadyBroken: s.alreadyBroken, Targets: names, UIDs: uids,
+			AlreadyBroken: s.alreadyBroken, Install: s.install, Targets: names, UIDs: uids,
 		}
 		if s.state != requeued {
 			failure.Stage = e.stages[s.stage].name
@@ -92,7 +92,8 @@ func compareUnlike(a, b *record) int {
 	x, y := a.stored(), b.stored()
 	return cmp.Or(cmp.Compare(x.attempt, y.attempt), cmp.Compare(x.since, y.since), cmp.Compare(x.healthySince, y.healthySince),
 		cmp.Compare(x.degradedSince, y.degradedSince), cmp.Compare(x.state, y.state), cmp.Compare(x.stage, y.stage), cmp.Compare(len(a.uid), len(b.uid)),
-		strings.Compare(strconv.FormatBool(x.alreadyBroken), strconv.FormatBool(y.alreadyBroken)))
+		strings.Compare(strconv.FormatBool(x.alreadyBroken), strconv.FormatBool(y.alreadyBroken)),
+		strings.Compare(strconv.FormatBool(x.install), strconv.FormatBool(y.install)))
 }
 
 // coarsen rounds the times of the records up until they make few enough groups. A
@@ -113,12 +114,12 @@ func coarsen(records []record) []record {
 func sameState(a, b *State) bool {
 	sameTime := func(a, b *metav1.Time) bool { return secondOf(a) == secondOf(b) }
 	sameFlight := func(a, b Flight) bool {
-		return a.Phase == b.Phase && a.Attempt == b.Attempt && a.AlreadyBroken == b.AlreadyBroken &&
+		return a.Phase == b.Phase && a.Install == b.Install && a.Attempt == b.Attempt && a.AlreadyBroken == b.AlreadyBroken &&
 			sameTime(a.Since, b.Since) && sameTime(a.HealthySince, b.HealthySince) && sameTime(a.DegradedSince, b.DegradedSince) &&
 			slices.Equal(a.Targets, b.Targets) && slices.Equal(a.UIDs, b.UIDs)
 	}
 	sameFailure := func(a, b Failure) bool {
-		return a.Cause == b.Cause && a.Stage == b.Stage && a.Attempt == b.Attempt && a.AlreadyBroken == b.AlreadyBroken &&
+		return a.Cause == b.Cause && a.Install == b.Install && a.Stage == b.Stage && a.Attempt == b.Attempt && a.AlreadyBroken == b.AlreadyBroken &&
 			sameTime(a.Since, b.Since) && sameTime(a.DegradedSince, b.DegradedSince) &&
 			slices.Equal(a.Targets, b.Targets) && slices.Equal(a.UIDs, b.UIDs)
 	}

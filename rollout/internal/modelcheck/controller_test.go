@@ -53,10 +53,14 @@ type answer struct {
 	starts [3]bool
 	// What its events say of each target, and which targets the state lists as Degraded.
 	toldStarted, toldFailed, listedDegraded [3]bool
-	keep                                    revisions
-	good                                    revision
+	// listed is true of the targets that the state has in flight or as failed in this attempt.
+	listed [3]bool
+	keep   revisions
+	good   revision
 
 	refused, halted, rollingBack, wakes bool
+	// stopped is true if the run has halted or turned back, and hasFreeSlot if fewer than maxUpdate are in flight.
+	stopped, hasFreeSlot bool
 	// What its Progress says.
 	working, done, completed, rolledBack bool
 	// Which blockers it has.
@@ -170,6 +174,16 @@ func (c *controller) answerTo(q question) answer {
 			return f.Cause == rollout.CauseDegraded && slices.Contains(f.Targets, name)
 		})
 	}
+	inFlight := 0
+	for i, name := range c.names {
+		if d.State.InFlight(name) {
+			inFlight++
+		}
+		a.listed[i] = d.State.InFlight(name) || slices.ContainsFunc(d.State.Failures, func(f rollout.Failure) bool {
+			return f.Cause != rollout.CauseEarlierAttempt && slices.Contains(f.Targets, name)
+		})
+	}
+	a.stopped, a.hasFreeSlot = d.State.Stop.Reason != "", inFlight < c.policy.MaxUpdate.IntValue()
 	for _, b := range d.Blockers {
 		a.awaitsWindow = a.awaitsWindow || b.Reason == rollout.ReasonAwaitingWindow
 		a.awaitsTimer = a.awaitsTimer || b.Reason == rollout.ReasonSoaking || b.Reason == rollout.ReasonStageWaiting

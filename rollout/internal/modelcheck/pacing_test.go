@@ -1,5 +1,7 @@
 package modelcheck
 
+import "slices"
+
 // The promises of docs/pacing.md.
 const (
 	windowsHold      = "nothing starts outside its windows"
@@ -50,7 +52,7 @@ func (c *controller) checkTopology(w *world) string {
 }
 
 func (c *controller) checkPacing(w *world, a *answer) string {
-	goesBack := a.rollingBack || c.reverts(w, w.wanted) && a.good != w.wanted
+	goesBack := (a.rollingBack || c.reverts(w, w.wanted) && a.good != w.wanted) && !c.showsEmpty(w)
 	switch {
 	case goesBack && a.awaitsWindow:
 		return wayBackIsOpen
@@ -63,7 +65,7 @@ func (c *controller) checkPacing(w *world, a *answer) string {
 		if c.policy.DegradedGrace != nil && a.toldFailed[i] && a.listedDegraded[i] && !w.targets[i].pastGrace() {
 			return blipsAreForgiven
 		}
-		if r := a.applies[i].revision; a.starts[i] && !a.rollingBack && !c.reverts(w, r) {
+		if r := a.applies[i].revision; a.starts[i] && (a.halted || !a.rollingBack && !c.reverts(w, r)) {
 			if broken := c.checkStart(w, a, i); broken != "" {
 				return broken
 			}
@@ -74,6 +76,11 @@ func (c *controller) checkPacing(w *world, a *answer) string {
 
 func (c *controller) showsDegraded(w *world) bool {
 	return w.targets[0].shown().verdict == degraded || w.targets[1].shown().verdict == degraded || w.targets[2].shown().verdict == degraded
+}
+
+// showsEmpty reports whether a target is shown with no revision.
+func (c *controller) showsEmpty(w *world) bool {
+	return slices.ContainsFunc(w.targets[:len(c.names)], func(t target) bool { return t.shown().has.revision == 0 })
 }
 
 // checkStart checks a start that is no part of a rollback or a revert.

@@ -8,7 +8,9 @@ const (
 	capHolds          = "no more than maxUpdate targets are in flight"
 	budgetHolds       = "nothing starts once more than maxFailures failures have been shown"
 	canaryGoesFirst   = "a later stage starts only after a canary has passed its soak, and none is in flight"
-	ownerIsObeyed     = "nothing is written in a pause or a halt, or of an aborted revision"
+	ownerIsObeyed     = "nothing is written in a pause, or of an aborted revision"
+	haltOnlyInstalls  = "a halted run writes only the last good revision, and only to a target that has none"
+	nobodyIsLeftEmpty = "a stopped run with a good revision and a free slot leaves no target without one"
 	repeatsAreTrue    = "a repeated apply was asked for before"
 	contentIsKept     = "Keep lists every revision that a target runs or is given"
 	goodIsProven      = "a revision becomes the last good one only when it has reached the fleet"
@@ -72,8 +74,10 @@ func (c *controller) checkDecision(w *world, a *answer) string {
 func (c *controller) checkApply(w *world, a *answer, i int) string {
 	write := a.applies[i]
 	switch {
-	case w.paused, a.halted, write.revision == w.aborted && !a.rollingBack:
+	case w.paused, write.revision == w.aborted && !a.rollingBack:
 		return ownerIsObeyed
+	case a.halted && (write.revision != a.good || write.revision == w.wanted || w.targets[i].shown().has.revision != 0):
+		return haltOnlyInstalls
 	case !w.content.with(w.wanted).has(write.revision):
 		return contentIsKept
 	case !a.starts[i] && w.targets[i].offered != write.revision:
@@ -112,6 +116,12 @@ func (c *controller) reached(w *world, r revision) bool {
 	return offered == len(c.names) || w.wanted != r && 2*have > len(c.names)
 }
 
+// couldInstall reports whether a stopped run has a good revision to give, and nothing to wait for.
+func (c *controller) couldInstall(w *world, a *answer) bool {
+	hasGood := a.good != w.wanted && a.good != w.aborted && !c.reverts(w, w.wanted)
+	return a.stopped && hasGood && a.hasFreeSlot && !a.wakes && !w.paused
+}
+
 // checkOutcome holds what a decision says against the targets, when the cache
 // hides nothing.
 func (c *controller) checkOutcome(w *world, a *answer) string {
@@ -126,6 +136,8 @@ func (c *controller) checkOutcome(w *world, a *answer) string {
 			return nobodyIsForgotten
 		case a.rolledBack && t.has.revision == w.wanted:
 			return rollbackIsWhole
+		case t.has.revision == 0 && !t.deferred() && !a.listed[i] && c.couldInstall(w, a):
+			return nobodyIsLeftEmpty
 		}
 	}
 	if a.working && !waits {

@@ -31,6 +31,8 @@ type options struct {
 	uids bool
 	// mixed is true if the first target begins on v0, and v1 is Snapshot.Fallback.
 	mixed bool
+	// joiner is true if the last target begins with no revision.
+	joiner bool
 	// recovers is true if a pause comes through Snapshot.Permission.
 	recovers bool
 }
@@ -52,7 +54,8 @@ func minutes(d *metav1.Duration) uint8 {
 
 const (
 	defaults = "progressDeadline: 1m, maxUpdate: 1, maxFailures: 0"
-	careful  = "soak: 1m, onFailure: RollBack, stages: [{name: canary, selector: {matchLabels: {ring: c}}}, {name: prod}], "
+	stages   = "stages: [{name: canary, selector: {matchLabels: {ring: c}}}, {name: prod}], "
+	careful  = "soak: 1m, onFailure: RollBack, " + stages
 	windows  = `windows: [{name: allow, kind: Allow, schedule: "*/2 * * * *", duration: 1m, stages: [prod]},
 		{name: deny, kind: Deny, schedule: "*/2 * * * *", duration: 1m, selector: {matchLabels: {ring: c}}}]`
 )
@@ -73,6 +76,8 @@ var scenarios = []struct {
 	{"GrowthAcrossZones", "p1a p1b p2", "maxUpdate: 3, growth: {}, topology: {key: zone, maxPerDomain: 1}", options{brief: true}, bound{1, 0}, bound{2, 1}},
 	{"WindowsHotfixAndRevert", "c1 p1", careful + "expediteRevision: v3, revertHistory: 2, " + windows, options{brief: true}, bound{0, 1}, bound{2, 1}},
 	{"BlipsAndOutages", "p1 p2", "progressDeadline: 2m, onFailure: RollBack, degradedGrace: 1m, onTimeout: Halt", options{brief: true, recovers: true}, bound{1, 0}, bound{2, 1}},
+	{"JoinerInAHalt", "c1 p1", "soak: 1m, " + stages + windows, options{brief: true, joiner: true}, bound{1, 1}, bound{2, 1}},
+	{"JoinerInARollback", "p1 p2", "progressDeadline: 2m, onFailure: RollBack", options{joiner: true}, bound{1, 1}, bound{2, 1}},
 	{"FinishFallbackAndUIDs", "p1 p2", "onFailure: RollBack, onNewRevision: Finish", options{uids: true, mixed: true}, bound{0, 1}, bound{2, 1}},
 }
 

@@ -49,6 +49,9 @@ func search(s *scenario) result {
 	for i := range s.names {
 		first.targets[i] = target{object: initial, passed: true}
 	}
+	if s.joiner {
+		first.targets[len(s.names)-1] = target{isNew: true}
+	}
 	nodes, seen := []node{{world: first}}, visited{}
 	found := result{stories: map[string]string{}}
 	for at := 0; at < len(nodes); at++ {

@@ -59,6 +59,8 @@ const (
 type target struct {
 	object
 
+	// isNew is true if it had no revision before the run.
+	isNew bool
 	// busyFor is how many more minutes it is in flight, unless it passes or fails.
 	busyFor uint8
 	// healthyFor counts the minutes of its soak.
@@ -98,6 +100,9 @@ func (t *target) shown() object {
 	case frozen:
 		return t.cached
 	case rewound:
+		if t.isNew {
+			return object{}
+		}
 		return initial
 	case hidden:
 		return object{}
