@@ -122,7 +122,7 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 		failed.Insert(failure.Targets...)
 	}
 	d.Assign = f.assign(decision, snapshot, inFlight)
-	d.NeedsFresh = !snapshot.Fresh && (inDoubt(decision, snapshot, inFlight.Union(failed)) || lacksOldApply(d.State, snapshot))
+	d.NeedsFresh = !snapshot.Fresh && (inDoubt(decision, snapshot, inFlight.Union(failed)) || lacksOldApply(d.State, snapshot) || lacksFirstApply(d.State, snapshot))
 	if d.Progress.Activity == settle.Done {
 		d.Progress = merge(d.Progress, unsettled(snapshot, d.Assign, failed))
 	} else if stuck := stuckInFlight(snapshot, d.Assign, inFlight); len(stuck) > 0 && d.Progress.Activity == settle.Working {
@@ -251,6 +251,15 @@ func lacksOldApply(state rollout.State, snapshot FleetSnapshot) bool {
 		return flight.Attempt < state.Attempt && slices.ContainsFunc(flight.Targets, func(name string) bool {
 			return snapshot.Children[name].Assignment.Attempt < flight.Attempt
 		})
+	})
+}
+
+// lacksFirstApply reports whether a halt holds back the apply of a target that shows no revision.
+// If it really has none, it gets the last good one.
+func lacksFirstApply(state rollout.State, snapshot FleetSnapshot) bool {
+	good := state.LastGood.Revision
+	return state.Phase == rollout.PhaseHalted && good != "" && good != state.Revision && slices.ContainsFunc(state.Flights, func(flight rollout.Flight) bool {
+		return !flight.Install && slices.ContainsFunc(flight.Targets, func(name string) bool { return snapshot.Children[name].Assignment.Revision == "" })
 	})
 }
 

@@ -25,6 +25,7 @@ type fleet struct {
 	policy   rollout.Policy
 	revision string
 	a, b, c  *target
+	joined   []*target
 
 	state       rollout.State
 	last        delivery.FleetDecision
@@ -50,7 +51,7 @@ func newFleet(t *testing.T, policy rollout.Policy) *fleet {
 	return f
 }
 
-func (f *fleet) children() []*target { return []*target{f.a, f.b, f.c} }
+func (f *fleet) children() []*target { return append([]*target{f.a, f.b, f.c}, f.joined...) }
 
 func (f *fleet) rollOut(revision string, length time.Duration) {
 	f.Helper()
@@ -136,6 +137,35 @@ func TestTheParentSaysWhichTargetFailedAndWhy(t *testing.T) {
 	f.policy.OnFailure = rollout.FailureRollBack
 	f.runFor(time.Hour)
 	f.expect("1 1 1", settle.Stuck, rollout.ReasonRolledBack)
+}
+
+func TestATargetThatJoinsAStoppedRunInstallsTheLastGoodRevision(t *testing.T) {
+	for onFailure, phase := range map[rollout.FailureAction]rollout.Phase{rollout.FailureHalt: rollout.PhaseHalted, rollout.FailureRollBack: rollout.PhaseRolledBack} {
+		f := newFleet(t, rollout.Policy{OnFailure: onFailure})
+		f.rollOut("bad", 2*time.Hour)
+		d := f.target("d")
+		f.joined = append(f.joined, d)
+		f.runFor(time.Hour)
+		equal(t, "its assignment", *d.snapshot.Assignment, delivery.Assignment{Revision: "1", Attempt: f.state.Attempt})
+		equal(t, "its version", d.version(), "1")
+		equal(t, "the phase", f.state.Phase, phase)
+
+		f.rollOut("2", 3*time.Hour)
+		f.expect("2 2 2", settle.Done, rollout.ReasonCompleted)
+		equal(t, "its version after the fix", d.version(), "2")
+	}
+}
+
+func TestAHaltAsksWhetherAFirstAssignmentWasEverWritten(t *testing.T) {
+	f := newFleet(t, rollout.Policy{})
+	f.revision = "2"
+	snapshot := f.snapshot()
+	snapshot.Targets = append(snapshot.Targets, rollout.Target{Name: "d", Priority: 1})
+	f.state = f.step(snapshot).State // The parent crashes before it makes the child.
+	f.policy.AbortRevision = "2"
+	equal(t, "NeedsFresh", f.step(snapshot).NeedsFresh, true)
+	snapshot.Fresh = true
+	equal(t, "its revision", f.step(snapshot).Assign["d"].Revision, "1")
 }
 
 func TestARegressionDuringASoakStopsTheRun(t *testing.T) {

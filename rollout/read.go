@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle/internal/input"
+	"github.com/settle/settle/internal/times"
 )
 
 // How the State names the states of targets. It stores one that is updating as it
@@ -54,6 +55,10 @@ func readRun(s *State, owner types.UID) (State, error) {
 			return State{}, damaged(field.NewPath("state", "stages").Index(i), shown(stage.Name), "must be listed once, as either waiting or started")
 		}
 		run.Stages[i].WaitingSince = secondOf(stage.WaitingSince).stored()
+	}
+	run.History = slices.Clone(s.History[max(len(s.History)-maxHistory, 0):])
+	for i := range run.History {
+		run.History[i].EndedAt = times.RoundDown(run.History[i].EndedAt.Time)
 	}
 	return run, nil
 }

@@ -8,8 +8,8 @@ const (
 	// maxGroups groups take less than 104 KiB, without their names.
 	maxGroups = 576
 	// nameRoom leaves space for those, for the other fields with every byte escaped
-	// (72 KiB), and for spareRoom.
-	nameRoom = MaxStateBytes - 192<<10
+	// (104 KiB), and for spareRoom.
+	nameRoom = MaxStateBytes - 224<<10
 	// spareRoom lets a fix start when requeued targets have filled nameRoom.
 	spareRoom = 16 << 10
 )

@@ -132,6 +132,13 @@ func (s *State) canRollBack() bool {
 
 // advance returns the run and its records after an event.
 func (e *Engine) advance(run State, records []record, f *fleet, event runEvent, over overrun, now moment) (State, []record) {
+	if event == stopped {
+		run.Stop = Stop{Reason: ReasonBudgetExceeded, Message: over.message}
+		if e.policy.AbortRevision == run.Revision {
+			run.Stop = aborted
+		}
+	}
+	run.History = historyAfter(&run, records, f, event, now)
 	switch event {
 	case turnedBack:
 		if e.policy.AbortRevision == run.Revision && !over.withoutTimeouts && e.policy.OnTimeout == TimeoutHalt {
@@ -144,11 +151,6 @@ func (e *Engine) advance(run State, records []record, f *fleet, event runEvent, 
 		return beginTurns(run, records, f, now)
 	case passed:
 		run = e.withLastGood(run)
-	case stopped:
-		run.Stop = Stop{Reason: ReasonBudgetExceeded, Message: over.message}
-		if e.policy.AbortRevision == run.Revision {
-			run.Stop = aborted
-		}
 	}
 	run.Phase = run.Phase.after(event)
 	return run, records

@@ -45,6 +45,19 @@ func TestFailuresThatFillTheStateLeaveRoomForAFix(t *testing.T) {
 	same(t, Counts{Finished: 321}, w.last.Counts)
 }
 
+func TestTheHistoryKeepsTheLastTenRunsAndTheStartOfEachCause(t *testing.T) {
+	w := newWorld(t, "", longNames("t", 5)...)
+	for _, w.snapshot.Revision = range numbered("r%d", 12) {
+		w.endAll(func(string) health.Status { return health.Degraded })
+	}
+	var revisions []string
+	for _, run := range w.state.History {
+		revisions = append(revisions, run.Revision)
+		same(t, 256, len(run.Cause))
+	}
+	same(t, numbered("r%d", 12)[2:], revisions)
+}
+
 func TestUnconfirmedTargetsTooManyToListFreeTheirSlots(t *testing.T) {
 	w := newWorld(t, "maxUpdate: 10", longNames("t", 320)...)
 	for i := range w.snapshot.Targets {

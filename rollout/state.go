@@ -132,6 +132,12 @@ type State struct {
 	// this one becomes the last good one.
 	// +optional
 	MostlyPassed bool `json:"mostlyPassed,omitempty"`
+
+	// History says how the last ten runs ended, oldest first. A run that halts and is
+	// retried has an entry for each end. No decision depends on it.
+	// +optional
+	// +listType=atomic
+	History []PastRun `json:"history,omitempty"`
 }
 
 // InFlight reports whether the target has been started and has not settled.

@@ -77,7 +77,10 @@ func TestSteppingAgainListsNothingForFinishedTargets(t *testing.T) {
 	w := newWorld(t, "", "a", "b")
 	w.report(health.Healthy, strings.Fields(w.step())...)
 	w.step()
-	same(t, State{Header: w.state.Header, Phase: PhaseCompleted, Revision: "v2", Attempt: 1, FleetSize: 2, LastGood: LastGood{Revision: "v2", Attempt: 1}}, w.state)
+	same(t, State{
+		Header: w.state.Header, Phase: PhaseCompleted, Revision: "v2", Attempt: 1, FleetSize: 2, LastGood: LastGood{Revision: "v2", Attempt: 1},
+		History: []PastRun{{Revision: "v2", Outcome: OutcomeCompleted, EndedAt: metav1.NewTime(w.now)}},
+	}, w.state)
 	same(t, false, w.decide(w.snapshot).Changed)
 }
 

@@ -93,6 +93,12 @@ func (s *story) play(words []string) string {
 	case "status":
 		stages, _ := json.Marshal(s.last.Stages)
 		return fmt.Sprintf("%s; total %d; %s", s.last.Summary, s.last.Total, stages)
+	case "history":
+		var lines []string
+		for _, run := range s.state.History {
+			lines = append(lines, strings.TrimSpace(fmt.Sprint(run.EndedAt.UTC().Format(time.TimeOnly), " ", run.Revision, " ", run.Outcome, " ", run.Cause)))
+		}
+		return strings.Join(lines, "\n")
 	case "good":
 		return fmt.Sprintf("the last good revision is %q; keep %v; changed: %t", s.state.LastGood.Revision, s.last.Keep, s.last.Changed)
 	case "step":

@@ -126,7 +126,10 @@ func sameState(a, b *State) bool {
 	sameStage := func(a, b StageState) bool {
 		return a.Name == b.Name && a.Started == b.Started && sameTime(a.WaitingSince, b.WaitingSince)
 	}
-	return a.Header == b.Header && a.Phase == b.Phase && a.Revision == b.Revision && a.Attempt == b.Attempt &&
+	sameRun := func(a, b PastRun) bool {
+		return a.Revision == b.Revision && a.Outcome == b.Outcome && a.Cause == b.Cause && sameTime(&a.EndedAt, &b.EndedAt)
+	}
+	return slices.EqualFunc(a.History, b.History, sameRun) && a.Header == b.Header && a.Phase == b.Phase && a.Revision == b.Revision && a.Attempt == b.Attempt &&
 		a.FirstAttempt == b.FirstAttempt && a.RetryToken == b.RetryToken && a.Stop == b.Stop && a.LastGood == b.LastGood &&
 		a.NextRevision == b.NextRevision && a.Revert == b.Revert && a.Grown == b.Grown && a.BatchStarted == b.BatchStarted && a.FleetSize == b.FleetSize && a.MostlyPassed == b.MostlyPassed &&
 		sameTime(a.LastStartedAt, b.LastStartedAt) && sameTime(a.UnconfirmedSince, b.UnconfirmedSince) && sameTime(a.ShrunkSince, b.ShrunkSince) &&

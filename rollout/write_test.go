@@ -17,6 +17,10 @@ func TestEveryFieldOfTheStateCountsAsAChange(t *testing.T) {
 		before := state.DeepCopy()
 		switch v.Kind() {
 		case reflect.Struct:
+			if at, ok := v.Addr().Interface().(*metav1.Time); ok {
+				at.Time = laws.Start
+				break
+			}
 			for i := range v.NumField() {
 				visit(path+"."+v.Type().Field(i).Name, v.Field(i))
 			}

@@ -221,6 +221,17 @@ func (t *trial) undoHaltedRun() {
 	t.run(10*time.Minute, nil)
 }
 
+// joinStoppedRun adds a target to a run that has halted or was rolled back, and must stay so.
+func (t *trial) joinStoppedRun(target rollout.Target) {
+	before, _ := t.Rollout()
+	t.add(target)
+	t.run(90*time.Minute, nil)
+	after, ready := t.Rollout()
+	if landed := t.clusters[target.Name].landed; landed != before.LastGood.Revision || after.Phase != before.Phase {
+		violated(joinersGetGood, "%s runs %q in place of %q, and the parent says %q", target.Name, landed, before.LastGood.Revision, ready.Message)
+	}
+}
+
 // retryHaltedRun brings the revision back that was undone. The checker sees to the pace.
 func (t *trial) retryHaltedRun() {
 	t.askForRetry()

@@ -42,6 +42,7 @@ const (
 	reportFollows     = "a report follows the target's health"
 	rollbackHasCause  = "only a failure rolls back"
 	failedStaysOut    = "a failed revision is not put back"
+	joinersGetGood    = "a target that joins a stopped run gets the last good revision"
 	converges         = "it converges"
 	stopsWriting      = "it stops writing"
 	reconcilesSucceed = "no step fails"
@@ -103,6 +104,8 @@ type checker struct {
 type books struct {
 	// started has when the parent first stored that it had started a try.
 	started map[try]time.Duration
+	// startedInHalt has the last good revision for each try that a halted run started.
+	startedInHalt map[try]string
 	// reported has the verdicts that children have stored.
 	reported map[try]verdicts
 	// compared has the children that have had a baseline for their metrics.
@@ -118,12 +121,12 @@ type try struct {
 type verdicts struct{ healthy, degraded bool }
 
 func (b books) clone() books {
-	return books{maps.Clone(b.started), maps.Clone(b.reported), maps.Clone(b.compared)}
+	return books{maps.Clone(b.started), maps.Clone(b.startedInHalt), maps.Clone(b.reported), maps.Clone(b.compared)}
 }
 
 func newChecker(sim *Sim, clusters map[string]*cluster, l limits) *checker {
 	return &checker{
-		sim: sim, clusters: clusters, limits: l, books: books{map[try]time.Duration{}, map[try]verdicts{}, map[string]bool{}},
+		sim: sim, clusters: clusters, limits: l, books: books{map[try]time.Duration{}, map[try]string{}, map[try]verdicts{}, map[string]bool{}},
 		records: map[string]*record{}, approved: map[string]bool{}, disturbed: map[string]bool{}, everHealthy: map[string]time.Duration{},
 		everFailed: map[string]bool{}, excused: map[try]bool{}, unannounced: map[string]rollout.Cause{}, cases: map[string]int{},
 	}
@@ -136,6 +139,7 @@ func (c *checker) restored(b books, withoutStatus bool) {
 	if c.books = b; withoutStatus {
 		// Nobody knows any more what was started, so it counts against neither cap nor budget.
 		clear(c.started)
+		clear(c.startedInHalt)
 		clear(c.compared)
 	}
 	for name, obj := range c.sim.hub.children.objects {
@@ -199,7 +203,9 @@ func (c *checker) parentWritten(before, after *parent) {
 		if _, known := c.started[t]; known {
 			continue
 		}
-		c.started[t] = c.elapsed()
+		if c.started[t] = c.elapsed(); state.Phase == rollout.PhaseHalted {
+			c.startedInHalt[t] = state.LastGood.Revision
+		}
 		if state.Phase == rollout.PhaseProgressing && t.attempt >= state.FirstAttempt {
 			c.checkBudget(state, flying)
 			c.checkStage(name, state)
@@ -303,6 +309,7 @@ func (c *checker) childWritten(before, after *child) {
 	}
 	if before.Spec.Revision != after.Spec.Revision || before.Spec.Attempt != after.Spec.Attempt {
 		c.checkGiven(after)
+		c.checkInstall(before, after)
 	}
 	c.checkJudgement(c.clusters[after.Name], before.Status.Assessment, after.Status.Assessment)
 	c.checkReport(before, after)
@@ -343,6 +350,14 @@ func (c *checker) checkGiven(obj *child) {
 	}
 	if len(busy) > c.cap || (c.staged && len(canaries) > c.canaryCap) {
 		violated(capHolds, "%v are in flight; the cap is %d, and %d for canaries", busy, c.cap, c.canaryCap)
+	}
+}
+
+// checkInstall expects a halted run to start only targets that have no revision, and those on the last good one.
+func (c *checker) checkInstall(before, after *child) {
+	good, inHalt := c.startedInHalt[try{after.Name, after.Spec.Attempt}]
+	if given := after.Spec; inHalt && (before.Spec.Revision != "" || given.Revision != good || given.RollBack || given.Halted) {
+		violated(joinersGetGood, "%s had %q, and a halted run whose last good revision is %q gave it %+v", after.Name, before.Spec.Revision, good, given)
 	}
 }
 

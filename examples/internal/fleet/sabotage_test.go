@@ -101,6 +101,14 @@ var sabotages = []struct {
 	{"a higher cap", capHolds, func(t *trial) { t.policy.MaxUpdate = &intstr.IntOrString{IntVal: int32(t.checker.cap + 1)} }},
 	{"a higher budget", budgetHolds, func(t *trial) { t.policy.MaxFailures = &intstr.IntOrString{IntVal: int32(t.checker.budget + 1)} }},
 	{"no stages", stagesInOrder, func(t *trial) { t.policy.Stages, t.checker.canaryCap, t.checker.approval = nil, mostTargets, false }},
+	{"a target that joins a stopped run is passed over", joinersGetGood, func(t *trial) {
+		t.lie(liar{onFleet: func(s *delivery.FleetSnapshot) {
+			for i := range s.Targets {
+				target := &s.Targets[i]
+				target.Paused = target.Paused || t.parent().Status.Rollout.Stop.Reason != "" && s.Children[target.Name].Assignment.Revision == ""
+			}
+		}})
+	}},
 	{"children follow the parent's newest revision", onlyRollout, func(t *trial) {
 		t.lie(liar{onTarget: func(obj *child, s *delivery.Snapshot) {
 			obj.Spec.Revision = t.parent().Spec.Revision

@@ -221,9 +221,11 @@ func (t *trial) play() (err error) {
 	t.breakAtRest()
 	t.breakInSoak()
 	t.undoHaltedRun()
+	t.joinStoppedRun(targetNumber(mostTargets))
 	t.retryHaltedRun()
 	t.regressInSoak()
 	t.rollBackWhole()
+	t.joinStoppedRun(targetNumber(mostTargets + 1))
 	return nil
 }
 

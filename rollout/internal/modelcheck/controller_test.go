@@ -86,10 +86,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// number stores a state through JSON, as a status does. It leaves out the text
+// number stores a state through JSON, as a status does. It leaves out the history and the text
 // for people, which would tell apart states that are otherwise the same.
 func (c *controller) number(state rollout.State) uint32 {
-	if state.Stop.Message != "" {
+	if state.History = nil; state.Stop.Message != "" {
 		state.Stop.Message = "(why)"
 	}
 	text := must(json.Marshal(state))

@@ -1753,6 +1753,11 @@ spec:
                             degradedGrace. They use no budget until it ends.
                           format: date-time
                           type: string
+                        install:
+                          description: |-
+                            Install is true if they had no revision while the run was stopped, and failed on
+                            the last good one. They then use no budget.
+                          type: boolean
                         since:
                           description: Since is since when the snapshots have shown
                             them with an earlier attempt.
@@ -1812,6 +1817,11 @@ spec:
                           description: HealthySince is when their soak began.
                           format: date-time
                           type: string
+                        install:
+                          description: |-
+                            Install is true if they had no revision while the run was stopped, and were
+                            given the last good one.
+                          type: boolean
                         phase:
                           description: Phase says what the targets are doing.
                           enum:
@@ -1862,6 +1872,35 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  history:
+                    description: |-
+                      History says how the last ten runs ended, oldest first. A run that halts and is
+                      retried has an entry for each end. No decision depends on it.
+                    items:
+                      description: PastRun says how a run ended.
+                      properties:
+                        cause:
+                          description: Cause says why, for people. It is empty for
+                            a run that completed with no failure.
+                          type: string
+                        endedAt:
+                          description: EndedAt is when it ended.
+                          format: date-time
+                          type: string
+                        outcome:
+                          description: Outcome says how it ended.
+                          enum:
+                          - Completed
+                          - Halted
+                          - RolledBack
+                          - Superseded
+                          type: string
+                        revision:
+                          description: Revision is the revision that the run was about.
+                          type: string
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   lastGood:
                     description: LastGood is where a rollback leads.
                     properties:

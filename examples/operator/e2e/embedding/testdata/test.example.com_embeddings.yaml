@@ -2606,6 +2606,8 @@ spec:
                         degradedSince:
                           format: date-time
                           type: string
+                        install:
+                          type: boolean
                         since:
                           format: date-time
                           type: string
@@ -2647,6 +2649,8 @@ spec:
                         healthySince:
                           format: date-time
                           type: string
+                        install:
+                          type: boolean
                         phase:
                           enum:
                           - Updating
@@ -2685,6 +2689,26 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  history:
+                    items:
+                      properties:
+                        cause:
+                          type: string
+                        endedAt:
+                          format: date-time
+                          type: string
+                        outcome:
+                          enum:
+                          - Completed
+                          - Halted
+                          - RolledBack
+                          - Superseded
+                          type: string
+                        revision:
+                          type: string
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   lastGood:
                     properties:
                       attempt:
