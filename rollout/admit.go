@@ -15,30 +15,29 @@ var queueOrder = []targetState{inFlight, unconfirmed, requeued, waiting}
 
 // admit returns the targets that start now, in order: as many of those whose turn
 // it is as the caps, the pacing, the topology and the size of the state allow.
-func (e *Engine) admit(run *State, records []record, f *fleet, view *survey, t turn, now moment) []int32 {
+func (e *Engine) admit(run *State, records []record, f *fleet, view *survey, t turn, now moment) []int {
 	if !t.open || e.policy.Paused || !f.mayApply || e.tooSoon(run, now) {
 		return nil
 	}
 	runCap, stageCap := e.caps(f, t.stage)
 	free := e.freeSlots(f, view, t.stage)
 	batchSize := e.batchSize(run, f)
-	batchOpen := e.policy.Pacing == PacingWindow || view.onTheirWay() == 0 ||
+	batchOpen := e.policy.Pacing == PacingWindow || view.onGoal() == 0 ||
 		e.spacing > 0 && run.BatchStarted > 0 && int(run.BatchStarted) < min(runCap, stageCap, batchSize)
 	if t.install {
 		batchOpen, batchSize = true, MaxTargets // They take any slot that is free.
 	}
 	room, domains := roomOf(records), e.domainLimits(f, view, t)
-	mayFill := room.mayFill(len(f.targets))
 
-	var starts []int32
+	var starts []int
 	for _, state := range queueOrder {
 		var n int
 		switch {
-		case state == inFlight && view.total.unconfirmed() > 0 && free < 0:
+		case state == inFlight && view.total.Unconfirmed > 0 && free < 0:
 			// After a restore, their slots may since have gone to other targets.
 		case state == inFlight:
 			// These have their slots. Only a cap that was lowered keeps them back.
-			n = min(runCap-view.total.onTheirWay, stageCap-view.byStage[t.stage].onTheirWay)
+			n = min(runCap-view.total.onGoal, stageCap-view.byStage[t.stage].onGoal)
 		case !batchOpen:
 		case state != unconfirmed:
 			n = free
@@ -46,24 +45,14 @@ func (e *Engine) admit(run *State, records []record, f *fleet, view *survey, t t
 			// These may have settled long ago, so their slots must be within the cap.
 			n = math.MaxInt
 		}
-		if n = min(n, batchSize-view.onTheirWay()-len(starts)); e.spacing > 0 {
+		if n = min(n, batchSize-view.onGoal()-len(starts)); e.spacing > 0 {
 			n = min(n, 1-len(starts))
 		}
 		if n <= 0 {
 			continue
 		}
-		queue := view.targets(func(p *place) bool { return p.state.is(state) && t.includes(p) })
-		if e.policy.Topology == nil {
-			queue = f.first(queue, n)
-		} else { // Any number of the first may be in domains that fill up.
-			queue = slices.DeleteFunc(queue, func(i int32) bool { return !domains.allow(i, state) })
-			queue = f.first(queue, len(queue))
-		}
-		if starts == nil {
-			starts = queue[:0] // It is written no faster than it is read.
-		}
-		for _, i := range queue {
-			if n == 0 || !domains.allow(i, state) || mayFill && !room.admits(view.at(i).record, &f.targets[i]) {
+		for _, i := range f.sorted(view.targets(func(p *place) bool { return p.state.is(state) && t.includes(p) })) {
+			if n == 0 || !domains.allow(i, state) || !room.admits(view.places[i].record, &f.targets[i]) {
 				continue
 			}
 			domains.add(i, state.is(holdsSlot), true)
@@ -96,30 +85,23 @@ func (e *Engine) tooSoon(run *State, now moment) bool {
 
 // start returns the run and its records with the targets in flight. Each holds its
 // slot from here on, whatever later snapshots show.
-func (e *Engine) start(run State, records []record, f *fleet, view *survey, t turn, starts []int32, now moment) (State, []record) {
+func (e *Engine) start(run State, records []record, f *fleet, view *survey, t turn, starts []int, now moment) (State, []record) {
 	run.Stages = e.stagesAfter(&run, t, len(starts) > 0)
 	if len(starts) == 0 {
 		return run, records
 	}
-	after := f.scratch.records.Clone(records, len(starts))
-	if len(records) > 0 {
-		restarted := sets.New(starts...)
-		after = slices.DeleteFunc(after, func(r record) bool { return restarted.Has(r.target) })
-	}
+	restarted := sets.New(starts...)
+	after := slices.DeleteFunc(slices.Clone(records), func(r record) bool { return restarted.Has(r.target) })
 	for _, i := range starts {
-		target, old := &f.targets[i], view.at(i).record
+		target, old := &f.targets[i], view.places[i].record
 		if run.ongoing() && !run.touched(target, old) && run.LastGood.Touched < math.MaxInt32 {
 			run.LastGood.Touched++
 		}
-		after = append(after, record{})
-		r := &after[len(after)-1]
-		r.name, r.uid, r.target = target.Name, target.uidHash(), i
-		r.state, r.attempt, r.alreadyBroken = view.at(i).state, run.Attempt, run.alreadyBroken(target, old)
-		r.install = t.install
-		r.undergo(started, now)
+		s := status{state: view.places[i].state, attempt: run.Attempt, alreadyBroken: run.alreadyBroken(target, old), install: t.install}
+		after = append(after, record{name: target.Name, uid: target.uidHash(), target: i, status: s.after(started, now)})
 	}
 	if e.spacing > 0 {
-		if view.onTheirWay() == 0 {
+		if view.onGoal() == 0 {
 			run.BatchStarted = 0
 		}
 		run.LastStartedAt, run.BatchStarted = now.second.stored(), min(run.BatchStarted, MaxTargets)+1

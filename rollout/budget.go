@@ -5,7 +5,6 @@ import (
 
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/text"
-	"github.com/settle/settle/rollout/internal/order"
 )
 
 // overrun describes a budget that the failures exceed. The zero value is none.
@@ -27,22 +26,19 @@ func (e *Engine) usesBudget(s status) bool {
 // the run's.
 func (e *Engine) overrun(records []record, f *fleet) overrun {
 	type account struct {
-		order.Sample
+		names     []string
 		degraded  int
 		failedNow bool
 	}
-	var accounts []account
+	accounts := make([]account, len(e.stages)+1)
 	// A failure outlasts its target's absence, which may be only the snapshot's lag.
 	for i := range records {
 		r := &records[i]
 		if !e.usesBudget(r.status) {
 			continue
 		}
-		if accounts == nil {
-			accounts = make([]account, len(e.stages)+1)
-		}
 		for _, a := range []*account{&accounts[r.stage], &accounts[len(e.stages)]} {
-			a.Add(r.name)
+			a.names = append(a.names, r.name)
 			a.failedNow = a.failedNow || r.failedNow
 			// One that regressed by falling silent has as good as timed out.
 			if t := f.targetOf(r); r.state == degraded || t != nil && t.Attempt >= r.attempt && r.attempt > 0 && t.health() == health.Degraded {
@@ -57,15 +53,18 @@ func (e *Engine) overrun(records []record, f *fleet) overrun {
 			whose, budget, size = "stage "+e.stages[i].name, e.stages[i].maxFailures, f.stageSizes[i]
 		}
 		// An empty snapshot makes every percentage 0, and shows nothing new.
-		if a.Count <= budget.of(size) || size == 0 {
+		if len(a.names) <= budget.of(size) || size == 0 {
 			continue
 		}
-		message := text.Message(fmt.Sprintf("%s failed or timed out (%s), and %s tolerates %d",
-			text.Count(a.Count, "target"), text.List(a.Names, a.Count), whose, budget.of(size)))
+		message := text.Message(fmt.Sprintf("%s, and %s tolerates %d", describeFailures(a.names), whose, budget.of(size)))
 		if stops := a.failedNow || !budget.percent; over.message == "" || stops && !over.stopsRun {
 			over.message, over.stopsRun = message, stops
 		}
 		over.withoutTimeouts = over.withoutTimeouts || a.degraded > budget.of(size)
 	}
 	return over
+}
+
+func describeFailures(names []string) string {
+	return fmt.Sprintf("%s failed or timed out (%s)", text.Count(len(names), "target"), text.List(firstFew(names), len(names)))
 }

@@ -1,16 +1,17 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/input"
 	"github.com/settle/settle/internal/times"
-	"github.com/settle/settle/rollout/internal/calendar"
-	"github.com/settle/settle/rollout/internal/selectors"
 )
 
 // Engine decides rollouts under one policy. It is safe for concurrent use.
@@ -22,9 +23,8 @@ type Engine struct {
 	maxUpdate, maxFailures, initialBatch quota
 	spacing, deadline, grace             time.Duration
 	// stages ends with one more than the policy has, for unmatched targets.
-	stages                          []stage
-	windows                         []*calendar.Window
-	stageSelectors, windowSelectors selectors.List
+	stages  []stage
+	windows []window
 }
 
 // stage is a Stage with its defaults filled in.
@@ -33,8 +33,7 @@ type stage struct {
 	maxUpdate, maxFailures    quota
 	soak, wait                time.Duration
 	requireApproval, optional bool
-	// windows is those that are not limited to other stages.
-	windows selectors.Set
+	selector                  labels.Selector
 }
 
 // New validates the policy and returns its engine. Its errors name fields as the
@@ -56,12 +55,9 @@ func New(policy Policy, clock settle.Clock) (*Engine, error) {
 	if policy.Growth != nil {
 		e.initialBatch = quotaOr(policy.Growth.Initial, quota{value: 1})
 	}
-	for _, s := range policy.Stages {
-		e.stageSelectors.Add(s.Selector)
-	}
 	for _, s := range slices.Concat(policy.Stages, []Stage{{}}) {
 		e.stages = append(e.stages, stage{
-			name: s.Name, requireApproval: s.RequireApproval, optional: s.Optional,
+			name: s.Name, selector: selectorOf(s.Selector), requireApproval: s.RequireApproval, optional: s.Optional,
 			maxUpdate: quotaOr(s.MaxUpdate, everything), maxFailures: quotaOr(s.MaxFailures, quota{value: MaxTargets}),
 			soak: times.Or(s.Soak, times.Or(policy.Soak, 0)), wait: times.Or(s.Wait, 0),
 		})
@@ -71,24 +67,24 @@ func New(policy Policy, clock settle.Clock) (*Engine, error) {
 		if len(errs) > 0 {
 			return nil, errs.ToAggregate() // Its zone could be read a moment ago.
 		}
-		e.windows = append(e.windows, compiled)
-		e.windowSelectors.Add(w.Selector)
-		for j := range e.stages {
-			if len(w.Stages) == 0 || slices.Contains(w.Stages, e.stages[j].name) {
-				e.stages[j].windows |= 1 << i
-			}
-		}
+		e.windows = append(e.windows, window{compiled, selectorOf(w.Selector), slices.Clone(w.Stages)})
 	}
 	return e, nil
 }
 
-// skipsUnmatched reports whether targets in no stage are left alone.
-func (e *Engine) skipsUnmatched() bool {
-	return e.policy.OnUnmatched == UnmatchedSkip && len(e.stages) > 1
+// selectorOf converts a selector that has been validated. A nil one matches everything.
+func selectorOf(selector *metav1.LabelSelector) labels.Selector {
+	converted, err := metav1.LabelSelectorAsSelector(cmp.Or(selector, &metav1.LabelSelector{}))
+	if err != nil {
+		return labels.Nothing()
+	}
+	return converted
 }
 
 // skips reports whether the targets of a stage are left alone.
-func (e *Engine) skips(stage uint8) bool { return e.skipsUnmatched() && int(stage) == e.unmatched() }
+func (e *Engine) skips(stage int) bool {
+	return e.policy.OnUnmatched == UnmatchedSkip && len(e.policy.Stages) > 0 && stage == e.unmatched()
+}
 
 // expedites reports whether the run skips waits, soaks and Allow windows.
 func (e *Engine) expedites(run *State) bool {

@@ -69,7 +69,7 @@ func (e Event) String() string {
 
 // news is the targets that have just settled.
 type news struct {
-	finished, failed []int32
+	finished, failed []int
 	// messages has the reports of the first few that failed. reasons is the same for an
 	// event, which also says of each target that timed out that it did.
 	messages, reasons []FailureMessage
@@ -90,13 +90,13 @@ func newsOf(install bool, finishers, records []record, f *fleet) (n news) {
 			n.finished = append(n.finished, r.target)
 		}
 	}
-	states := map[int32]targetState{}
+	states := map[int]targetState{}
 	for i := range records {
 		if r := &records[i]; r.failedNow && r.state.is(failed) && !r.unstored && r.install == install {
 			n.failed, states[r.target] = append(n.failed, r.target), r.state
 		}
 	}
-	n.finished, n.failed = f.first(n.finished, len(n.finished)), f.first(n.failed, len(n.failed))
+	n.finished, n.failed = f.sorted(n.finished), f.sorted(n.failed)
 	for _, i := range n.failed {
 		t, m := &f.targets[i], FailureMessage{Target: f.targets[i].Name}
 		if t.reported() && t.Report.Message != "" && len(n.messages) < maxMessages {
@@ -142,15 +142,15 @@ func (e *Engine) newsEvents(events []Event, revision string, f *fleet, n news) [
 }
 
 // targetEvents appends an event for each stage that has some of the targets.
-func (e *Engine) targetEvents(events []Event, what EventType, revision string, f *fleet, targets []int32, messages []FailureMessage) []Event {
+func (e *Engine) targetEvents(events []Event, what EventType, revision string, f *fleet, targets []int, messages []FailureMessage) []Event {
 	first := len(events)
 	for _, i := range targets {
-		stage, at := e.stages[f.stageOf(i)].name, first
+		stage, at := e.stages[f.stageOf[i]].name, first
 		for at < len(events) && events[at].Stage != stage {
 			at++
 		}
 		if at == len(events) {
-			events = append(events, Event{Type: what, Revision: revision, Stage: stage, Targets: make([]string, 0, len(targets))})
+			events = append(events, Event{Type: what, Revision: revision, Stage: stage})
 		}
 		events[at].Targets = append(events[at].Targets, f.targets[i].Name)
 	}
@@ -165,12 +165,12 @@ func (e *Engine) targetEvents(events []Event, what EventType, revision string, f
 }
 
 // startEvents appends the events of targets that are about to start.
-func (e *Engine) startEvents(events []Event, run *State, f *fleet, t turn, starts []int32) []Event {
+func (e *Engine) startEvents(events []Event, run *State, f *fleet, t turn, starts []int) []Event {
 	if len(starts) == 0 {
 		return events
 	}
-	if stage := e.stages[f.stageOf(starts[0])].name; stage != "" && !run.stopped() && !run.stage(stage).Started {
-		events = append(slices.Grow(events, 2), Event{Type: EventStageOpened, Revision: run.Revision, Stage: stage})
+	if stage := e.stages[f.stageOf[starts[0]]].name; stage != "" && !run.stopped() && !run.stage(stage).Started {
+		events = append(events, Event{Type: EventStageOpened, Revision: run.Revision, Stage: stage})
 	}
 	return e.targetEvents(events, EventStarted, run.revisionFor(t.install), f, starts, nil)
 }

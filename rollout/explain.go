@@ -7,7 +7,6 @@ import (
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
-	"github.com/settle/settle/rollout/internal/order"
 )
 
 const (
@@ -15,28 +14,52 @@ const (
 	awaitsReports = "reports from the targets"
 )
 
-// aboutTargets has the blocker that names the targets of each category, in words
-// too, and the outside event that would lift it.
-var aboutTargets = [isWaiting]about{
-	isUnapplied:     {ReasonUnapplied, "started but not yet applied", "the applies to show"},
-	isUpdating:      {ReasonUpdating, "updating", awaitsReports},
-	isSoaking:       {ReasonSoaking, "soaking", ""},
-	isAbsent:        {ReasonAbsent, "in flight but missing from the fleet", ""},
-	isWavering:      {ReasonWavering, "finished but Degraded, within degradedGrace", ""},
-	isUnconfirmed:   {ReasonUnconfirmed, "updated but without a verdict", awaitsReports},
-	isDeferred:      {ReasonDeferred, "paused or unreachable", "deferred targets to become available"},
-	isReplaced:      {ReasonReplaced, "failed, but perhaps replaced since", ""},
-	isFailed:        {ReasonFailed, "failed", ""},
-	isTimedOut:      {ReasonTimedOut, "timed out", ""},
-	isRegressed:     {ReasonRegressed, "no longer healthy", ""},
-	isAlreadyBroken: {ReasonAlreadyBroken, "already broken", ""},
-
-	isInstalling:      {ReasonInstalling, "installing the last good revision", awaitsReports},
-	isInstallFailed:   {ReasonInstallFailed, "failed to install the last good revision", ""},
-	isWithoutRevision: {ReasonNoRevision, "waiting to install the last good revision", ""},
+// aboutTargets has the blockers that name targets, in their order. Each has its words,
+// and the outside event that would lift it.
+var aboutTargets = []about{
+	{ReasonUnapplied, "started but not yet applied", "the applies to show"},
+	{ReasonUpdating, "updating", awaitsReports},
+	{ReasonSoaking, "soaking", ""},
+	{ReasonAbsent, "in flight but missing from the fleet", ""},
+	{ReasonWavering, "finished but Degraded, within degradedGrace", ""},
+	{ReasonUnconfirmed, "updated but without a verdict", awaitsReports},
+	{ReasonDeferred, "paused or unreachable", "deferred targets to become available"},
+	{ReasonReplaced, "failed, but perhaps replaced since", ""},
+	{ReasonFailed, "failed", ""},
+	{ReasonTimedOut, "timed out", ""},
+	{ReasonRegressed, "no longer healthy", ""},
+	{ReasonAlreadyBroken, "already broken", ""},
+	{ReasonInstalling, "installing the last good revision", awaitsReports},
+	{ReasonInstallFailed, "failed to install the last good revision", ""},
+	{ReasonNoRevision, "waiting to install the last good revision", ""},
 }
 
 type about struct{ reason, what, awaits string }
+
+// reasonOf returns the blocker that names a target in the snapshot, if any does.
+func reasonOf(run *State, p *place, t *Target) string {
+	switch notStarted := p.state.is(waiting | requeued); {
+	case notStarted && p.need == deferred:
+		return ReasonDeferred
+	case notStarted && p.need == queued && run.stopped() && t.Revision == "":
+		return ReasonNoRevision
+	case notStarted, p.state == finished:
+		return ""
+	case p.install && p.state.is(inFlight):
+		return ReasonInstalling
+	case p.install:
+		return ReasonInstallFailed
+	case p.excused && p.state.is(degraded|timedOut):
+		return ReasonAlreadyBroken
+	}
+	return stateReasons[p.state]
+}
+
+var stateReasons = map[targetState]string{
+	starting: ReasonUpdating, updating: ReasonUpdating, relapsed: ReasonUpdating, soaking: ReasonSoaking,
+	unapplied: ReasonUnapplied, held: ReasonUnapplied, unconfirmed: ReasonUnconfirmed, wavering: ReasonWavering,
+	degraded: ReasonFailed, timedOut: ReasonTimedOut, regressed: ReasonRegressed,
+}
 
 // blockers lists all that stands between the run and a healthy fleet.
 func (e *Engine) blockers(run *State, records []record, f *fleet, view *survey, t turn, windows []Blocker, now moment) []Blocker {
@@ -60,37 +83,25 @@ func (e *Engine) blockers(run *State, records []record, f *fleet, view *survey, 
 		}
 	}
 
-	var named [len(aboutTargets)]order.Sample
+	named := map[string][]string{}
 	for i := range f.targets {
-		p := view.at(int32(i))
-		c := p.category()
-		switch {
-		case c == isWaiting && run.stopped() && f.targets[i].Revision == "":
-			c = isWithoutRevision
-		case p.install && p.state.is(inFlight):
-			c = isInstalling
-		case p.install && p.state.is(failed):
-			c = isInstallFailed
-		}
-		if c < isWaiting {
-			named[c].Add(f.targets[i].Name)
+		if reason := reasonOf(run, &view.places[i], &f.targets[i]); reason != "" {
+			named[reason] = append(named[reason], f.targets[i].Name)
 		}
 	}
 	for i := range records {
-		r := &records[i]
-		if r.state == absent {
-			named[isAbsent].Add(r.name)
-		}
-		if r.doubted() {
-			named[isReplaced].Add(r.name)
+		if r := &records[i]; r.state == absent {
+			named[ReasonAbsent] = append(named[ReasonAbsent], r.name)
+		} else if r.maybeReplaced() {
+			named[ReasonReplaced] = append(named[ReasonReplaced], r.name)
 		}
 	}
-	for i := range named {
-		if category(i) == isDeferred {
+	for _, a := range aboutTargets {
+		if a.reason == ReasonDeferred {
 			blockers = append(blockers, windows...)
 		}
-		if targets := &named[i]; targets.Count > 0 {
-			blockers = append(blockers, Blocker{Reason: aboutTargets[i].reason, Targets: targets.Names, Count: targets.Count})
+		if names := named[a.reason]; len(names) > 0 {
+			blockers = append(blockers, Blocker{Reason: a.reason, Targets: firstFew(names), Count: len(names)})
 		}
 	}
 	return blockers
@@ -100,30 +111,31 @@ func (e *Engine) blockers(run *State, records []record, f *fleet, view *survey, 
 // them the message.
 func (e *Engine) progress(run *State, f *fleet, view *survey, blockers []Blocker, over overrun) settle.Progress {
 	p := settle.Progress{Activity: settle.Working, Reason: ReasonUpdating}
-	message, awaits := e.headline(make([]byte, 0, 256), run, &view.total, over), make([]string, 0, 4)
+	parts := []string{e.headline(run, &view.total, over)}
+	var awaits []string
 	for _, b := range blockers {
 		what, awaited := e.describe(b, run, f, over)
 		if b.Count > 0 {
-			message = text.AppendList(text.Append(message, "; ", what, ": "), b.Targets, b.Count)
+			parts = append(parts, what+": "+text.List(b.Targets, b.Count))
 		} else if what != "" {
-			message = text.Append(message, "; ", what)
+			parts = append(parts, what)
 		}
 		if awaited != "" && !slices.Contains(awaits, awaited) {
 			awaits = append(awaits, awaited)
 		}
 	}
 	if len(run.Messages) > 0 {
-		message = text.Append(message, "; ", joinMessages(run.Messages))
+		parts = append(parts, joinMessages(run.Messages))
 	}
 	if f.wanted != run.Revision {
-		message = text.Append(message, "; revision ", shown(f.wanted), " waits for this run to finish")
+		parts = append(parts, "revision "+shown(f.wanted)+" waits for this run to finish")
 	}
-	p.Message, p.Awaits = text.Message(string(message)), text.Message(strings.Join(awaits, "; "))
+	p.Message, p.Awaits = text.Message(strings.Join(parts, "; ")), text.Message(strings.Join(awaits, "; "))
 	if len(blockers) > 0 {
 		p.Reason = blockers[0].Reason
 	}
 
-	switch anyFailed, noneFinished := view.total.failed() > 0, view.total.of[isFinished] == 0; {
+	switch anyFailed, noneFinished := view.total.failures() > 0, view.total.Finished == 0; {
 	case run.Phase == PhaseHalted, run.Phase == PhaseCompleted && anyFailed && noneFinished:
 		p.Activity, p.Awaits = settle.Stuck, awaitsRetry
 	case run.Phase == PhaseRolledBack && anyFailed:
@@ -139,7 +151,7 @@ func (e *Engine) progress(run *State, f *fleet, view *survey, blockers []Blocker
 	case slices.ContainsFunc(blockers, func(b Blocker) bool { return b.Reason == ReasonAwaitingWindow && b.Until.IsZero() }) && !run.stopped():
 		p.Activity, p.Reason = settle.Stuck, ReasonAwaitingWindow
 	case p.Reason == ReasonBudgetExceeded,
-		p.Reason == ReasonStageUnproven && view.byStage[e.stageNamed(blockers[0].Stage)].of[isDeferred] == 0,
+		p.Reason == ReasonStageUnproven && view.byStage[e.stageNamed(blockers[0].Stage)].Deferred == 0,
 		p.Reason == ReasonStateFull && view.total.slots+view.absent == 0:
 		p.Activity = settle.Stuck
 	case run.Phase == PhaseRollingBack && !e.policy.Paused && f.mayApply:
@@ -148,9 +160,9 @@ func (e *Engine) progress(run *State, f *fleet, view *survey, blockers []Blocker
 	return p
 }
 
-// headline appends where the run stands.
-func (e *Engine) headline(message []byte, run *State, total *tally, over overrun) []byte {
-	message, what := text.Append(message, "revision ", shown(run.Revision)), ": "
+// headline says where the run stands.
+func (e *Engine) headline(run *State, total *tally, over overrun) string {
+	message, what := "revision "+shown(run.Revision), ": "
 	switch {
 	case run.Phase == PhaseHalted && run.Revert:
 		what = " halted, and a revert is not rolled back: " + run.Stop.Message + "; "
@@ -163,15 +175,15 @@ func (e *Engine) headline(message []byte, run *State, total *tally, over overrun
 	case run.Phase == PhaseRollingBack:
 		what = " is rolling back to " + shown(run.goal()) + ": " + run.Stop.Message + "; "
 	case run.Phase == PhaseRolledBack:
-		return text.Append(message, " was rolled back to ", shown(run.goal()), ": ", run.Stop.Message)
+		return message + " was rolled back to " + shown(run.goal()) + ": " + run.Stop.Message
 	case run.Revert:
 		what = " (a revert): "
 	case e.expedites(run) && run.ongoing():
 		what = " (expedited): "
 	}
-	message = text.Append(text.AppendCount(append(message, what...), int(total.of[isFinished]), "target"), " finished")
-	if waiting := total.of[isWaiting]; waiting > 0 {
-		message = text.Append(text.AppendCount(append(message, " and "...), int(waiting), "target"), " waiting")
+	message += what + text.Count(int(total.Finished), "target") + " finished"
+	if total.Waiting > 0 {
+		message += " and " + text.Count(int(total.Waiting), "target") + " waiting"
 	}
 	return message
 }
@@ -185,7 +197,7 @@ func (e *Engine) describe(b Blocker, run *State, f *fleet, over overrun) (what, 
 	case b.Reason == ReasonNoRevision && !e.installs(run):
 		return "left with no revision, since the last good one was halted, aborted or reverted", ""
 	}
-	if i := slices.IndexFunc(aboutTargets[:], func(a about) bool { return a.reason == b.Reason }); i >= 0 {
+	if i := slices.IndexFunc(aboutTargets, func(a about) bool { return a.reason == b.Reason }); i >= 0 {
 		return aboutTargets[i].what, aboutTargets[i].awaits
 	}
 	switch stage := "stage " + b.Stage; {

@@ -3,85 +3,67 @@ package rollout
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/input"
-	"github.com/settle/settle/rollout/internal/nameindex"
-	"github.com/settle/settle/rollout/internal/order"
 )
 
-// fleet is a checked snapshot, divided into stages.
+// fleet is a checked snapshot, divided into stages. The rest of the package calls a
+// target by its index in targets.
 type fleet struct {
 	targets []Target
 	// The snapshot's Revision, Fallback, Fresh and Permission.
 	wanted, fallback string
 	fresh, mayApply  bool
-	byName           nameindex.Index
-	// alike has the targets in groups, and groupOf the group of each target.
-	alike   []alike
-	groupOf []int32
+	byName           map[string]int
+	// These say what the labels of each target choose.
+	stageOf   []int
+	windowsOf []windowSet
+	// domainOf numbers the domains from 0, which is that of targets without the topology's label.
+	domainOf []int
+	domains  int
 	// stageSizes and size are what percentages are of.
 	stageSizes []int
 	size       int
-	// domainOf numbers the domain of each target, if the policy has a topology.
-	domainOf []int32
-	domains  int
-
-	scratch *scratch
 }
 
 // readFleet checks a snapshot, whose errors it reports under root.
-func (e *Engine) readFleet(root string, snapshot Snapshot, scratch *scratch) (*fleet, error) {
+func (e *Engine) readFleet(root string, snapshot Snapshot) (*fleet, error) {
 	if e == nil || e.clock == nil {
 		return nil, input.NotMade("New")
 	}
-	targets := snapshot.Targets
 	if snapshot.Revision == "" || !storable(snapshot.Revision, maxRevisionBytes) {
 		return nil, validateRevision(field.NewPath(root, "revision"), snapshot.Revision)[0]
 	}
 	if !storable(snapshot.Fallback, maxRevisionBytes) {
 		return nil, validateRevision(field.NewPath(root, "fallback"), snapshot.Fallback)[0]
 	}
-	if len(targets) > MaxTargets {
-		return nil, field.Invalid(field.NewPath(root, "targets"), len(targets),
-			fmt.Sprintf("a fleet has at most %d targets; split it over several rollouts", MaxTargets))
+	n, path := len(snapshot.Targets), field.NewPath(root, "targets")
+	if n > MaxTargets {
+		return nil, field.Invalid(path, n, fmt.Sprintf("a fleet has at most %d targets; split it over several rollouts", MaxTargets))
 	}
-	f := &scratch.fleet
-	*f = fleet{
-		targets: targets, wanted: snapshot.Revision, fallback: snapshot.Fallback, fresh: snapshot.Fresh, mayApply: snapshot.Permission.MayApply(),
-		stageSizes: scratch.sizes.Make(len(e.stages)), size: len(targets), domains: 1, scratch: scratch,
+	f := &fleet{
+		targets: snapshot.Targets, wanted: snapshot.Revision, fallback: snapshot.Fallback, fresh: snapshot.Fresh, mayApply: snapshot.Permission.MayApply(),
+		byName: make(map[string]int, n), stageOf: make([]int, n), windowsOf: make([]windowSet, n), stageSizes: make([]int, len(e.stages)),
 	}
-	if bad := f.indexNames(); bad >= 0 {
-		return nil, targetError(field.NewPath(root, "targets").Index(bad), &targets[bad])
-	}
-	selections := scratch.selections.Make(len(targets))
-	if bad, problem := e.selectTargets(f, selections); bad >= 0 {
-		return nil, field.Invalid(field.NewPath(root, "targets").Index(bad), shown(targets[bad].Name), problem)
-	}
-	f.alike, f.groupOf = groupAlike(targets, selections, scratch)
-	for _, group := range f.alike {
-		f.stageSizes[group.stage] += group.count
-	}
-	if e.skipsUnmatched() {
-		f.size -= f.stageSizes[e.unmatched()]
-	}
-	return f, nil
-}
-
-// NameAt serves the index of names.
-func (f *fleet) NameAt(target int) string { return f.targets[target].Name }
-
-// indexNames fills in byName. It returns the first target whose name or attempt is bad, or -1.
-func (f *fleet) indexNames() (bad int) {
-	targets := f.targets
-	f.byName = nameindex.New(len(targets), &f.scratch.slots, f)
-	for i := range targets {
-		if t := &targets[i]; t.Name == "" || len(t.Name) > maxNameBytes || t.Attempt < 0 || !f.byName.Add(t.Name, i) {
-			return i
+	for i := range f.targets {
+		t := &f.targets[i]
+		if f.byName[t.Name] = i; len(f.byName) <= i || t.Name == "" || !storable(t.Name, maxNameBytes) || t.Attempt < 0 {
+			return nil, targetError(path.Index(i), t)
+		}
+		stage, problem := e.stageFor(t.Labels)
+		if problem != "" {
+			return nil, field.Invalid(path.Index(i), shown(t.Name), problem)
+		}
+		f.stageOf[i], f.windowsOf[i] = stage, e.windowsFor(t.Labels, stage)
+		if f.stageSizes[stage]++; !e.skips(stage) {
+			f.size++
 		}
 	}
-	return -1
+	f.domainOf, f.domains = e.policy.Topology.numberDomains(f.targets)
+	return f, nil
 }
 
 func targetError(path *field.Path, t *Target) error {
@@ -96,7 +78,31 @@ func targetError(path *field.Path, t *Target) error {
 	return field.Invalid(path.Child("name"), shown(t.Name), "is a duplicate; list each target once")
 }
 
-func (f *fleet) stageOf(target int32) uint8 { return f.alike[f.groupOf[target]].stage }
+// stageFor returns the stage of a target, or why the policy rejects it.
+func (e *Engine) stageFor(set labels.Set) (stage int, problem string) {
+	stage = e.unmatched()
+	for i := range e.policy.Stages {
+		switch {
+		case !e.stages[i].selector.Matches(set):
+		case stage == e.unmatched(), e.policy.OnOverlap == OverlapUseLast:
+			stage = i
+		case e.policy.OnOverlap == OverlapReject:
+			return 0, fmt.Sprintf("is in the stages %s and %s; change its labels, the selectors or onOverlap", e.stages[stage].name, e.stages[i].name)
+		}
+	}
+	if stage == e.unmatched() && len(e.policy.Stages) > 0 && e.policy.OnUnmatched == UnmatchedReject {
+		return 0, "is in no stage; change its labels, the selectors or onUnmatched"
+	}
+	return stage, ""
+}
+
+// find returns the index of a target, or -1.
+func (f *fleet) find(name string) int {
+	if i, found := f.byName[name]; found {
+		return i
+	}
+	return -1
+}
 
 // targetOf returns the target of a record, or nil if the snapshot lacks it.
 func (f *fleet) targetOf(r *record) *Target {
@@ -106,19 +112,22 @@ func (f *fleet) targetOf(r *record) *Target {
 	return &f.targets[r.target]
 }
 
-// first returns the first n of some targets, in the order in which they start.
-func (f *fleet) first(targets []int32, n int) []int32 {
-	return order.First(targets, n, func(i int32) (string, int32) { return f.targets[i].Name, f.targets[i].Priority })
+func (f *fleet) names(targets []int) []string {
+	names := make([]string, len(targets))
+	for i, target := range targets {
+		names[i] = f.targets[target].Name
+	}
+	return names
 }
 
 // highestAttempts returns the highest attempt of the targets that have the
 // revision, and of the rest.
 func (f *fleet) highestAttempts(revision string) (with, without int32) {
-	for _, g := range f.alike {
-		if g.Revision == revision {
-			with = max(with, g.Attempt)
+	for i := range f.targets {
+		if t := &f.targets[i]; t.Revision == revision {
+			with = max(with, t.Attempt)
 		} else {
-			without = max(without, g.Attempt)
+			without = max(without, t.Attempt)
 		}
 	}
 	return with, without
@@ -129,7 +138,7 @@ func (f *fleet) highestAttempts(revision string) (with, without int32) {
 func (f *fleet) commonRevision() string {
 	var common string
 	var vouched bool
-	for _, t := range f.alike {
+	for _, t := range f.targets {
 		if t.Revision == "" {
 			continue
 		}

@@ -26,7 +26,7 @@ func (e *Engine) follow(run State, records []record, f *fleet, now moment) (Stat
 	}
 	run, records = catchUp(run, records, f, now)
 	switch run = withFallback(run, f); {
-	case f.wanted != run.Revision && !e.finishesFirst(&run, f):
+	case f.wanted != run.Revision && !e.newRevisionWaits(&run, f):
 		return e.advance(run, records, f, newRevision, overrun{}, now)
 	case retry && e.policy.AbortRevision != run.Revision:
 		return e.advance(run, records, f, retried, overrun{}, now)
@@ -34,9 +34,9 @@ func (e *Engine) follow(run State, records []record, f *fleet, now moment) (Stat
 	return run, records
 }
 
-// finishesFirst reports whether the wanted revision is to wait for the run. One that
+// newRevisionWaits reports whether the wanted revision is to wait for the run. One that
 // was already waiting when the run failed is no fix, so it waits for the rollback too.
-func (e *Engine) finishesFirst(run *State, f *fleet) bool {
+func (e *Engine) newRevisionWaits(run *State, f *fleet) bool {
 	urgent := f.wanted == e.policy.ExpediteRevision || f.wanted == run.LastGood.Revision || e.reverts(run, f.wanted)
 	underWay := run.Phase == PhaseProgressing && run.ongoing() || run.Phase == PhaseRollingBack && f.wanted == run.NextRevision
 	return e.policy.OnNewRevision == NewRevisionFinish && underWay && !urgent
@@ -54,7 +54,7 @@ func withFallback(run State, f *fleet) State {
 		return run
 	}
 	run.LastGood.Revision = f.fallback
-	for _, t := range f.alike {
+	for _, t := range f.targets {
 		if t.Revision != run.Revision && !slices.Contains(run.EarlierRevisions, t.Revision) {
 			run.LastGood.Attempt = min(max(run.LastGood.Attempt, t.Attempt), run.Attempt-1)
 		}
@@ -104,7 +104,7 @@ func catchUp(run State, records []record, f *fleet, now moment) (State, []record
 			return
 		}
 		latest := t.Attempt == run.Attempt && t.Revision == run.goal() && (!r.install || t.Attempt != r.attempt)
-		if t.Attempt > known || latest && !r.state.is(failed|wavering) && !run.onItsWay(r) {
+		if t.Attempt > known || latest && !r.state.is(failed|wavering) && !run.onGoal(r) {
 			r.undergo(replaced, now)
 			r.attempt, r.install = t.Attempt, false
 		}
@@ -177,7 +177,7 @@ func mergeAttempts(run *State, records []record) []record {
 		return records
 	}
 	return mapRecords(records, func(r *record) {
-		if run.onItsWay(r) || r.install {
+		if run.onGoal(r) || r.install {
 			r.attempt = run.Attempt
 		} else if r.state.is(inFlight) {
 			r.attempt = run.FirstAttempt - 1

@@ -50,8 +50,8 @@ type Forecast struct {
 	Finish time.Time
 	// Approvals names the stages that need an approval which the policy lacks.
 	Approvals []string
-	// StateLimited is true if [MaxStateBytes] makes some batch smaller than the
-	// policy allows.
+	// StateLimited is true if the limit on the size of a [State] makes some batch
+	// smaller than the policy allows.
 	StateLimited bool
 	// Counts says where the targets end up.
 	Counts Counts
@@ -89,7 +89,7 @@ func (e *Engine) Forecast(scenario Scenario) (Forecast, error) {
 	if !storable(scenario.Running, maxRevisionBytes) {
 		return Forecast{}, validateRevision(field.NewPath("scenario", "running"), scenario.Running)[0]
 	}
-	f, err := e.readFleet("scenario", Snapshot{Revision: scenario.Revision, Targets: scenario.Targets}, new(scratch))
+	f, err := e.readFleet("scenario", Snapshot{Revision: scenario.Revision, Targets: scenario.Targets})
 	if err != nil {
 		return Forecast{}, err
 	}
@@ -99,7 +99,7 @@ func (e *Engine) Forecast(scenario Scenario) (Forecast, error) {
 		before.EarlierGood = remember(scenario.GoodRevisions[:n-1], "", int(e.policy.RevertHistory)-1)
 	}
 	runs := []*pretendFleet{newPretendFleet(e, f, scenario.Revision, scenario.UpdateTime, e.reverts(&before, scenario.Revision))}
-	if scenario.Running != "" && scenario.Running != scenario.Revision && e.finishesFirst(&before, f) {
+	if scenario.Running != "" && scenario.Running != scenario.Revision && e.newRevisionWaits(&before, f) {
 		runs = slices.Insert(runs, 0, newPretendFleet(e, f, scenario.Running, scenario.UpdateTime, false))
 	}
 	for _, p := range runs {
@@ -155,7 +155,7 @@ func (e *Engine) play(p *pretendFleet, forecast Forecast, waits []Wait) (_ Forec
 	// A last look at the whole fleet gives the true counts.
 	snapshot.Targets = make([]Target, len(f.targets))
 	for i := range snapshot.Targets {
-		snapshot.Targets[i] = p.show(int32(i))
+		snapshot.Targets[i] = p.show(i)
 	}
 	if d, err = p.engine.Step(d.State, snapshot); err != nil {
 		return Forecast{}, nil, err
@@ -182,10 +182,10 @@ func waited(waits []Wait, blockers []Blocker, d time.Duration) []Wait {
 	return append(waits, Wait{Reason: b.Reason, Windows: b.Windows, Duration: d})
 }
 
-// atBest returns an engine that has every approval, and is neither paused nor
+// optimistic returns an engine that has every approval, and is neither paused nor
 // aborted. Its percentages are resolved against the whole fleet, so that it decides
 // the same when it is shown only a part.
-func (e *Engine) atBest(f *fleet, revision string, clock settle.Clock) *Engine {
+func (e *Engine) optimistic(f *fleet, revision string, clock settle.Clock) *Engine {
 	best := *e
 	best.clock, best.policy.Paused, best.policy.AbortRevision, best.policy.OnFailure, best.policy.Approvals = clock, false, "", FailureHalt, nil
 	best.maxUpdate, best.maxFailures = quota{value: max(e.maxUpdate.of(f.size), 1)}, quota{value: e.maxFailures.of(f.size)}

@@ -121,7 +121,7 @@ func TestALongForecastIsRefusedBeforeItBegins(t *testing.T) {
 		{"topology: {key: zone, maxPerDomain: 1}", 250_000, 0, true},
 	} {
 		engine, snapshot := newWorld(t, test.policy).engine(), Snapshot{Revision: "v2", Targets: fleet.Targets[:test.targets]}
-		f, err := engine.readFleet("scenario", snapshot, new(scratch))
+		f, err := engine.readFleet("scenario", snapshot)
 		same(t, nil, err)
 		if effort := newPretendFleet(engine, f, "v2", test.updateTime, false).effort(); effort > maxForecastEffort != test.tooLong {
 			t.Errorf("%+v: the effort is %d", test, effort)
@@ -139,7 +139,7 @@ func TestForecastShowsLittleMoreThanABatchThatTheStateLimits(t *testing.T) {
 	engine, scenario := w.engine(), Scenario{Revision: "v2", Targets: w.snapshot.Targets}
 	forecast, err := engine.Forecast(scenario)
 	same(t, nil, err)
-	f, err := engine.readFleet("scenario", w.snapshot, new(scratch))
+	f, err := engine.readFleet("scenario", w.snapshot)
 	same(t, nil, err)
 	batch, shown := len(forecast.Batches[0].Targets), newPretendFleet(engine, f, "v2", 0, false).mostThatFit
 	if !forecast.StateLimited || shown < batch || shown > batch*11/10 {

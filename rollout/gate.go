@@ -1,10 +1,6 @@
 package rollout
 
-import (
-	"slices"
-
-	"github.com/settle/settle/rollout/internal/selectors"
-)
+import "slices"
 
 // turn is the stage whose targets are next in line, or -1.
 type turn struct {
@@ -17,11 +13,13 @@ type turn struct {
 	// waitingSince is when the stage's wait began, if it has.
 	waitingSince second
 	// held says which sets of windows hold their targets back.
-	held map[selectors.Set]bool
+	held map[windowSet]bool
 }
 
 // inLine reports whether the targets in a place are next in line.
-func (t *turn) inLine(p *place) bool { return p.queuedIn(t.stage) && p.install == t.install }
+func (t *turn) inLine(p *place) bool {
+	return p.need == queued && p.stage == t.stage && p.install == t.install
+}
 
 // includes reports whether they are, and their windows let them start.
 func (t *turn) includes(p *place) bool { return t.inLine(p) && !t.held[p.windows] }
@@ -34,7 +32,7 @@ func (e *Engine) frontStage(run *State, view *survey) int {
 		if run.goesBack() {
 			stage = e.unmatched() - stage
 		}
-		if t := &view.byStage[stage]; t.queued+t.onTheirWay > 0 {
+		if t := &view.byStage[stage]; t.queued+t.onGoal > 0 {
 			return stage
 		}
 	}
@@ -67,7 +65,7 @@ func (e *Engine) passGates(run *State, view *survey, stage int, over overrun, no
 	if run.Revert {
 		return t
 	}
-	if stage > 0 && view.absentOnTheirWay > 0 && (!progress.Started || e.lastStarted(run) < stage) {
+	if stage > 0 && view.absentOnGoal > 0 && (!progress.Started || e.lastStarted(run) < stage) {
 		t.open = false // The missing target may be a canary.
 	}
 	if !progress.Started {
@@ -88,9 +86,9 @@ func (e *Engine) passGates(run *State, view *survey, stage int, over overrun, no
 	return t
 }
 
-// outlastsTime reports whether a gate stays closed until the fleet or the policy changes.
+// needsIntervention reports whether a gate stays closed until the fleet or the policy changes.
 // An approval is expected to come.
-func (b Blocker) outlastsTime() bool {
+func (b Blocker) needsIntervention() bool {
 	return b.Reason == ReasonStageUnproven || b.Reason == ReasonBudgetExceeded
 }
 
@@ -99,7 +97,7 @@ func (b Blocker) outlastsTime() bool {
 func (e *Engine) unprovenBefore(run *State, view *survey, stage int) int {
 	unproven := -1
 	for i := stage - 1; i >= 0 && run.Revision != run.LastGood.Revision; i-- {
-		if !e.stages[i].optional && view.byStage[i].of[isFinished] == 0 {
+		if !e.stages[i].optional && view.byStage[i].Finished == 0 {
 			unproven = i
 		}
 		if run.stage(e.stages[i].name).Started {

@@ -64,7 +64,7 @@ func (e *Engine) grow(run *State, f *fleet, view *survey, news news) Grown {
 	grown, size := run.Grown, e.batchSize(run, f)
 	grown.Settled = min(grown.Settled, MaxTargets) + int32(len(news.finished)+len(news.failed))
 	grown.Failed = grown.Failed || len(news.failed) > 0
-	if emptied := e.policy.Pacing != PacingWindow && view.onTheirWay() == 0; grown.Settled == 0 || int(grown.Settled) < size && !emptied {
+	if emptied := e.policy.Pacing != PacingWindow && view.onGoal() == 0; grown.Settled == 0 || int(grown.Settled) < size && !emptied {
 		return grown
 	}
 	if !grown.Failed {

@@ -1,13 +1,11 @@
 package rollout
 
 import (
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/settle/settle/internal/text"
-	"github.com/settle/settle/rollout/internal/order"
 )
 
 // State.History keeps this many runs, each with this many bytes of its cause.
@@ -97,14 +95,14 @@ func stopCause(run *State) string {
 }
 
 func toleratedFailures(records []record) string {
-	var failures order.Sample
+	var names []string
 	for i := range records {
 		if records[i].state.is(degraded | timedOut) {
-			failures.Add(records[i].name)
+			names = append(names, records[i].name)
 		}
 	}
-	if failures.Count == 0 {
+	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s failed or timed out (%s), within the budgets", text.Count(failures.Count, "target"), text.List(failures.Names, failures.Count))
+	return describeFailures(names) + ", within the budgets"
 }

@@ -25,7 +25,7 @@ func (s *State) revisionFor(install bool) string {
 }
 
 // needsInstall reports whether a target that is neither in flight nor failed waits for an install.
-func (e *Engine) needsInstall(run *State, t *Target, stage uint8) bool {
+func (e *Engine) needsInstall(run *State, t *Target, stage int) bool {
 	return t.Revision == "" && e.installs(run) && !e.skips(stage)
 }
 
@@ -44,7 +44,7 @@ func (e *Engine) installTurn(run *State, view *survey, now moment) turn {
 			turn := turn{stage: stage, open: true, install: true}
 			turn.held = e.heldByWindows(run, view, turn, now)
 			return turn
-		} else if t.onTheirWay > 0 {
+		} else if t.onGoal > 0 {
 			break
 		}
 	}

@@ -19,7 +19,7 @@ func (e *Engine) judge(run *State, records []record, f *fleet, now moment) (judg
 		case t == nil && f.fresh:
 			r.undergo(left, now)
 		case r.state.is(inFlight):
-			wanted := run.onItsWay(r) || e.installing(run, r, t)
+			wanted := run.onGoal(r) || e.installing(run, r, t)
 			if *r = e.judgeFlight(run, *r, f, now); r.state == finished && wanted {
 				finishers = append(finishers, *r)
 			}
@@ -52,7 +52,7 @@ func (e *Engine) judgeWavering(r *record, t *Target, now moment) status {
 func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record {
 	t := f.targetOf(&r)
 	installing := e.installing(run, &r, t)
-	leftOver := !run.onItsWay(&r) && !installing
+	leftOver := !run.onGoal(&r) && !installing
 	happens := func(event targetEvent) { r.undergo(event, now) }
 	if t != nil && t.replaces(r.uid) {
 		happens(replaced)
@@ -61,11 +61,11 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 	if t != nil && t.Attempt < r.attempt && leftOver && f.fresh {
 		// Its apply was never made, and now never will be. It may have been in flight on
 		// what it has, or have failed on it, so it is judged on that once more.
-		if r.attempt, r.install = t.Attempt, false; t.Attempt >= max(run.FirstAttempt-maxFlightAttempts, 1) {
-			happens(replaced)
-		} else {
+		if r.attempt, r.install = t.Attempt, false; t.Attempt < max(run.FirstAttempt-maxFlightAttempts, 1) {
 			happens(overtaken)
+			return r
 		}
+		happens(replaced)
 	}
 	applied := t != nil && t.Attempt >= r.attempt && (t.Revision == run.revisionFor(installing) || leftOver)
 	halted := run.Phase == PhaseHalted && !installing
@@ -79,7 +79,7 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 		var verdict targetEvent
 		verdict, r.degradedSince = e.withGrace(t.verdict(), r.degradedSince, now)
 		happens(verdict)
-	case halted && f.fresh && e.needsInstall(run, t, f.stageOf(r.target)):
+	case halted && f.fresh && e.needsInstall(run, t, f.stageOf[r.target]):
 		happens(overtaken) // The halt would hold its first apply back for good.
 	case !leftOver && (e.policy.Paused || !f.mayApply || halted || t.Paused):
 		happens(applyHeld)
@@ -107,7 +107,7 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 	if r.state.is(failed) && leftOver || r.state == timedOut && applied && t.asksForTurn(run) && t.Attempt < run.Attempt {
 		happens(overtaken)
 	} else if r.state.is(failed) {
-		r.stage, r.failedNow = f.stageOf(r.target), true
+		r.stage, r.failedNow = f.stageOf[r.target], true
 		if !applied || t.Attempt != run.Attempt {
 			r.attempt = 0
 		}
@@ -157,7 +157,7 @@ func (e *Engine) soak(run *State, r *record, f *fleet) time.Duration {
 	if e.expedites(run) && !r.install {
 		return 0
 	}
-	return e.stages[f.stageOf(r.target)].soak
+	return e.stages[f.stageOf[r.target]].soak
 }
 
 // unseenEnd returns when a target's soak ends, if its report is from before then.
@@ -188,24 +188,21 @@ func (e *Engine) soakEnds(run *State, records []record, f *fleet, now moment) (e
 // repeatsApply reports whether a step asks again for the apply that started a
 // target. One of a revision that is no longer wanted is not made again.
 func (e *Engine) repeatsApply(run *State, r *record, f *fleet, now moment) bool {
-	return r.state.is(starting|unapplied) && (run.onItsWay(r) || e.installing(run, r, f.targetOf(r))) && !now.passed(r.since, e.deadline)
+	return r.state.is(starting|unapplied) && (run.onGoal(r) || e.installing(run, r, f.targetOf(r))) && !now.passed(r.since, e.deadline)
 }
 
 // applies lists the applies of earlier decisions that the snapshot does not show, and
 // then those of the targets that start.
-func (e *Engine) applies(run *State, f *fleet, view *survey, starts []int32, now moment) []Apply {
+func (e *Engine) applies(run *State, f *fleet, view *survey, starts []int, now moment) []Apply {
 	repeats := view.targets(func(p *place) bool { return p.record != nil && e.repeatsApply(run, p.record, f, now) })
-	if len(repeats)+len(starts) == 0 {
-		return nil
-	}
-	applies := make([]Apply, 0, len(repeats)+len(starts))
-	add := func(i, attempt int32, repeat bool) {
+	var applies []Apply
+	add := func(i int, attempt int32, repeat bool) {
 		applies = append(applies, Apply{
-			Target: f.targets[i].Name, Revision: run.revisionFor(view.at(i).install), Attempt: attempt, Stage: e.stages[f.stageOf(i)].name, Repeat: repeat,
+			Target: f.targets[i].Name, Revision: run.revisionFor(view.places[i].install), Attempt: attempt, Stage: e.stages[f.stageOf[i]].name, Repeat: repeat,
 		})
 	}
-	for _, i := range f.first(repeats, len(repeats)) {
-		add(i, view.at(i).record.attempt, true)
+	for _, i := range f.sorted(repeats) {
+		add(i, view.places[i].record.attempt, true)
 	}
 	for _, i := range starts {
 		add(i, run.Attempt, false)
@@ -213,19 +210,19 @@ func (e *Engine) applies(run *State, f *fleet, view *survey, starts []int32, now
 	return applies
 }
 
-// lapsed returns new records for the targets that should have finished and are not
+// newRegressions returns new records for the targets that should have finished and are not
 // healthy: at once if they are Degraded, and after a deadline if they give no verdict.
-func (e *Engine) lapsed(run *State, records []record, f *fleet, view *survey, now moment) (lapsed []record) {
+func (e *Engine) newRegressions(run *State, records []record, f *fleet, view *survey, now moment) (lapsed []record) {
 	expired := f.mayApply && now.passed(secondOf(run.UnconfirmedSince), e.deadline)
 	targets := view.targets(func(p *place) bool {
 		return p.record == nil && (p.state == regressed && !p.excused || p.state == unconfirmed && expired)
 	})
 	room := roomOf(records)
-	for _, i := range f.first(targets, len(targets)) {
-		t, state := &f.targets[i], view.at(i).state
+	for _, i := range f.sorted(targets) {
+		t, state := &f.targets[i], view.places[i].state
 		r := record{name: t.Name, target: i, failedNow: true, status: status{state: state}.after(timeUp, now)}
 		if t.Attempt == run.Attempt && t.Revision == run.goal() {
-			r.uid, r.attempt, r.stage = t.uidHash(), t.Attempt, f.stageOf(i)
+			r.uid, r.attempt, r.stage = t.uidHash(), t.Attempt, f.stageOf[i]
 			// What ails a fleet that had come to rest is not the doing of the targets that
 			// join it, and must not keep the revision from them.
 			r.alreadyBroken = !run.ongoing() && (run.Phase == PhaseCompleted || state == unconfirmed)

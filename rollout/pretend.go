@@ -6,7 +6,6 @@ import (
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/health"
-	"github.com/settle/settle/rollout/internal/selectors"
 )
 
 // pretendFleet plays the targets of a forecast. To keep a small cap on a large fleet
@@ -24,14 +23,14 @@ type pretendFleet struct {
 	laneOf map[laneKey]*lane
 	// finished has a target of each stage that has finished, or -1, and begun one that
 	// has the revision for each domain of a stage.
-	finished []int32
-	begun    map[stageDomain]int32
+	finished []int
+	begun    map[stageDomain]int
 	// deferred has one target that is passed over, if any is. It keeps the run from passing.
-	deferred []int32
+	deferred []int
 	// listed has the targets that the state lists, and healthyAt when each target that
 	// was started turns healthy.
-	listed    []int32
-	healthyAt map[int32]time.Time
+	listed    []int
+	healthyAt map[int]time.Time
 	// mostThatFit bounds how many of the queued targets one state can name.
 	mostThatFit int
 }
@@ -40,32 +39,31 @@ type pretendFleet struct {
 // from its head.
 type lane struct {
 	laneKey
-	targets []int32
+	targets []int
 }
 
 type laneKey struct {
 	stageDomain
-	windows selectors.Set
+	windows windowSet
 }
 
 type stageDomain struct {
-	stage  uint8
-	domain int32
+	stage, domain int
 }
 
 func newPretendFleet(e *Engine, f *fleet, revision string, updateTime time.Duration, revert bool) *pretendFleet {
 	p := &pretendFleet{
-		fleet: f, revision: revision, revert: revert, updateTime: updateTime, healthyAt: map[int32]time.Time{}, begun: map[stageDomain]int32{},
-		lanes: make([][]*lane, len(e.stages)), laneOf: map[laneKey]*lane{}, finished: slices.Repeat([]int32{-1}, len(e.stages)),
+		fleet: f, revision: revision, revert: revert, updateTime: updateTime, healthyAt: map[int]time.Time{}, begun: map[stageDomain]int{},
+		lanes: make([][]*lane, len(e.stages)), laneOf: map[laneKey]*lane{}, finished: slices.Repeat([]int{-1}, len(e.stages)),
 	}
-	p.engine = e.atBest(f, revision, settle.ClockFunc(func() time.Time { return p.now }))
-	for i := range int32(len(f.targets)) {
+	p.engine = e.optimistic(f, revision, settle.ClockFunc(func() time.Time { return p.now }))
+	for i := range f.targets {
 		t, key := &f.targets[i], p.keyOf(i)
 		switch need := e.needOf(&State{}, t, key.stage); {
 		case t.Revision == revision:
 			p.finished[key.stage], p.begun[key.stageDomain] = i, i
 		case need == deferred && p.deferred == nil:
-			p.deferred = []int32{i}
+			p.deferred = []int{i}
 		case need == queued:
 			l := p.laneOf[key]
 			if l == nil {
@@ -79,23 +77,18 @@ func newPretendFleet(e *Engine, f *fleet, revision string, updateTime time.Durat
 	return p
 }
 
-func (p *pretendFleet) keyOf(target int32) laneKey {
-	group := &p.alike[p.groupOf[target]]
-	key := laneKey{stageDomain{stage: group.stage}, group.windows}
-	if p.domainOf != nil {
-		key.domain = p.domainOf[target]
-	}
-	return key
+func (p *pretendFleet) keyOf(target int) laneKey {
+	return laneKey{stageDomain{p.stageOf[target], p.domainOf[target]}, p.windowsOf[target]}
 }
 
 // sortLanes puts each lane in order, and the lanes of a stage in that of their heads.
 func (p *pretendFleet) sortLanes() {
 	for _, lanes := range p.lanes {
-		heads := make([]int32, len(lanes))
+		heads := make([]int, len(lanes))
 		for i, l := range lanes {
-			heads[i] = p.first(l.targets, len(l.targets))[0]
+			heads[i] = p.sorted(l.targets)[0]
 		}
-		for i, head := range p.first(heads, len(heads)) {
+		for i, head := range p.sorted(heads) {
 			lanes[i] = p.laneOf[p.keyOf(head)]
 		}
 	}
@@ -167,11 +160,11 @@ func (p *pretendFleet) relevant(targets []Target) []Target {
 
 // heads appends the targets of a stage that could start next, and one more of each
 // lane, which shows the engine that work is left.
-func (p *pretendFleet) heads(shown []int32, stage int) []int32 {
+func (p *pretendFleet) heads(shown []int, stage int) []int {
 	_, starts := p.limits(stage)
 	domains, perDomain := p.engine.policy.Topology.limits()
 	// Only the first few domains that have the same windows can be the next to begin.
-	couldBegin, met := map[stageDomain]bool{}, map[selectors.Set]int{}
+	couldBegin, met := map[stageDomain]bool{}, map[windowSet]int{}
 	for _, l := range p.lanes[stage] {
 		if target, begun := p.begun[l.stageDomain]; begun {
 			shown, couldBegin[l.stageDomain] = append(shown, target), true
@@ -188,7 +181,7 @@ func (p *pretendFleet) heads(shown []int32, stage int) []int32 {
 }
 
 // show returns a target as it is now. A first run has attempt 1.
-func (p *pretendFleet) show(target int32) Target {
+func (p *pretendFleet) show(target int) Target {
 	t := p.targets[target]
 	healthyAt, isStarted := p.healthyAt[target]
 	if !isStarted && t.Revision != p.revision {
@@ -205,12 +198,12 @@ func (p *pretendFleet) show(target int32) Target {
 // carryOut starts the targets that a decision applies, retires those that it has
 // finished, and returns when the next thing happens.
 func (p *pretendFleet) carryOut(d *Decision) settle.Next {
-	retired := map[int32]bool{}
+	retired := map[int]bool{}
 	for _, event := range d.Events {
 		for _, name := range event.Targets {
-			switch i := int32(p.byName.Find(name)); event.Type {
+			switch i := p.byName[name]; event.Type {
 			case EventFinished:
-				retired[i], p.finished[p.stageOf(i)] = true, i
+				retired[i], p.finished[p.stageOf[i]] = true, i
 			case EventStarted:
 				l := p.laneOf[p.keyOf(i)]
 				l.targets, p.begun[l.stageDomain] = l.targets[1:], i
@@ -218,7 +211,7 @@ func (p *pretendFleet) carryOut(d *Decision) settle.Next {
 			}
 		}
 	}
-	p.listed = slices.DeleteFunc(p.listed, func(i int32) bool { return retired[i] })
+	p.listed = slices.DeleteFunc(p.listed, func(i int) bool { return retired[i] })
 
 	switch {
 	case len(d.Apply) > 0 && p.updateTime == 0:
@@ -237,5 +230,5 @@ func (p *pretendFleet) carryOut(d *Decision) settle.Next {
 
 // timeWillHelp reports whether waiting can start a target of a run that has none in flight.
 func timeWillHelp(blockers []Blocker) bool {
-	return !slices.ContainsFunc(blockers, Blocker.outlastsTime) && slices.ContainsFunc(blockers, func(b Blocker) bool { return !b.Until.IsZero() })
+	return !slices.ContainsFunc(blockers, Blocker.needsIntervention) && slices.ContainsFunc(blockers, func(b Blocker) bool { return !b.Until.IsZero() })
 }

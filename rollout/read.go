@@ -15,8 +15,8 @@ import (
 // wavering as one that has regressed, with a time.
 var (
 	flightPhases = map[targetState]FlightPhase{
-		starting: FlightUpdating, unapplied: FlightUnapplied, held: FlightHeld,
-		soaking: FlightSoaking, relapsed: FlightRelapsed, absent: FlightAbsent,
+		starting: flightUpdating, unapplied: flightUnapplied, held: flightHeld,
+		soaking: flightSoaking, relapsed: flightRelapsed, absent: flightAbsent,
 	}
 	causes = map[targetState]Cause{degraded: CauseDegraded, timedOut: CauseTimedOut, regressed: CauseRegressed, requeued: CauseEarlierAttempt}
 )
@@ -39,7 +39,7 @@ func damaged(path *field.Path, value any, problem string) error {
 // readRun returns a state without its lists of targets. It refuses one that no step
 // can have written.
 func readRun(s *State, owner types.UID) (State, error) {
-	header, err := input.Claim(s.Header, owner, formatWithPacing)
+	header, err := input.Claim(s.Header, owner, formatVersion)
 	if err != nil {
 		return State{}, err
 	}
@@ -97,17 +97,28 @@ func (s *State) contradiction() (name string, value any, problem string) {
 		return "earlierGood", len(s.EarlierGood), "has too many revisions, or an empty one"
 	case s.Grown.Size < 0 || s.Grown.Settled < 0:
 		return "grown", s.Grown, "must not be negative"
-	case s.Version > s.format():
-		return "version", s.Version, "is that of a state with revert or failures[].degradedSince, and both are missing"
 	case good.Touched < 0:
 		return "lastGood.touched", good.Touched, "must not be negative"
 	}
 	return "", nil, ""
 }
 
+// lostFields reports whether the state was stored by a CRD that drops fields which the policy needs.
+// Without revert, a revert that fails would roll back to the revision that its owner has just left.
+// Without degradedSince, a blip would count as a failure. A CRD that lacks those lacks fleetSize
+// too, which is never 0 while the fleet has a target in flight.
+func (e *Engine) lostFields(s *State) bool {
+	needed := e.policy.RevertHistory > 0 || e.grace > 0
+	hasTargets := slices.ContainsFunc(s.Flights, func(f Flight) bool { return f.Phase != flightAbsent })
+	return needed && s.Version > 1 && hasTargets && s.FleetSize == 0
+}
+
 // readRecords returns the targets that a state lists. It refuses lists that no step
 // can have written.
 func (e *Engine) readRecords(state *State, f *fleet) ([]record, error) {
+	if e.lostFields(state) {
+		return nil, damaged(field.NewPath("state", "fleetSize"), 0, "is missing, so revert and failures[].degradedSince may have been dropped too")
+	}
 	var records []record
 	seen := map[string]bool{}
 	read := func(names, uids []string, s status) (problem string) {
@@ -123,9 +134,8 @@ func (e *Engine) readRecords(state *State, f *fleet) ([]record, error) {
 		case len(uids) != 0 && len(uids) != len(names):
 			return "must have no uids, or one for each target"
 		}
-		records = slices.Grow(records, len(names))
 		for i, name := range names {
-			r := record{name: name, target: int32(f.byName.Find(name)), status: s}
+			r := record{name: name, target: f.find(name), status: s}
 			if seen[name] {
 				return "lists " + shown(name) + ", which is listed twice"
 			}
@@ -146,9 +156,9 @@ func (e *Engine) readRecords(state *State, f *fleet) ([]record, error) {
 	for i, g := range state.Failures {
 		s := status{state: stateNamed(causes, g.Cause), alreadyBroken: g.AlreadyBroken}
 		if s.state.is(failed) {
-			s.attempt, s.since, s.stage, s.install = g.Attempt, secondOf(g.Since), uint8(e.unmatched()), g.Install
+			s.attempt, s.since, s.stage, s.install = g.Attempt, secondOf(g.Since), e.unmatched(), g.Install
 			if stage := e.stageNamed(g.Stage); stage >= 0 { // The policy may have dropped it.
-				s.stage = uint8(stage)
+				s.stage = stage
 			}
 		}
 		if s.state == regressed && secondOf(g.DegradedSince) != 0 {

@@ -35,7 +35,6 @@ func TestAStateThatNoStepWritesIsRefused(t *testing.T) {
 		`state.lastGood.revision: Invalid value: ""`:     func(s *State) { s.LastGood = LastGood{Attempt: 1} },
 		`state.lastGood.revision: Invalid value: "v1"`:   func(s *State) { s.LastGood.Attempt = s.Attempt },
 		"state.lastGood.touched":                         func(s *State) { s.LastGood.Touched = -1 },
-		"state.version":                                  func(s *State) { s.Version = 2 },
 		"state.stop.reason":                              func(s *State) { s.Phase = PhaseHalted },
 		"does not fit a run that has stopped":            func(s *State) { s.Stop.Reason = ReasonAborted },
 		"does not fit a run that has targets in":         func(s *State) { s.Phase = PhaseCompleted },
@@ -47,7 +46,7 @@ func TestAStateThatNoStepWritesIsRefused(t *testing.T) {
 		`"Soaking": has an attempt`:                      func(s *State) { s.Flights[0].Attempt = 0 },
 		`"Degraded": has an attempt`:                     func(s *State) { s.Failures[0].Attempt = 9 },
 		`"Soaking": has times`:                           func(s *State) { s.Flights[0].HealthySince = nil },
-		`"Held": has times`:                              func(s *State) { s.Flights[0].Phase, s.Flights[0].HealthySince = FlightHeld, nil },
+		`"Held": has times`:                              func(s *State) { s.Flights[0].Phase, s.Flights[0].HealthySince = flightHeld, nil },
 		`"Soaking": must name its targets`:               func(s *State) { s.Flights[0].Targets = nil },
 		`"Degraded": must name its targets`:              func(s *State) { s.Failures[0].Targets = []string{"b", "a"} },
 		"or one for each target":                         func(s *State) { s.Flights[0].UIDs = []string{"0123abcd"} },
@@ -63,27 +62,18 @@ func TestAStateThatNoStepWritesIsRefused(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatTheFirstReleaseWouldMisreadHasANewFormat(t *testing.T) {
-	w := newWorld(t, "revertHistory: 2, degradedGrace: 2m, maxUpdate: 1", "a", "b")
-	format := func(want int32) {
-		t.Helper()
+func TestACRDThatDropsWhatThePolicyNeedsIsNoticed(t *testing.T) {
+	for policy, refused := range map[string]bool{"revertHistory: 2": true, "degradedGrace: 2m": true, "soak: 2m": false} {
+		w := newWorld(t, policy, "a")
 		w.step()
-		same(t, want, w.state.Version)
-	}
-	format(1)
-	w.report(health.Healthy, "a")
-	format(1)
-	w.report(health.Degraded, "a")
-	format(2)
-	w.report(health.Healthy, "a", "b")
-	format(1)
+		same(t, 3, w.state.Version)
+		w.state.FleetSize = 0
+		_, err := w.engine().Step(w.state, w.snapshot)
+		same(t, refused, err != nil && strings.Contains(err.Error(), "state.fleetSize"))
 
-	w.snapshot.Revision = "v1"
-	format(2)
-	w.report(health.Healthy, "a")
-	format(2)
-	w.report(health.Healthy, "b")
-	format(1)
+		w.state.Version = 1 // The first release never had the field.
+		w.step()
+	}
 }
 
 func TestTheHighestAttemptIsUsedAndNeverPassed(t *testing.T) {

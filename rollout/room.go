@@ -2,14 +2,15 @@ package rollout
 
 import "slices"
 
-// The state stays under MaxStateBytes because all of it but the names of targets
+// The state stays under maxStateBytes because all of it but the names of targets
 // is bounded, and a name is added only while there is room.
 const (
+	maxStateBytes = 1 << 20
 	// maxGroups groups take less than 104 KiB, without their names.
 	maxGroups = 576
 	// nameRoom leaves space for those, for the other fields with every byte escaped
 	// (104 KiB), and for spareRoom.
-	nameRoom = MaxStateBytes - 224<<10
+	nameRoom = maxStateBytes - 224<<10
 	// spareRoom lets a fix start when requeued targets have filled nameRoom.
 	spareRoom = 16 << 10
 )
@@ -38,12 +39,6 @@ func (r *room) add(record *record, sign int) {
 
 func (r room) full() bool {
 	return r.used > nameRoom && (r.used-r.requeued > spareRoom || r.used > nameRoom+spareRoom)
-}
-
-// mayFill reports whether so many more targets could fill it, whatever their names.
-func (r room) mayFill(targets int) bool {
-	const largest = maxNameBytes*len(`\u0000`) + uidHashLength + 2*len(`"",`)
-	return int64(r.used)+int64(targets)*int64(largest) > nameRoom
 }
 
 // admits makes room for a target to start, if it can. Its old record may be nil.
@@ -77,20 +72,12 @@ func sizeOf(name string, hasUID bool) int {
 		size += uidHashLength + len(`"",`)
 	}
 	for _, c := range []byte(name) {
-		size += int(escapeSize[c])
+		switch {
+		case c >= 0x80:
+			size++ // JSON writes some characters of three bytes in six.
+		case c < ' ', c == '"', c == '\\', c == '<', c == '>', c == '&':
+			size += len(`\u0000`) - 1
+		}
 	}
 	return size
 }
-
-// escapeSize is the most that JSON adds to each byte of a name.
-var escapeSize = func() (sizes [256]uint8) {
-	for c := range sizes {
-		switch {
-		case c >= 0x80:
-			sizes[c] = 1
-		case c < ' ', c == '"', c == '\\', c == '<', c == '>', c == '&':
-			sizes[c] = uint8(len(`\u0000`) - 1)
-		}
-	}
-	return sizes
-}()

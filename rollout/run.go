@@ -63,9 +63,9 @@ func (s *State) goal() string {
 // ongoing reports whether the fleet has yet to come to rest on this attempt.
 func (s *State) ongoing() bool { return s.Attempt > s.LastGood.Attempt }
 
-// onItsWay reports whether a target is in flight toward the goal. Other flights are
+// onGoal reports whether a target is in flight toward the goal. Other flights are
 // installs, or left over from an earlier revision: they keep their slots, but use no budget.
-func (s *State) onItsWay(r *record) bool {
+func (s *State) onGoal(r *record) bool {
 	return r.state.is(inFlight) && r.attempt >= s.FirstAttempt && !r.install
 }
 
@@ -80,17 +80,17 @@ func (s *State) goesBack() bool { return s.rollingBack() || s.Revert }
 // note returns the run with what it must remember of the news.
 func (e *Engine) note(run State, f *fleet, view *survey, n news) State {
 	hidden := int(run.FleetSize) - len(f.targets)
-	run.MostlyPassed = run.ongoing() && run.Stop == Stop{} && view.idle() && 2*int(view.total.of[isFinished]) > f.size+hidden
+	run.MostlyPassed = run.ongoing() && run.Stop == Stop{} && view.idle() && 2*int(view.total.Finished) > f.size+hidden
 	run.Grown = e.grow(&run, f, view, n)
 	return run
 }
 
 // conclude returns what the targets mean for the run, if anything.
 func (e *Engine) conclude(run *State, f *fleet, view *survey, over overrun, now moment) (event runEvent, happened bool) {
-	passes := view.settled() && run.ongoing() && view.total.of[isFinished] > 0
+	passes := view.settled() && run.ongoing() && view.total.Finished > 0
 	if run.rollingBack() {
 		// A rollback finds its targets by their attempt, so it must have seen them all.
-		passes = passes && view.showsEveryStart && view.total.failed() == 0
+		passes = passes && view.upToDate && view.total.failures() == 0
 	} else {
 		passes = passes && run.ShrunkSince == nil && run.Phase != PhaseHalted
 	}
@@ -109,13 +109,13 @@ func (e *Engine) conclude(run *State, f *fleet, view *survey, over overrun, now 
 	case e.mayRollBack(run, over) && changes(turnedBack) && run.canRollBack() && (f.wanted == run.Revision || f.wanted == run.NextRevision):
 		return turnedBack, true
 	}
-	return newRevision, f.wanted != run.Revision && (!e.finishesFirst(run, f) || !e.goesOn(run, view, over, now))
+	return newRevision, f.wanted != run.Revision && (!e.newRevisionWaits(run, f) || !e.canAdvance(run, view, over, now))
 }
 
-// goesOn reports whether a run has begun, and can get further by itself.
-func (e *Engine) goesOn(run *State, view *survey, over overrun, now moment) bool {
-	begun := view.onTheirWay()+int(view.total.of[isFinished]+view.total.failed()) > 0
-	return (begun || run.rollingBack()) && !view.idle() && !slices.ContainsFunc(e.nextTurn(run, view, over, now).gates, Blocker.outlastsTime)
+// canAdvance reports whether a run has begun, and can get further by itself.
+func (e *Engine) canAdvance(run *State, view *survey, over overrun, now moment) bool {
+	begun := view.onGoal()+int(view.total.Finished+view.total.failures()) > 0
+	return (begun || run.rollingBack()) && !view.idle() && !slices.ContainsFunc(e.nextTurn(run, view, over, now).gates, Blocker.needsIntervention)
 }
 
 // mayRollBack reports whether the policy rolls a halted run back.
@@ -179,21 +179,21 @@ func remember(revisions []string, revision string, few int) []string {
 	return revisions[max(len(revisions)-few, 0):]
 }
 
-// rest returns the run as the step leaves it, without what it has no more use for.
-func (e *Engine) rest(run State, records []record, f *fleet, view *survey, now moment) State {
+// tidy returns the run as the step leaves it, without what it has no more use for.
+func (e *Engine) tidy(run State, records []record, f *fleet, view *survey, now moment) State {
 	if run.NextRevision = ""; f.wanted != run.Revision {
 		run.NextRevision = f.wanted
 	}
-	if view.settled() && view.total.failed() == 0 && !run.ongoing() && f.size > 0 && run.ShrunkSince == nil {
+	if view.settled() && view.total.failures() == 0 && !run.ongoing() && f.size > 0 && run.ShrunkSince == nil {
 		run.EarlierRevisions = nil
 	}
 	// A target that timed out, and could not be stored, must time out again at the next step.
 	unstored := slices.ContainsFunc(records, func(r record) bool { return r.unstored && f.targetOf(&r).looksInFlight() })
-	run.UnconfirmedSince = now.while(f.mayApply && (view.total.unconfirmed() > 0 || unstored), secondOf(run.UnconfirmedSince)).stored()
+	run.UnconfirmedSince = now.while(f.mayApply && (view.total.Unconfirmed > 0 || unstored), secondOf(run.UnconfirmedSince)).stored()
 	if e.spacing == 0 {
 		run.LastStartedAt = nil
 	}
-	if e.spacing == 0 || e.policy.Pacing == PacingWindow || view.onTheirWay() == 0 {
+	if e.spacing == 0 || e.policy.Pacing == PacingWindow || view.onGoal() == 0 {
 		run.BatchStarted = 0
 	}
 	if dropped := func(s StageState) bool { return e.stageNamed(s.Name) < 0 }; slices.ContainsFunc(run.Stages, dropped) {

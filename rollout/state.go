@@ -8,19 +8,12 @@ import (
 	"github.com/settle/settle"
 )
 
-// A state has formatWithPacing only while it holds something that a reader of
-// formatPlain would drop to its harm. See State.format.
-const (
-	formatPlain      = 1
-	formatWithPacing = 2
-)
-
-// MaxStateBytes bounds the JSON of a [State]. Where a state would pass it, the
-// engine starts fewer targets and reports [ReasonStateFull].
-const MaxStateBytes = 1 << 20
+// formatVersion is the format that a step writes. It reads the earlier ones as they are.
+const formatVersion = 3
 
 // State is what a rollout must remember. It names only the targets that are in
 // flight or have failed. The zero value means that nothing has started.
+// Its JSON stays under 1 MiB; see [ReasonStateFull].
 //
 // +kubebuilder:object:generate=true
 type State struct {
@@ -287,21 +280,21 @@ type Flight struct {
 type FlightPhase string
 
 const (
-	// FlightUpdating means that it has started and is not yet healthy.
-	FlightUpdating FlightPhase = "Updating"
-	// FlightUnapplied means that its apply is overdue. The deadline starts afresh
+	// flightUpdating means that it has started and is not yet healthy.
+	flightUpdating FlightPhase = "Updating"
+	// flightUnapplied means that its apply is overdue. The deadline starts afresh
 	// when the apply shows.
-	FlightUnapplied FlightPhase = "Unapplied"
-	// FlightHeld means that a pause or a halt holds its apply back. No deadline
+	flightUnapplied FlightPhase = "Unapplied"
+	// flightHeld means that a pause or a halt holds its apply back. No deadline
 	// runs.
-	FlightHeld FlightPhase = "Held"
-	// FlightSoaking means that it is healthy, and must stay so.
-	FlightSoaking FlightPhase = "Soaking"
-	// FlightRelapsed means that its soak was interrupted. Its deadline is longer
+	flightHeld FlightPhase = "Held"
+	// flightSoaking means that it is healthy, and must stay so.
+	flightSoaking FlightPhase = "Soaking"
+	// flightRelapsed means that its soak was interrupted. Its deadline is longer
 	// by the soak time.
-	FlightRelapsed FlightPhase = "Relapsed"
-	// FlightAbsent means that it is missing from a snapshot that may be stale.
-	FlightAbsent FlightPhase = "Absent"
+	flightRelapsed FlightPhase = "Relapsed"
+	// flightAbsent means that it is missing from a snapshot that may be stale.
+	flightAbsent FlightPhase = "Absent"
 )
 
 // Failure is a group of targets that failed in the same way.

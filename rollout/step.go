@@ -1,9 +1,9 @@
 package rollout
 
 import (
-	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
@@ -18,9 +18,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (d Decision, err error) {
 	if err != nil {
 		return Decision{State: state}, err
 	}
-	scratch := borrowScratch()
-	defer scratch.giveBack()
-	fleet, err := e.readFleet("snapshot", snapshot, scratch)
+	fleet, err := e.readFleet("snapshot", snapshot)
 	if err != nil {
 		return Decision{State: state}, err
 	}
@@ -42,7 +40,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (d Decision, err error) {
 		var finishers []record
 		records, finishers = e.judge(&run, records, fleet, now)
 		view = e.survey(&run, records, fleet)
-		if lapsed := e.lapsed(&run, records, fleet, &view, now); len(lapsed) > 0 {
+		if lapsed := e.newRegressions(&run, records, fleet, &view, now); len(lapsed) > 0 {
 			records = append(records, lapsed...)
 			view = e.survey(&run, records, fleet)
 		}
@@ -76,11 +74,10 @@ func (e *Engine) Step(state State, snapshot Snapshot) (d Decision, err error) {
 	}
 
 	// 5. Write the state, and explain it.
-	run, records = e.rest(run, records, fleet, &view, now), coarsen(records)
-	d.State, d.Keep = e.writeState(run, records, scratch), keep(&run, fleet)
+	run, records = e.tidy(run, records, fleet, &view, now), coarsen(records)
+	d.State, d.Keep = e.writeState(run, records), keep(&run, fleet)
 	d.Changed, d.SoakEnds = !sameState(&state, &d.State), e.soakEnds(&run, records, fleet, now)
-	total := view.total.status("", &view.installs)
-	d.Counts, d.Total, d.Stages, d.Summary = total.Counts, total.Total, e.stageStatuses(fleet, &view), e.summary(&run, &view)
+	e.report(&d, &run, fleet, &view)
 	held, windowsChange := e.windowBlockers(&run, fleet, &view, turn, now)
 	d.Blockers = e.blockers(&run, records, fleet, &view, turn, held, now)
 	d.Progress = e.progress(&run, fleet, &view, d.Blockers, over)
@@ -91,16 +88,13 @@ func (e *Engine) Step(state State, snapshot Snapshot) (d Decision, err error) {
 // keep lists the revisions in use. The snapshot alone would not do: it may not
 // yet show a target that has one of the earlier revisions.
 func keep(run *State, f *fleet) []string {
-	keep := make([]string, 0, 3+len(run.EarlierRevisions)+len(run.EarlierGood))
-	keep = append(keep, f.wanted, run.Revision, run.LastGood.Revision)
-	keep = append(append(keep, run.EarlierRevisions...), run.EarlierGood...)
-	for _, group := range f.alike {
-		if group.Revision != run.Revision && group.Revision != run.LastGood.Revision {
-			keep = append(keep, group.Revision)
+	keep := sets.New(f.wanted, run.Revision, run.LastGood.Revision).Insert(run.EarlierRevisions...).Insert(run.EarlierGood...)
+	for i := range f.targets {
+		if revision := f.targets[i].Revision; !keep.Has(revision) {
+			keep.Insert(revision)
 		}
 	}
-	slices.Sort(keep)
-	return slices.DeleteFunc(slices.Compact(keep), func(revision string) bool { return revision == "" })
+	return sets.List(keep.Delete(""))
 }
 
 // nextWake returns the first instant at which the same facts give another answer.
@@ -123,9 +117,6 @@ func (e *Engine) nextWake(run *State, records []record, f *fleet, blockers []Blo
 	wakeAfter(secondOf(run.ShrunkSince), e.deadline)
 	for i := range records {
 		r := &records[i]
-		if i > 0 && r.status == records[i-1].status && !r.state.is(soaking|relapsed) && !r.install {
-			continue // It has the same timer as the one before.
-		}
 		wakeAfter(e.timer(run, r, f))
 		wakeAfter(r.degradedSince, e.grace)
 		if end := e.unseenEnd(run, r, f); !end.IsZero() && !now.time.Before(end) {

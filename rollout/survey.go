@@ -4,133 +4,101 @@ import "slices"
 
 // tally counts the targets of a stage, or of the fleet.
 type tally struct {
-	of [categories]int32
-	// queued may be started, slots hold one, and onTheirWay hold one for the goal.
-	queued, slots, onTheirWay int
+	Counts
+	// queued may be started, slots hold one, and onGoal hold one for the goal.
+	queued, slots, onGoal int
 }
 
-// add counts the targets in a place.
-func (t *tally) add(p *place, c category) {
-	t.of[c] += int32(p.count)
+func (t *tally) add(p *place) {
+	t.count(p)
 	if p.need == queued {
-		t.queued += p.count
+		t.queued++
 	}
 	if p.state.is(holdsSlot) {
-		if t.slots += p.count; p.need == served {
-			t.onTheirWay += p.count
+		if t.slots++; p.need == served {
+			t.onGoal++
 		}
-	}
-}
-
-func (t *tally) unconfirmed() int32 { return t.of[isUnconfirmed] + t.of[isWavering] }
-
-func (t *tally) failed() int32 {
-	return t.of[isFailed] + t.of[isTimedOut] + t.of[isRegressed] + t.of[isAlreadyBroken]
-}
-
-func (t *tally) counts() Counts {
-	return Counts{
-		Waiting: t.of[isWaiting], Deferred: t.of[isDeferred], Updating: t.of[isUpdating] + t.of[isUnapplied], Soaking: t.of[isSoaking],
-		Unconfirmed: t.unconfirmed(), Finished: t.of[isFinished], Failed: t.of[isFailed], TimedOut: t.of[isTimedOut],
-		Regressed: t.of[isRegressed], AlreadyBroken: t.of[isAlreadyBroken], Skipped: t.of[isSkipped],
 	}
 }
 
 // survey is the place of every target in the snapshot, with the tallies. It is made
 // before any target starts, so no cap or budget depends on the snapshot's order.
 type survey struct {
-	// places has one for each group of the fleet, and then one for each record.
-	places  []place
-	placeOf []int32
+	places []place
 	// Installs have tallies of their own, since they have no bearing on the run.
-	byStage, installsByStage []tally
 	total, installs          tally
-	// absent counts the targets in flight that the snapshot lacks, and absentOnTheirWay
-	// and absentInstalls those of them that were started on the goal, or on an install.
-	absent, absentOnTheirWay, absentInstalls int
-	// doubted counts the failed targets that may have been replaced.
-	doubted int
-	// showsEveryStart is true if the snapshot shows every target that was started since
-	// the last good revision. The rest then really have not moved.
-	showsEveryStart bool
-
-	scratch *scratch
+	byStage, installsByStage []tally
+	// absent counts the targets in flight that the snapshot lacks. absentOnGoal and
+	// absentInstalls count those of them that were started on the goal, and on an install.
+	absent, absentOnGoal, absentInstalls int
+	// maybeReplaced counts the failed targets that may have been replaced.
+	maybeReplaced int
+	// upToDate is true if the snapshot shows every target that was started since the
+	// last good revision. The rest then really have not moved.
+	upToDate bool
 }
 
-func (v *survey) onTheirWay() int { return v.total.onTheirWay + v.absentOnTheirWay }
+// onGoal counts the targets in flight on the goal, whether or not the snapshot has them.
+func (v *survey) onGoal() int { return v.total.onGoal + v.absentOnGoal }
 
-// idle reports whether nothing is in flight, and nothing could start.
+// idle reports whether the run has nothing in flight, and nothing that could start.
 func (v *survey) idle() bool { return v.total.queued+v.total.slots+v.absent-v.absentInstalls == 0 }
 
 // settled reports whether no target is left that might still get the goal.
-func (v *survey) settled() bool { return v.idle() && v.total.of[isDeferred] == 0 && v.doubted == 0 }
+func (v *survey) settled() bool { return v.idle() && v.total.Deferred == 0 && v.maybeReplaced == 0 }
 
 // asksForTurn reports whether some target needs a new attempt.
 func (v *survey) asksForTurn() bool {
-	return slices.ContainsFunc(v.places, func(p place) bool { return p.asks && p.count > 0 })
+	return slices.ContainsFunc(v.places, func(p place) bool { return p.asks })
 }
 
-func (v *survey) at(target int32) *place { return &v.places[v.placeOf[target]] }
-
 // targets returns the targets whose place passes a test.
-func (v *survey) targets(test func(*place) bool) []int32 {
-	var passes []int32 // It has 1 for each place that does.
-	n := 0
+func (v *survey) targets(test func(*place) bool) (targets []int) {
 	for i := range v.places {
-		if p := &v.places[i]; p.count > 0 && test(p) {
-			if passes == nil {
-				passes = v.scratch.numbers.Make(len(v.places))
-			}
-			passes[i], n = 1, n+p.count
+		if test(&v.places[i]) {
+			targets = append(targets, i)
 		}
 	}
-	if n == 0 {
-		return nil
-	}
-	targets, found := v.scratch.numbers.Make(n+1), int32(0)
-	for i, place := range v.placeOf {
-		targets[found] = int32(i) // The next one overwrites it, unless it passes.
-		found += passes[place]
-	}
-	return targets[:n]
+	return targets
 }
 
 func (e *Engine) survey(run *State, records []record, f *fleet) survey {
-	v := survey{places: f.scratch.places.Make(len(f.alike) + len(records))[:0], placeOf: f.groupOf, scratch: f.scratch}
-	v.showsEveryStart = f.fresh || run.goal() == run.LastGood.Revision && countTouched(run, records, f) >= int(run.LastGood.Touched)
-	for _, group := range f.alike {
-		v.places = append(v.places, e.placeUnlisted(run, group, f.fresh, v.showsEveryStart))
-	}
-	if len(records) > 0 {
-		v.placeOf = f.scratch.numbers.Clone(f.groupOf, 0)
-	}
+	v := survey{places: make([]place, len(f.targets))}
 	for i := range records {
 		switch r := &records[i]; {
 		case r.target >= 0:
-			v.at(r.target).count--
-			v.placeOf[r.target], v.places = int32(len(v.places)), append(v.places, place{})
-			e.placeListed(v.at(r.target), run, r, f)
-			if r.doubted() {
-				v.doubted++
+			if v.places[r.target].record = r; r.maybeReplaced() {
+				v.maybeReplaced++
 			}
-		case run.onItsWay(r):
-			v.absent, v.absentOnTheirWay = v.absent+1, v.absentOnTheirWay+1
-		case e.installing(run, r, nil):
-			v.absent, v.absentInstalls = v.absent+1, v.absentInstalls+1
 		case r.state.is(inFlight):
-			v.absent++
+			if v.absent++; run.onGoal(r) {
+				v.absentOnGoal++
+			} else if e.installing(run, r, nil) {
+				v.absentInstalls++
+			}
+		}
+	}
+	v.upToDate = f.fresh || run.goal() == run.LastGood.Revision && v.touched(run, f) >= int(run.LastGood.Touched)
+	for i := range v.places {
+		p := &v.places[i]
+		if p.stage, p.windows = f.stageOf[i], f.windowsOf[i]; p.record != nil {
+			e.placeListed(p, run, &f.targets[i])
+		} else {
+			e.placeUnlisted(p, run, &f.targets[i], f.fresh, v.upToDate)
 		}
 	}
 	v.count(len(e.stages))
 
 	// Once a run is over, the targets that finished it are no longer its concern.
-	over := !run.ongoing() || run.Phase == PhaseCompleted && v.total.of[isDeferred] == 0 && v.doubted == 0
-	noWork := v.total.queued+v.absent-v.absentInstalls == 0 && v.total.slots == v.total.onTheirWay && v.total.slots == int(v.total.unconfirmed())
+	over := !run.ongoing() || run.Phase == PhaseCompleted && v.total.Deferred == 0 && v.maybeReplaced == 0
+	noWork := v.total.queued+v.absent-v.absentInstalls == 0 && v.total.slots == v.total.onGoal && v.total.slots == int(v.total.Unconfirmed)
 	if over && noWork {
-		for i := range f.alike {
-			if p := &v.places[i]; p.state == unconfirmed {
+		for i := range v.places {
+			switch p := &v.places[i]; {
+			case p.record != nil:
+			case p.state == unconfirmed:
 				p.state = finished
-			} else {
+			default:
 				p.excused = true
 			}
 		}
@@ -139,19 +107,27 @@ func (e *Engine) survey(run *State, records []record, f *fleet) survey {
 	return v
 }
 
+// touched counts the targets that are known to have been started since the last good revision.
+func (v *survey) touched(run *State, f *fleet) (n int) {
+	for i := range v.places {
+		if run.touched(&f.targets[i], v.places[i].record) {
+			n++
+		}
+	}
+	return n
+}
+
 // count makes the tallies from the places.
 func (v *survey) count(stages int) {
-	v.byStage, v.total = v.scratch.tallies.Make(stages), tally{}
-	v.installsByStage, v.installs = v.scratch.tallies.Make(stages), tally{}
+	v.total, v.byStage = tally{}, make([]tally, stages)
+	v.installs, v.installsByStage = tally{}, make([]tally, stages)
 	for i := range v.places {
-		p := &v.places[i]
-		category := p.category()
-		if p.install {
-			v.installsByStage[p.stage].add(p, category)
-			v.installs.add(p, category)
+		if p := &v.places[i]; p.install {
+			v.installs.add(p)
+			v.installsByStage[p.stage].add(p)
 		} else {
-			v.byStage[p.stage].add(p, category)
-			v.total.add(p, category)
+			v.total.add(p)
+			v.byStage[p.stage].add(p)
 		}
 	}
 }

@@ -101,21 +101,13 @@ var targetMachine = []transition{
 	{left, listed, gone, keepTimer},
 }
 
-// transitionsOn has the rows of targetMachine by their event.
-var transitionsOn = func() (rows [left + 1][]transition) {
-	for _, row := range targetMachine {
-		rows[row.on] = append(rows[row.on], row)
-	}
-	return rows
-}()
-
 // record is a target that the State lists, or is about to.
 type record struct {
 	name string
 	// uid is a hash of the target's UID, or empty.
 	uid string
 	// target is its place in the snapshot, or -1.
-	target int32
+	target int
 	status
 	// failedNow is true if it failed in this step.
 	failedNow bool
@@ -128,7 +120,7 @@ type record struct {
 type status struct {
 	state targetState
 	// stage is the stage whose budget a failure uses.
-	stage         uint8
+	stage         int
 	alreadyBroken bool
 	// install is true if it was started on the last good revision because it had none.
 	install bool
@@ -137,8 +129,8 @@ type status struct {
 	since, healthySince, degradedSince second
 }
 
-// doubted reports whether a failed target looks as if it had been replaced.
-func (r *record) doubted() bool {
+// maybeReplaced reports whether a failed target looks as if it had been replaced.
+func (r *record) maybeReplaced() bool {
 	return r.target >= 0 && r.state.is(failed) && r.since != 0 && !r.install
 }
 
@@ -150,8 +142,8 @@ func (s status) after(event targetEvent, now moment) status {
 
 // undergo changes the status as targetMachine says.
 func (s *status) undergo(event targetEvent, now moment) {
-	for _, row := range transitionsOn[event] {
-		if !s.state.is(row.from) {
+	for _, row := range targetMachine {
+		if row.on != event || !s.state.is(row.from) {
 			continue
 		}
 		if row.resetsTimer {

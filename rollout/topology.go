@@ -39,6 +39,21 @@ func (t *Topology) limits() (domains, perDomain int) {
 	return int(ptr.Deref(t.MaxDomains, math.MaxInt32)), int(ptr.Deref(t.MaxPerDomain, math.MaxInt32))
 }
 
+// numberDomains returns the domain of each target, and how many there are. The targets that
+// lack the label are in domain 0, and so are all if the topology is nil.
+func (t *Topology) numberDomains(targets []Target) (domainOf []int, domains int) {
+	domainOf, numbers := make([]int, len(targets)), map[string]int{}
+	for i := 0; t != nil && i < len(targets); i++ {
+		if value, present := targets[i].Labels[t.Key]; present {
+			if numbers[value] == 0 {
+				numbers[value] = len(numbers) + 1
+			}
+			domainOf[i] = numbers[value]
+		}
+	}
+	return domainOf, len(numbers) + 1
+}
+
 // spread counts targets by domain. A missing target may be in any domain, so it
 // counts in each, and as a domain of its own.
 type spread struct {
@@ -46,7 +61,7 @@ type spread struct {
 	domains, missing int
 }
 
-func (s *spread) add(domain int32) {
+func (s *spread) add(domain int) {
 	if s.targets[domain]++; s.targets[domain] == 1 {
 		s.domains++
 	}
@@ -54,11 +69,11 @@ func (s *spread) add(domain int32) {
 
 // domainLimits holds the starts of one step to a topology. The zero value allows all.
 type domainLimits struct {
-	domainOf                 []int32
+	domainOf                 []int
 	maxDomains, maxPerDomain int
-	// slots counts the targets in flight, and onTheirWay those on their way to the goal.
+	// slots counts the targets in flight, and onGoal those on their way to the goal.
 	// begun has the domains of slots, and those that the stage has yet to finish.
-	slots, onTheirWay, begun spread
+	slots, onGoal, begun spread
 }
 
 func (e *Engine) domainLimits(f *fleet, view *survey, t turn) domainLimits {
@@ -66,21 +81,21 @@ func (e *Engine) domainLimits(f *fleet, view *survey, t turn) domainLimits {
 		return domainLimits{}
 	}
 	counter := func(missing int) spread { return spread{targets: make([]int, f.domains), missing: missing} }
-	d := domainLimits{domainOf: f.domainOf, slots: counter(view.absent), onTheirWay: counter(view.absentOnTheirWay), begun: counter(view.absent)}
+	d := domainLimits{domainOf: f.domainOf, slots: counter(view.absent), onGoal: counter(view.absentOnGoal), begun: counter(view.absent)}
 	d.maxDomains, d.maxPerDomain = e.policy.Topology.limits()
 	for _, i := range view.targets(func(p *place) bool { return p.state.is(holdsSlot) }) {
-		d.add(i, false, view.at(i).need == served)
+		d.add(i, false, view.places[i].need == served)
 	}
 	// A target that is deferred, or held by its windows, does not keep its domain open.
-	served, queued := make([]bool, f.domains), make([]bool, f.domains)
-	for _, i := range view.targets(func(p *place) bool { return p.servedIn(t.stage) }) {
-		served[f.domainOf[i]] = true
+	hasServed, hasQueued := make([]bool, f.domains), make([]bool, f.domains)
+	for _, i := range view.targets(func(p *place) bool { return p.need == served && p.stage == t.stage }) {
+		hasServed[f.domainOf[i]] = true
 	}
 	for _, i := range view.targets(t.includes) {
-		queued[f.domainOf[i]] = true
+		hasQueued[f.domainOf[i]] = true
 	}
-	for domain := range int32(f.domains) {
-		if served[domain] && queued[domain] {
+	for domain := range f.domains {
+		if hasServed[domain] && hasQueued[domain] {
 			d.begun.add(domain)
 		}
 	}
@@ -88,7 +103,7 @@ func (e *Engine) domainLimits(f *fleet, view *survey, t turn) domainLimits {
 }
 
 // allow reports whether a target in a state may start.
-func (d *domainLimits) allow(target int32, state targetState) bool {
+func (d *domainLimits) allow(target int, state targetState) bool {
 	if d.domainOf == nil {
 		return true
 	}
@@ -101,7 +116,7 @@ func (d *domainLimits) allow(target int32, state targetState) bool {
 	}
 	switch {
 	case state.is(inFlight):
-		return hasRoom(&d.onTheirWay) // It has its slot.
+		return hasRoom(&d.onGoal) // It has its slot.
 	case state == unconfirmed:
 		// It may have settled long ago, so its slot must be within the limits.
 		return d.slots.domains+d.slots.missing <= d.maxDomains && d.slots.targets[domain]+d.slots.missing <= d.maxPerDomain
@@ -109,7 +124,7 @@ func (d *domainLimits) allow(target int32, state targetState) bool {
 	return hasRoom(&d.slots) && hasDomain(&d.begun)
 }
 
-func (d *domainLimits) add(target int32, hadSlot, onItsWay bool) {
+func (d *domainLimits) add(target int, hadSlot, onGoal bool) {
 	if d.domainOf == nil {
 		return
 	}
@@ -117,7 +132,7 @@ func (d *domainLimits) add(target int32, hadSlot, onItsWay bool) {
 		d.slots.add(d.domainOf[target])
 		d.begun.add(d.domainOf[target])
 	}
-	if onItsWay {
-		d.onTheirWay.add(d.domainOf[target])
+	if onGoal {
+		d.onGoal.add(d.domainOf[target])
 	}
 }

@@ -14,12 +14,11 @@ import (
 
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
-	"github.com/settle/settle/rollout/internal/selectors"
 )
 
 const (
-	maxStages        = selectors.Max
-	maxWindows       = selectors.Max
+	maxStages        = 32
+	maxWindows       = 32 // They must fit in a windowSet.
 	maxRevertHistory = 16
 	maxApprovals     = 256
 	maxRevisionBytes = 256

@@ -6,13 +6,12 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/times"
 	"github.com/settle/settle/rollout/internal/calendar"
-	"github.com/settle/settle/rollout/internal/order"
-	"github.com/settle/settle/rollout/internal/selectors"
 )
 
 // Window is a span of time in which targets may start, or may not. It recurs, with a
@@ -145,12 +144,32 @@ func (w *Window) compile(path *field.Path) (*calendar.Window, field.ErrorList) {
 	return compiled, errs
 }
 
+// window is a Window, compiled.
+type window struct {
+	times    *calendar.Window
+	selector labels.Selector
+	stages   []string
+}
+
+// windowSet has bit i set if it holds the i'th window of the policy.
+type windowSet uint32
+
+// windowsFor returns the windows that a target's labels and stage choose.
+func (e *Engine) windowsFor(set labels.Set, stage int) (chosen windowSet) {
+	for i, w := range e.windows {
+		if (len(w.stages) == 0 || slices.Contains(w.stages, e.stages[stage].name)) && w.selector.Matches(set) {
+			chosen |= 1 << i
+		}
+	}
+	return chosen
+}
+
 // windowsOf returns the windows of a set that apply to a turn. A rollback or a revert
 // has none, and an expedited revision only those that deny.
-func (e *Engine) windowsOf(run *State, t turn, set selectors.Set) (windows calendar.Windows) {
+func (e *Engine) windowsOf(run *State, t turn, set windowSet) (windows calendar.Windows) {
 	for i, w := range e.windows {
-		if set&(1<<i) != 0 && (t.install || !run.goesBack() && (!w.Allows || !e.expedites(run))) {
-			windows = append(windows, w)
+		if set&(1<<i) != 0 && (t.install || !run.goesBack() && (!w.times.Allows || !e.expedites(run))) {
+			windows = append(windows, w.times)
 		}
 	}
 	return windows
@@ -158,15 +177,12 @@ func (e *Engine) windowsOf(run *State, t turn, set selectors.Set) (windows calen
 
 // heldByWindows says, for each set of windows that the queued targets of a stage
 // have, whether it holds them back now.
-func (e *Engine) heldByWindows(run *State, view *survey, t turn, now moment) map[selectors.Set]bool {
-	var held map[selectors.Set]bool
+func (e *Engine) heldByWindows(run *State, view *survey, t turn, now moment) map[windowSet]bool {
+	held := map[windowSet]bool{}
 	for i := range view.places {
 		p := &view.places[i]
 		if _, known := held[p.windows]; known || p.windows == 0 || !t.inLine(p) {
 			continue
-		}
-		if held == nil {
-			held = map[selectors.Set]bool{}
 		}
 		mayStart, _ := e.windowsOf(run, t, p.windows).At(now.time)
 		held[p.windows] = !mayStart
@@ -182,7 +198,7 @@ func (e *Engine) windowBlockers(run *State, f *fleet, view *survey, t turn, now 
 		return nil, next
 	}
 	var opening, never Blocker
-	blockerOf := map[selectors.Set]*Blocker{}
+	blockerOf := map[windowSet]*Blocker{}
 	for set := range e.heldByWindows(run, view, t, now) { // Some of t.held have just started.
 		windows := e.windowsOf(run, t, set)
 		change, found := windows.NextChange(now.time)
@@ -203,14 +219,11 @@ func (e *Engine) windowBlockers(run *State, f *fleet, view *survey, t turn, now 
 		}
 	}
 	for _, b := range []*Blocker{&opening, &never} {
-		var targets order.Sample
-		for _, i := range view.targets(func(p *place) bool { return t.inLine(p) && blockerOf[p.windows] == b }) {
-			targets.Add(f.targets[i].Name)
-		}
-		if slices.Sort(b.Windows); targets.Count > 0 {
+		names := f.names(view.targets(func(p *place) bool { return t.inLine(p) && blockerOf[p.windows] == b }))
+		if slices.Sort(b.Windows); len(names) > 0 {
 			blockers = append(blockers, Blocker{
 				Reason: ReasonAwaitingWindow, Stage: e.stages[t.stage].name, Windows: slices.Compact(b.Windows),
-				Until: b.Until, Targets: targets.Names, Count: targets.Count,
+				Until: b.Until, Targets: firstFew(names), Count: len(names),
 			})
 		}
 	}

@@ -89,7 +89,7 @@ func (w *world) decide(snapshot Snapshot) Decision {
 		w.t.Fatalf("%v", err)
 	}
 	data, _ := json.Marshal(d.State)
-	if len(data) > MaxStateBytes {
+	if len(data) > maxStateBytes {
 		w.t.Fatalf("the state takes %d bytes", len(data))
 	}
 	w.state, w.last = State{}, d

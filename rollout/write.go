@@ -1,17 +1,17 @@
 package rollout
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // writeState returns the run with its lists of targets.
-func (e *Engine) writeState(run State, records []record, scratch *scratch) State {
-	for _, members := range groups(records, scratch) {
+func (e *Engine) writeState(run State, records []record) State {
+	for _, members := range groups(records) {
 		s, names, uids := members[0].stored(), make([]string, len(members)), []string(nil)
 		for i, r := range members {
 			if names[i] = r.name; r.uid != "" {
@@ -34,18 +34,7 @@ func (e *Engine) writeState(run State, records []record, scratch *scratch) State
 		}
 		run.Failures = append(run.Failures, failure)
 	}
-	run.Version = run.format()
 	return run
-}
-
-// format returns the oldest format that holds the state. Without Revert, a revert that
-// fails would roll back to the revision that its owner has just left. Without
-// DegradedSince, a blip that has long passed would count as a failure.
-func (s *State) format() int32 {
-	if s.Revert || slices.ContainsFunc(s.Failures, func(f Failure) bool { return f.Cause == CauseRegressed && secondOf(f.DegradedSince) != 0 }) {
-		return formatWithPacing
-	}
-	return formatPlain
 }
 
 // stored returns the status as the State has it.
@@ -60,19 +49,14 @@ func (s status) stored() status {
 }
 
 // groups returns the records that share a Flight or a Failure, all in order.
-func groups(records []record, scratch *scratch) [][]*record {
-	sorted, groups := scratch.members.Make(len(records))[:0], scratch.lists.Make(1)[:0]
+func groups(records []record) (groups [][]*record) {
+	var sorted []*record
 	for i := range records {
 		if !records[i].unstored {
 			sorted = append(sorted, &records[i])
 		}
 	}
-	slices.SortFunc(sorted, func(a, b *record) int {
-		if order := compareGroups(a, b); order != 0 {
-			return order
-		}
-		return strings.Compare(a.name, b.name)
-	})
+	slices.SortFunc(sorted, func(a, b *record) int { return cmp.Or(compareGroups(a, b), strings.Compare(a.name, b.name)) })
 	for first, end := 0, 1; end <= len(sorted); end++ {
 		if end == len(sorted) || compareGroups(sorted[first], sorted[end]) != 0 {
 			groups, first = append(groups, sorted[first:end]), end
@@ -82,24 +66,20 @@ func groups(records []record, scratch *scratch) [][]*record {
 }
 
 func compareGroups(a, b *record) int {
-	if a.status == b.status && len(a.uid) == len(b.uid) {
-		return 0
-	}
-	return compareUnlike(a, b)
-}
-
-func compareUnlike(a, b *record) int {
 	x, y := a.stored(), b.stored()
+	if x == y {
+		return cmp.Compare(len(a.uid), len(b.uid))
+	}
+	compareBools := func(a, b bool) int { return strings.Compare(strconv.FormatBool(a), strconv.FormatBool(b)) }
 	return cmp.Or(cmp.Compare(x.attempt, y.attempt), cmp.Compare(x.since, y.since), cmp.Compare(x.healthySince, y.healthySince),
 		cmp.Compare(x.degradedSince, y.degradedSince), cmp.Compare(x.state, y.state), cmp.Compare(x.stage, y.stage), cmp.Compare(len(a.uid), len(b.uid)),
-		strings.Compare(strconv.FormatBool(x.alreadyBroken), strconv.FormatBool(y.alreadyBroken)),
-		strings.Compare(strconv.FormatBool(x.install), strconv.FormatBool(y.install)))
+		compareBools(x.alreadyBroken, y.alreadyBroken), compareBools(x.install, y.install))
 }
 
 // coarsen rounds the times of the records up until they make few enough groups. A
 // soak, a grace or a deadline can only get longer by it.
 func coarsen(records []record) []record {
-	for grain := second(2); len(records) > maxGroups && len(groups(records, new(scratch))) > maxGroups && grain <= 1<<20; grain *= 2 {
+	for grain := second(2); len(records) > maxGroups && len(groups(records)) > maxGroups && grain <= 1<<20; grain *= 2 {
 		records = mapRecords(records, func(r *record) {
 			for _, t := range []*second{&r.since, &r.healthySince, &r.degradedSince} {
 				*t = (*t + grain - 1) / grain * grain
@@ -109,30 +89,9 @@ func coarsen(records []record) []record {
 	return records
 }
 
-// sameState reports whether two states have the same JSON. Reflection would cost more
-// than the rest of a small step.
+// sameState reports whether two states are stored alike.
 func sameState(a, b *State) bool {
-	sameTime := func(a, b *metav1.Time) bool { return secondOf(a) == secondOf(b) }
-	sameFlight := func(a, b Flight) bool {
-		return a.Phase == b.Phase && a.Install == b.Install && a.Attempt == b.Attempt && a.AlreadyBroken == b.AlreadyBroken &&
-			sameTime(a.Since, b.Since) && sameTime(a.HealthySince, b.HealthySince) && sameTime(a.DegradedSince, b.DegradedSince) &&
-			slices.Equal(a.Targets, b.Targets) && slices.Equal(a.UIDs, b.UIDs)
-	}
-	sameFailure := func(a, b Failure) bool {
-		return a.Cause == b.Cause && a.Install == b.Install && a.Stage == b.Stage && a.Attempt == b.Attempt && a.AlreadyBroken == b.AlreadyBroken &&
-			sameTime(a.Since, b.Since) && sameTime(a.DegradedSince, b.DegradedSince) &&
-			slices.Equal(a.Targets, b.Targets) && slices.Equal(a.UIDs, b.UIDs)
-	}
-	sameStage := func(a, b StageState) bool {
-		return a.Name == b.Name && a.Started == b.Started && sameTime(a.WaitingSince, b.WaitingSince)
-	}
-	sameRun := func(a, b PastRun) bool {
-		return a.Revision == b.Revision && a.Outcome == b.Outcome && a.Cause == b.Cause && sameTime(&a.EndedAt, &b.EndedAt)
-	}
-	return slices.EqualFunc(a.History, b.History, sameRun) && a.Header == b.Header && a.Phase == b.Phase && a.Revision == b.Revision && a.Attempt == b.Attempt &&
-		a.FirstAttempt == b.FirstAttempt && a.RetryToken == b.RetryToken && a.Stop == b.Stop && a.LastGood == b.LastGood &&
-		a.NextRevision == b.NextRevision && a.Revert == b.Revert && a.Grown == b.Grown && a.BatchStarted == b.BatchStarted && a.FleetSize == b.FleetSize && a.MostlyPassed == b.MostlyPassed &&
-		sameTime(a.LastStartedAt, b.LastStartedAt) && sameTime(a.UnconfirmedSince, b.UnconfirmedSince) && sameTime(a.ShrunkSince, b.ShrunkSince) &&
-		slices.Equal(a.EarlierRevisions, b.EarlierRevisions) && slices.Equal(a.EarlierGood, b.EarlierGood) && slices.Equal(a.Messages, b.Messages) &&
-		slices.EqualFunc(a.Stages, b.Stages, sameStage) && slices.EqualFunc(a.Flights, b.Flights, sameFlight) && slices.EqualFunc(a.Failures, b.Failures, sameFailure)
+	x, errX := json.Marshal(a)
+	y, errY := json.Marshal(b)
+	return errX == nil && errY == nil && bytes.Equal(x, y)
 }

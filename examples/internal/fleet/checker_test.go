@@ -222,7 +222,7 @@ func (c *checker) parentWritten(before, after *parent) {
 func (c *checker) checkSoaks(before, after *parent) {
 	soaking := func(s rollout.State, name string) bool {
 		return slices.ContainsFunc(s.Flights, func(f rollout.Flight) bool {
-			return f.Phase == rollout.FlightSoaking && slices.Contains(f.Targets, name)
+			return f.Phase == "Soaking" && slices.Contains(f.Targets, name)
 		})
 	}
 	was, is := before.Status.Rollout, after.Status.Rollout
