@@ -37,11 +37,11 @@ var aboutTargets = []about{
 type about struct{ reason, what, awaits string }
 
 // reasonOf returns the blocker that names a target in the snapshot, if any does.
-func reasonOf(run *State, p *place, t *Target) string {
+func reasonOf(run *State, f *fleet, p *place, t *Target) string {
 	switch notStarted := p.state.is(waiting | requeued); {
 	case notStarted && p.need == deferred:
 		return ReasonDeferred
-	case notStarted && p.need == queued && run.stopped() && t.Revision == "":
+	case notStarted && p.need == queued && run.stopped() && t.Revision == "" && (f.fallback == "" || f.fallback != run.LastGood.Revision):
 		return ReasonNoRevision
 	case notStarted, p.state == finished:
 		return ""
@@ -85,7 +85,7 @@ func (e *Engine) blockers(run *State, records []record, f *fleet, view *survey, 
 
 	named := map[string][]string{}
 	for i := range f.targets {
-		if reason := reasonOf(run, &view.places[i], &f.targets[i]); reason != "" {
+		if reason := reasonOf(run, f, &view.places[i], &f.targets[i]); reason != "" {
 			named[reason] = append(named[reason], f.targets[i].Name)
 		}
 	}
@@ -194,7 +194,7 @@ func (e *Engine) describe(b Blocker, run *State, f *fleet, over overrun) (what, 
 	switch {
 	case b.Reason == ReasonNoRevision && run.LastGood.Revision == "":
 		return "left with no revision, since none has been good yet", ""
-	case b.Reason == ReasonNoRevision && !e.installs(run):
+	case b.Reason == ReasonNoRevision && !e.installs(run, f):
 		return "left with no revision, since the last good one was halted, aborted or reverted", ""
 	}
 	if i := slices.IndexFunc(aboutTargets, func(a about) bool { return a.reason == b.Reason }); i >= 0 {

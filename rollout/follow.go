@@ -103,7 +103,8 @@ func catchUp(run State, records []record, f *fleet, now moment) (State, []record
 		if t == nil {
 			return
 		}
-		latest := t.Attempt == run.Attempt && t.Revision == run.goal() && (!r.install || t.Attempt != r.attempt)
+		showsInstall := r.install && t.Attempt == r.attempt && t.Revision == run.LastGood.Revision
+		latest := t.Attempt == run.Attempt && t.Revision == run.goal() && !showsInstall
 		if t.Attempt > known || latest && !r.state.is(failed|wavering) && !run.onGoal(r) {
 			r.undergo(replaced, now)
 			r.attempt, r.install = t.Attempt, false

@@ -11,9 +11,10 @@ func (s *State) stopped() bool { return s.Phase == PhaseHalted || s.rollingBack(
 
 // installs reports whether the run gives the last good revision to targets that have none.
 // It does not if that is the revision that stopped, or one that the owner has left or aborted.
-func (e *Engine) installs(run *State) bool {
+// Nor does it give the fallback, which such targets are taken to run already.
+func (e *Engine) installs(run *State, f *fleet) bool {
 	good := run.LastGood.Revision
-	return run.stopped() && good != "" && good != run.Revision && !run.Revert && good != e.policy.AbortRevision
+	return run.stopped() && good != "" && good != run.Revision && !run.Revert && good != e.policy.AbortRevision && good != f.fallback
 }
 
 // revisionFor returns the revision of an install, or else the goal.
@@ -25,14 +26,15 @@ func (s *State) revisionFor(install bool) string {
 }
 
 // needsInstall reports whether a target that is neither in flight nor failed waits for an install.
-func (e *Engine) needsInstall(run *State, t *Target, stage int) bool {
-	return t.Revision == "" && e.installs(run) && !e.skips(stage)
+func (e *Engine) needsInstall(run *State, f *fleet, t *Target, stage int) bool {
+	return t.Revision == "" && e.installs(run, f) && !e.skips(stage)
 }
 
-// installing reports whether a record is of an install that is under way. The target may be
-// nil. If it shows any other apply, one of the snapshots has lagged, and it must keep what it has.
-func (e *Engine) installing(run *State, r *record, t *Target) bool {
-	return r.install && r.state.is(inFlight) && e.installs(run) &&
+// installing reports whether a record is of an install that is under way. If its target
+// shows any other apply, one of the snapshots has lagged, and it must keep what it has.
+func (e *Engine) installing(run *State, r *record, f *fleet) bool {
+	t := f.targetOf(r)
+	return r.install && r.state.is(inFlight) && e.installs(run, f) &&
 		(t == nil || t.Revision == "" || t.Revision == run.LastGood.Revision && t.Attempt == r.attempt)
 }
 

@@ -19,7 +19,7 @@ func (e *Engine) judge(run *State, records []record, f *fleet, now moment) (judg
 		case t == nil && f.fresh:
 			r.undergo(left, now)
 		case r.state.is(inFlight):
-			wanted := run.onGoal(r) || e.installing(run, r, t)
+			wanted := run.onGoal(r) || e.installing(run, r, f)
 			if *r = e.judgeFlight(run, *r, f, now); r.state == finished && wanted {
 				finishers = append(finishers, *r)
 			}
@@ -51,7 +51,7 @@ func (e *Engine) judgeWavering(r *record, t *Target, now moment) status {
 
 func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record {
 	t := f.targetOf(&r)
-	installing := e.installing(run, &r, t)
+	installing := e.installing(run, &r, f)
 	leftOver := !run.onGoal(&r) && !installing
 	happens := func(event targetEvent) { r.undergo(event, now) }
 	if t != nil && t.replaces(r.uid) {
@@ -79,7 +79,7 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 		var verdict targetEvent
 		verdict, r.degradedSince = e.withGrace(t.verdict(), r.degradedSince, now)
 		happens(verdict)
-	case halted && f.fresh && e.needsInstall(run, t, f.stageOf[r.target]):
+	case halted && f.fresh && e.needsInstall(run, f, t, f.stageOf[r.target]):
 		happens(overtaken) // The halt would hold its first apply back for good.
 	case !leftOver && (e.policy.Paused || !f.mayApply || halted || t.Paused):
 		happens(applyHeld)
@@ -188,7 +188,7 @@ func (e *Engine) soakEnds(run *State, records []record, f *fleet, now moment) (e
 // repeatsApply reports whether a step asks again for the apply that started a
 // target. One of a revision that is no longer wanted is not made again.
 func (e *Engine) repeatsApply(run *State, r *record, f *fleet, now moment) bool {
-	return r.state.is(starting|unapplied) && (run.onGoal(r) || e.installing(run, r, f.targetOf(r))) && !now.passed(r.since, e.deadline)
+	return r.state.is(starting|unapplied) && (run.onGoal(r) || e.installing(run, r, f)) && !now.passed(r.since, e.deadline)
 }
 
 // applies lists the applies of earlier decisions that the snapshot does not show, and

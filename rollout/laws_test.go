@@ -129,10 +129,8 @@ func checkLaws(t *testing.T, draw func(*rapid.T) *world) {
 				degraded := func(s State) bool {
 					return slices.ContainsFunc(s.Failures, func(f Failure) bool { return f.Cause == CauseDegraded })
 				}
-				// A revision may become good in this step on verdicts from before it: if most targets had passed,
-				// or if the run had completed and waited only to see that no target was hidden.
-				hadPassed := before.MostlyPassed || before.Phase == PhaseCompleted && before.ShrunkSince != nil && d.State.LastGood.Revision == before.Revision
-				return d.State.LastGood.Revision != before.LastGood.Revision && !hadPassed || degraded(d.State) && !degraded(before)
+				// A revision that most targets passed before this step may become good in it.
+				return d.State.LastGood.Revision != before.LastGood.Revision && !before.MostlyPassed || degraded(d.State) && !degraded(before)
 			},
 			Spoil: func(_ *rapid.T, s Snapshot) Snapshot {
 				s.Targets = append(s.Targets, s.Targets[0])

@@ -8,10 +8,19 @@ import (
 
 // sorted puts some targets in the order in which they start: by priority, and then by name.
 func (f *fleet) sorted(targets []int) []int {
-	slices.SortFunc(targets, func(i, j int) int {
-		a, b := &f.targets[i], &f.targets[j]
-		return cmp.Or(cmp.Compare(b.Priority, a.Priority), compareNames(a.Name, b.Name))
-	})
+	type entry struct {
+		name     string
+		priority int32
+		target   int
+	}
+	queue := make([]entry, len(targets))
+	for i, target := range targets {
+		queue[i] = entry{f.targets[target].Name, f.targets[target].Priority, target}
+	}
+	slices.SortFunc(queue, func(a, b entry) int { return cmp.Or(cmp.Compare(b.priority, a.priority), compareNames(a.name, b.name)) })
+	for i := range queue {
+		targets[i] = queue[i].target
+	}
 	return targets
 }
 

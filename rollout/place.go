@@ -42,13 +42,13 @@ func (e *Engine) needOf(run *State, t *Target, stage int) need {
 }
 
 // placeListed fills in the place of a target that the State lists.
-func (e *Engine) placeListed(p *place, run *State, t *Target) {
+func (e *Engine) placeListed(p *place, run *State, f *fleet, t *Target) {
 	r := p.record
 	p.state, p.excused = r.state, r.alreadyBroken
-	if p.install = e.installing(run, r, t) || r.install && r.state.is(failed); p.install {
+	if p.install = e.installing(run, r, f) || r.install && r.state.is(failed); p.install {
 		return
 	}
-	p.install = r.state == requeued && e.needsInstall(run, t, p.stage)
+	p.install = r.state == requeued && e.needsInstall(run, f, t, p.stage)
 	// One that asks in flight is started again in its slot. Until its stage's turn, its deadline runs.
 	asks := t.asksForTurn(run) && (r.state.is(inFlight) && t.Attempt >= r.attempt || r.state.is(failed) && !run.ongoing())
 	p.asks = asks && (!r.state.is(inFlight) || t.Attempt == run.Attempt)
@@ -59,7 +59,7 @@ func (e *Engine) placeListed(p *place, run *State, t *Target) {
 
 // placeUnlisted reads the state of a target that the State does not list from its
 // revision, its attempt and its report.
-func (e *Engine) placeUnlisted(p *place, run *State, t *Target, fresh, upToDate bool) {
+func (e *Engine) placeUnlisted(p *place, run *State, f *fleet, t *Target, upToDate bool) {
 	p.state, p.need = waiting, e.needOf(run, t, p.stage)
 	hasGoal, report := t.Revision == run.goal(), t.health()
 	// A target that seems to have had the goal since an earlier run may have moved on
@@ -68,7 +68,7 @@ func (e *Engine) placeUnlisted(p *place, run *State, t *Target, fresh, upToDate 
 	p.asks = p.need != skipped && t.asksForTurn(run)
 	switch {
 	case p.need == skipped:
-	case e.needsInstall(run, t, p.stage):
+	case e.needsInstall(run, f, t, p.stage):
 		p.install = true
 	case p.asks && run.ongoing() && t.Attempt < run.Attempt:
 		p.asks = false
@@ -78,7 +78,7 @@ func (e *Engine) placeUnlisted(p *place, run *State, t *Target, fresh, upToDate 
 		p.need = skipped
 	case stayed && report == health.Degraded:
 		p.state, p.need, p.excused = regressed, served, true
-	case stayed, hasGoal && fresh && report == health.Healthy:
+	case stayed, hasGoal && f.fresh && report == health.Healthy:
 		p.state, p.need = finished, served
 	case run.touched(t, nil) && t.looksInFlight():
 		p.state = unconfirmed

@@ -80,14 +80,14 @@ func (s *State) goesBack() bool { return s.rollingBack() || s.Revert }
 // note returns the run with what it must remember of the news.
 func (e *Engine) note(run State, f *fleet, view *survey, n news) State {
 	hidden := int(run.FleetSize) - len(f.targets)
-	run.MostlyPassed = run.ongoing() && run.Stop == Stop{} && view.idle() && 2*int(view.total.Finished) > f.size+hidden
+	run.MostlyPassed = run.ongoing() && run.Stop == Stop{} && view.idle() && 2*view.vouching > f.size+hidden
 	run.Grown = e.grow(&run, f, view, n)
 	return run
 }
 
 // conclude returns what the targets mean for the run, if anything.
 func (e *Engine) conclude(run *State, f *fleet, view *survey, over overrun, now moment) (event runEvent, happened bool) {
-	passes := view.settled() && run.ongoing() && view.total.Finished > 0
+	passes := view.settled() && run.ongoing() && view.vouching > 0
 	if run.rollingBack() {
 		// A rollback finds its targets by their attempt, so it must have seen them all.
 		passes = passes && view.upToDate && view.total.failures() == 0

@@ -30,7 +30,8 @@ type Snapshot struct {
 	// at once. Otherwise it keeps the slot for one progress deadline.
 	Fresh bool
 	// Fallback is optional. It becomes the last good revision if there is none, as when
-	// the fleet starts on mixed revisions, so that a first run can roll back.
+	// the fleet starts on mixed revisions, so that a first run can roll back. A target
+	// with no revision is taken to run it.
 	Fallback string
 	// Permission pauses the run unless it allows applies, which the zero value does.
 	// The targets are taken to be held as well, so none times out meanwhile.

@@ -33,6 +33,8 @@ type survey struct {
 	absent, absentOnGoal, absentInstalls int
 	// maybeReplaced counts the failed targets that may have been replaced.
 	maybeReplaced int
+	// vouching counts the finished targets, but for those that have lost their verdict since the run ended.
+	vouching int
 	// upToDate is true if the snapshot shows every target that was started since the
 	// last good revision. The rest then really have not moved.
 	upToDate bool
@@ -73,7 +75,7 @@ func (e *Engine) survey(run *State, records []record, f *fleet) survey {
 		case r.state.is(inFlight):
 			if v.absent++; run.onGoal(r) {
 				v.absentOnGoal++
-			} else if e.installing(run, r, nil) {
+			} else if e.installing(run, r, f) {
 				v.absentInstalls++
 			}
 		}
@@ -82,12 +84,13 @@ func (e *Engine) survey(run *State, records []record, f *fleet) survey {
 	for i := range v.places {
 		p := &v.places[i]
 		if p.stage, p.windows = f.stageOf[i], f.windowsOf[i]; p.record != nil {
-			e.placeListed(p, run, &f.targets[i])
+			e.placeListed(p, run, f, &f.targets[i])
 		} else {
-			e.placeUnlisted(p, run, &f.targets[i], f.fresh, v.upToDate)
+			e.placeUnlisted(p, run, f, &f.targets[i], v.upToDate)
 		}
 	}
 	v.count(len(e.stages))
+	v.vouching = int(v.total.Finished)
 
 	// Once a run is over, the targets that finished it are no longer its concern.
 	over := !run.ongoing() || run.Phase == PhaseCompleted && v.total.Deferred == 0 && v.maybeReplaced == 0
