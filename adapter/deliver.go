@@ -3,15 +3,12 @@ package adapter
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -76,6 +73,9 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 	if err != nil {
 		return c.Refuse(ctx, owner, job.Conditions, under(job.PolicyPath, job.Policy, err))
 	}
+	if err := c.completeDeleted(ctx, owner); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
 	snapshot := c.snapshotOf(owner, job)
 	c.remember(ctx, owner, job.Cluster)
 	cluster := job.Cluster.visit(client.ObjectKeyFromObject(owner), c.options.Manager, snapshot.Labels)
@@ -119,8 +119,9 @@ func (c *Controller) snapshotOf(owner client.Object, job Delivery) delivery.Snap
 	s := delivery.SnapshotOf(owner, c.kindOf(owner))
 	s.StartedAt, s.Health, s.HasAlerts = c.startedAt(), job.Health, monitoring{job.Prometheus, job.Match}.hasAlerts()
 	s.RestoreToken, s.Rewind = c.options.RestoreToken, c.hub.lastRewind()
+	// A cache may strip managedFields, and then does not show the trace that came with the finalizer.
+	s.HasOrphanTrace = s.HasOrphanTrace || len(owner.GetManagedFields()) == 0
 	s.Manager, s.Objects = c.options.Manager, make([]runtime.Object, 0, len(job.Objects))
-	s.Abandon = s.Abandon || c.owners.wasOrphaned(owner.GetUID())
 	if job.Labels != nil {
 		s.Labels = job.Labels
 	}
@@ -164,22 +165,8 @@ func (r deliveryRun) Store(ctx context.Context, d delivery.Decision, always bool
 	})
 }
 
-// SetFinalizer patches a copy, since the answer would replace the status that is yet to be stored.
 func (r deliveryRun) SetFinalizer(ctx context.Context, name string, present bool) error {
-	changed := r.owner.DeepCopyObject().(client.Object)
-	if controllerutil.RemoveFinalizer(changed, name); present {
-		controllerutil.AddFinalizer(changed, name)
-	}
-	if err := r.c.Patch(ctx, changed, client.MergeFromWithOptions(r.owner, client.MergeFromWithOptimisticLock{})); err != nil {
-		if err = fmt.Errorf("set the finalizer %s: %w", name, err); apierrors.IsForbidden(err) {
-			refused := settle.Progress{Activity: settle.Stuck, Reason: delivery.ReasonRefused, Message: err.Error()}
-			_ = r.c.persist(ctx, statusWrite{obj: r.owner, conditions: r.job.Conditions, progress: []settle.Progress{refused}}) // The first error is the one to report.
-		}
-		return err
-	}
-	r.owner.SetFinalizers(changed.GetFinalizers())
-	r.owner.SetResourceVersion(changed.GetResourceVersion())
-	return nil
+	return r.c.setFinalizer(ctx, r.owner, r.job.Conditions, name, present)
 }
 
 // Confirm looks for a restore that is only a moment old. The cluster would not refuse a write from a lost history.

@@ -8,6 +8,7 @@ import (
 	"time"
 	"weak"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -67,7 +68,7 @@ func (v *visit) list(ctx context.Context, list delivery.List, most int64) delive
 	case err != nil:
 		return delivery.Listed{Err: err}
 	case answer.GetContinue() != "" && most == mostListed:
-		return delivery.Listed{Err: fmt.Errorf("it selects over %d objects; narrow it by a namespace or by labels", most)}
+		return delivery.Listed{Err: apierrors.NewBadRequest(fmt.Sprintf("it selects over %d objects; narrow it by a namespace or by labels", most))}
 	}
 	objects := make([]runtime.Object, len(answer.Items))
 	for i := range answer.Items {

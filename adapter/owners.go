@@ -2,36 +2,19 @@ package adapter
 
 import (
 	"context"
-	"slices"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // owners ends the watches of owners that have been deleted. Nothing else would, since an owner
-// that is gone is not reconciled any more. It also remembers which were deleted with
-// --cascade=orphan, since the garbage collector removes the sign of that before a reconcile sees it.
+// that is gone is not reconciled any more.
 type owners struct {
 	mu sync.Mutex
 	// followed has the forms whose informers tell us of deletes.
 	followed map[form]bool
 	clusters map[client.ObjectKey]map[*Cluster]bool
-	// orphaned has UIDs.
-	orphaned sync.Map
-}
-
-func (o *owners) wasOrphaned(uid types.UID) bool {
-	_, orphaned := o.orphaned.Load(uid)
-	return orphaned
-}
-
-func (o *owners) noteOrphaned(obj any) {
-	if owner, ok := obj.(client.Object); ok && slices.Contains(owner.GetFinalizers(), metav1.FinalizerOrphanDependents) && owner.GetDeletionTimestamp() != nil {
-		o.orphaned.Store(owner.GetUID(), true)
-	}
 }
 
 // remember notes that an owner delivers to a cluster.
@@ -68,10 +51,7 @@ func (c *Controller) followDeletes(ctx context.Context, f form, owner client.Obj
 	if err != nil {
 		return err
 	}
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(_, obj any) { c.owners.noteOrphaned(obj) }, DeleteFunc: func(obj any) {
-		if owner, ok := obj.(client.Object); ok {
-			c.owners.orphaned.Delete(owner.GetUID())
-		}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{DeleteFunc: func(obj any) {
 		name, _ := toolscache.DeletionHandlingObjectToName(obj)
 		key := name.AsNamespacedName()
 		for _, cluster := range c.owners.forget(key) {

@@ -56,9 +56,7 @@ func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assess
 	}
 
 	reading := assessment.ScoreAlerts(assessment.Alerts{Match: match, Items: active})
-	if reading.Finding == assessment.Good && doubt == nil {
-		doubt = p.checkRulers(ctx, match)
-	}
+	doubt = cmp.Or(doubt, p.checkRulers(ctx, match))
 	switch {
 	case reading.Finding != assessment.Bad && doubt != nil:
 		return assessment.Unreadable(doubt)
@@ -66,29 +64,6 @@ func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assess
 		return assessment.Reading{Finding: assessment.NoData, Message: "the server has no alerting rules; add some, or judge by metric rules"}
 	}
 	return reading
-}
-
-// checkRulers returns an error if Thanos says that a source of the target's rules is down.
-// It warns of that only until its next health check, and then just leaves those rules out.
-// Other servers have no such endpoint, so no answer is no error.
-func (p *Prometheus) checkRulers(ctx context.Context, match map[string]string) error {
-	var answer struct {
-		Data struct {
-			Rule, Sidecar []struct {
-				Name, LastError string
-				LabelSets       []map[string]string
-			}
-		}
-	}
-	body, _, _ := p.get(ctx, "stores", nil)
-	_ = json.Unmarshal(body, &answer)
-	mayMatch := func(labels map[string]string) bool { return !contradicts(labels, match) }
-	for _, source := range slices.Concat(answer.Data.Rule, answer.Data.Sidecar) {
-		if source.LastError != "" && (len(source.LabelSets) == 0 || slices.ContainsFunc(source.LabelSets, mayMatch)) {
-			return fmt.Errorf("the alerts of %s are missing, since Thanos cannot reach it: %s", source.Name, source.LastError)
-		}
-	}
-	return nil
 }
 
 // alertingRule is an entry of /api/v1/rules. Unlike /api/v1/alerts, that tells a rule

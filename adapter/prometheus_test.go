@@ -1,6 +1,7 @@
 package adapter_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -180,6 +181,30 @@ func TestPrometheusAlertsFromOtherServers(t *testing.T) {
 		}).prometheus().Alerts(t.Context(), east)
 		if got.Finding != c.want || !strings.Contains(got.Message, c.says) {
 			t.Errorf("%s: got %+v, want %s (%s)", c.name, got, c.want, c.says)
+		}
+	}
+}
+
+func TestPrometheusAlertsAreUnknownOnceThanosHasForgottenARuler(t *testing.T) {
+	var stores string
+	thanos := served(func(w http.ResponseWriter, r *http.Request) {
+		data := map[string]string{"/api/v1/rules": `"groups":[{"rules":[{"type":"alerting","name":"Down","health":"ok"}]}]`, "/api/v1/stores": stores}
+		fmt.Fprint(w, `{"status":"success","data":{`+data[r.URL.Path[strings.Index(r.URL.Path, "/api"):]]+`}}`)
+	}).prometheus()
+	thanos.URL += "/" + rand.Text() // What is remembered of this address must not reach other tests.
+	const west = `{"labelSets":[{"target":"west"}]}`
+	for _, c := range []struct {
+		what, rulers string
+		want         assessment.Finding
+	}{
+		{"all are there", `{"labelSets":[{"team":"a","rule_replica":"0"}]},` + west, assessment.Good},
+		{"that of another target has gone", `{"labelSets":[{"team":"a","rule_replica":"0"}]}`, assessment.Good},
+		{"all have gone", "", assessment.Unknown},
+		{"another replica is back", `{"labelSets":[{"team":"a","rule_replica":"1"}]}`, assessment.Good},
+	} {
+		stores = `"rule":[` + c.rulers + `]`
+		if got := thanos.Alerts(t.Context(), east); got.Finding != c.want {
+			t.Errorf("%s: got %+v, want %s", c.what, got, c.want)
 		}
 	}
 }

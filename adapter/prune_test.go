@@ -1,12 +1,19 @@
 package adapter_test
 
 import (
+	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/delivery/loop"
 )
 
@@ -102,6 +109,101 @@ func TestABoundClaimNeedsAnApproval(t *testing.T) {
 	r.within(0, "the prune", func() bool { return !r.exists(claim) })
 }
 
+// ownedBy makes an object that a live one owns.
+func (r *rig) ownedBy(owner, obj *unstructured.Unstructured) *unstructured.Unstructured {
+	obj.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(r.get(owner), owner.GroupVersionKind())})
+	r.add(obj, "database-operator")
+	return obj
+}
+
+func (r *rig) boundClaimOf(owner *unstructured.Unstructured) {
+	r.ownedBy(owner, r.manifest("v1 PersistentVolumeClaim data", "spec: {volumeName: disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"))
+}
+
+func listsClaims(request *http.Request) bool {
+	return strings.HasSuffix(request.URL.Path, "/persistentvolumeclaims")
+}
+
+func TestWhatOwnsABoundClaimNeedsAnApproval(t *testing.T) {
+	for name, prepare := range map[string]func(r *rig, kettle *unstructured.Unstructured){
+		"directly": func(r *rig, kettle *unstructured.Unstructured) { r.boundClaimOf(kettle) },
+		"through another": func(r *rig, kettle *unstructured.Unstructured) {
+			r.boundClaimOf(r.ownedBy(kettle, r.configMap("between", "")))
+		},
+		"if the claims are hidden": func(r *rig, _ *unstructured.Unstructured) { r.fail(http.StatusForbidden, "no", listsClaims) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.add(r.definition("v1"), "admin")
+			kettle, plain := r.manifest("$NS.test/v1 Kettle database", ""), r.configMap("plain", "")
+			r.has(r.padded(kettle, plain)...)
+			prepare(r, kettle)
+			r.want(r.padded()...)
+			r.says("Ready=False Unconfirmed", "1 object", "/database")
+			r.same("the message names the right", strings.Contains(r.status(), "may not list"), fmt.Sprint(name == "if the claims are hidden"))
+			r.pass(time.Hour)
+			r.same("whether it is there", r.exists(kettle), "true")
+			r.approve()
+			r.within(time.Minute, "the prune", func() bool { return !r.exists(kettle) && !r.exists(plain) })
+		})
+	}
+}
+
+func TestAPruneWaitsForTheListOfClaimsAndPassesOverThoseOfPods(t *testing.T) {
+	r := newRig(t)
+	web := r.deployment("image: a", "")
+	r.runs(web, r.padded()...)
+	r.boundClaimOf(r.podOf(r.get(web)))
+	r.fail(http.StatusInternalServerError, "not now", listsClaims)
+	r.want(r.padded()...)
+	r.pass(time.Minute)
+	r.same("whether it is there", r.exists(web), "true")
+	r.fail(0, "", nil)
+	r.says("Ready=True")
+	r.same("whether it is there", r.exists(web), "false")
+}
+
+func TestWhatOwnsABoundClaimIsRecreatedOnlyWithAnApproval(t *testing.T) {
+	r := newRig(t)
+	frozen := func(value string) *unstructured.Unstructured {
+		return delivery.MayRecreate(r.manifest("v1 ConfigMap frozen", "immutable: true, data: {value: %s}", value))
+	}
+	r.has(frozen("a"))
+	r.boundClaimOf(frozen("a"))
+	r.want(frozen("b"))
+	r.says("Refused", "lose its data", "approve-prune=recreate-")
+	r.same("the value", r.field(frozen(""), "data/value"), "a")
+}
+
+func TestARestoreDoesNotBringBackWhatWasPruned(t *testing.T) {
+	for name, sets := range map[string]func(r *rig) (before, after []runtime.Object){
+		"if nothing else changed": func(r *rig) (before, after []runtime.Object) {
+			return r.padded(r.configMap("old", "")), r.padded()
+		},
+		"if all were replaced": func(r *rig) (before, after []runtime.Object) {
+			r.policy.Prune.MaxPercent = ptr.To[int32](100)
+			return []runtime.Object{r.configMap("old", "")}, []runtime.Object{r.configMap("new", "")}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			before, after := sets(r)
+			r.has(before...)
+			backup := r.owner.Status.Delivery
+			r.has(after...)
+			r.pass(5 * time.Minute)
+
+			r.owner.Status.Delivery = backup
+			must(live.Status().Update(r.ctx, r.owner))
+			r.restart()
+			r.want(before...)
+			r.says("confirm-restore=newer-2")
+			r.pass(time.Hour)
+			r.same("whether it is back", r.exists(r.configMap("old", "")), "false")
+		})
+	}
+}
+
 func TestAPruneGivesOneEventThatNamesAllItsWaves(t *testing.T) {
 	r := newRig(t)
 	r.runs(r.deployment("image: a", ""), r.padded(r.configMap("a", ""))...)
@@ -117,5 +219,5 @@ func TestARefusedDeleteIsNamedAndBacksOff(t *testing.T) {
 	r.want(r.padded()...)
 	r.pass(2 * time.Minute)
 	r.says("Refused", "delete ConfigMap "+r.namespace+"/a: denied")
-	r.same("the tries", len(r.takeWrites()), "6")
+	r.same("the tries", listsOf("a", r.takeWrites()), "6")
 }

@@ -87,27 +87,36 @@ func TestDeleteHooksRunBeforeAndAfterTheRemoval(t *testing.T) {
 }
 
 func TestAnOrphaningDeleteRemovesNothing(t *testing.T) {
-	for _, when := range []string{"first", "after the collector", "after a restart"} {
+	for _, when := range []string{"first", "after the collector", "after its managedFields were reset"} {
 		t.Run(when, func(t *testing.T) {
 			r := newRemovingRig(t)
-			owned := r.configMap("owned", "1")
-			if when == "after a restart" {
-				owned.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Widget", Name: r.owner.Name, UID: r.owner.UID}})
+			r.has(r.configMap("a", "1"))
+			if when == "after its managedFields were reset" {
+				r.editOwner("metadata: {managedFields: [{manager: restorer, operation: Update, apiVersion: example.com/v1, fieldsType: FieldsV1, fieldsV1: {'f:spec': {}}}]}")
+				r.pass(time.Second)
 			}
-			r.has(r.configMap("a", "1"), owned)
+			r.end() // The controller is down.
 			r.deleteOwner(client.PropagationPolicy(metav1.DeletePropagationOrphan))
 			if when != "first" {
-				r.edit(owned, "garbage-collector", "metadata: {ownerReferences: null}")
 				r.editOwner("metadata: {finalizers: [example.com/teardown]}")
 			}
-			if when == "after a restart" {
-				r.cached(r.owner)
-				r.restart()
-			}
+			r.cached(r.owner)
+			r.restart()
 			r.within(time.Minute, "the end of our finalizer", func() bool { return !r.reread() || slices.Equal(r.owner.Finalizers, []string{"orphan"}) })
 			r.same("the deletes", r.deleted(), "[]")
 		})
 	}
+}
+
+func TestATeardownLeavesWhatOwnsABoundClaim(t *testing.T) {
+	r := newRemovingRig(t)
+	database := r.configMap("database", "1")
+	r.has(database, r.configMap("other", "1"))
+	r.boundClaimOf(database)
+	r.deleteOwner()
+	r.goes()
+	r.same("the deletes", r.deleted(), "[other]")
+	r.same("the Event names it", strings.Contains(r.events("Kept")[0], "/database"), "true")
 }
 
 func TestAClusterThatIsGoneCanBeGivenUp(t *testing.T) {

@@ -29,8 +29,6 @@ type inputs struct {
 	reads   map[prune.Ref]Read
 	results map[prune.Ref][]Result
 	dryRuns map[call]Result
-	// dependents are the objects of a teardown that should have an owner reference to the owner.
-	dependents []prune.Ref
 	// previews says that nothing will be written.
 	previews bool
 }

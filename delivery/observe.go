@@ -68,6 +68,8 @@ type item struct {
 	// clearing removes the leftovers for which its apply has just been refused.
 	clearing    diff.Patch
 	replacement replacement
+	// ownsClaim is worked out only if the object may be deleted.
+	ownsClaim bool
 }
 
 // drifted reports whether the object is seen not to be as desired.
@@ -105,7 +107,11 @@ func observe(in *inputs) (*facts, error) {
 	}
 	f := &facts{inputs: in, reach: reach, content: revisionOf(all), serial: in.stored.Serial, course: in.stored.Course}
 	if f.change = f.changeOf(all); f.reachable {
-		f.serial, f.newer = f.serialOf(all)
+		serials, err := f.serialMarks()
+		if err != nil {
+			return nil, err
+		}
+		f.serial, f.newer = f.serialOf(all, serials)
 	}
 	if f.recovering, err = f.recover(); err != nil || !f.reachable {
 		f.health = health.Report{Status: health.Unknown, Message: "the cluster does not answer"}
@@ -141,6 +147,9 @@ func (f *facts) makeItems(all []desired) error {
 	}
 	if f.change.Halted = f.change.Halted || f.turn.staysHalted; f.isPhased() {
 		liftNeeds(f.items)
+	}
+	if err := f.markClaimOwners(); err != nil {
+		return err
 	}
 	var needs Needs
 	for i := range f.items {

@@ -37,10 +37,13 @@ func plan(f *facts, r rulings) (Decision, error) {
 	// unfinished has the objects that need a write, whether or not they get it now.
 	var unfinished []prune.Ref
 	var obstacles []problem
-	hasSecret := f.any(func(it *item) bool { return is(it.ref, "Secret") })
+	hasSecret, witness := f.any(func(it *item) bool { return is(it.ref, "Secret") }), f.witnessOf(r.pruning.Delete)
 	for i := range f.items {
 		it := &f.items[i]
 		wanted, due := f.needsWrite(it, r, hasSecret)
+		if it == witness {
+			wanted, due = true, true
+		}
 		if wanted {
 			unfinished = append(unfinished, it.ref)
 		}

@@ -50,16 +50,29 @@ func (f *facts) stepPrune(policy prune.Policy, source []prune.Ref, inFlight bool
 			d, err = engine.Step(f.stored.Prune, snapshot)
 		}
 	}
-	if err == nil && len(d.Delete) > 0 {
-		// The delete of a distant owner takes a desired object with it too.
-		var between []prune.Live
-		if between, err = f.ownersOutsideTheSet(); err == nil && len(between) > 0 {
-			snapshot.Live = append(snapshot.Live, between...)
-			d, err = engine.Step(f.stored.Prune, snapshot)
-		}
+	if err == nil && (len(d.Delete) > 0 || d.Approval != "") {
+		d, err = f.withDependents(engine, snapshot, d)
 	}
 	if rest, asks := strings.CutSuffix(d.Progress.Message, "approve "+d.Approval); asks && d.Approval != "" {
 		d.Progress.Message = rest + "annotate the " + f.Kind.Kind + " with " + f.qualified(annotationApprovePrune) + " to approve " + d.Approval
+	}
+	return d, err
+}
+
+// withDependents steps the engine again, with what the garbage collector would delete next: bound
+// claims and desired objects, however many owners lie between.
+func (f *facts) withDependents(engine *prune.Engine, snapshot prune.Snapshot, d prune.Decision) (prune.Decision, error) {
+	guarded, guessed, err := f.guardClaims(d, snapshot.Live)
+	if err != nil {
+		return d, err
+	}
+	between, err := f.ownersOutsideTheSet()
+	if err != nil {
+		return d, err
+	}
+	snapshot.Live = slices.Concat(guarded, between)
+	if d, err = engine.Step(f.stored.Prune, snapshot); guessed && d.Progress.Reason == prune.ReasonUnconfirmed {
+		d.Progress.Message = "the controller may not list PersistentVolumeClaims or read their owners, so " + d.Progress.Message
 	}
 	return d, err
 }
@@ -166,7 +179,6 @@ func (f *facts) mayBlock(ref prune.Ref, live *unstructured.Unstructured) bool {
 // ownersOutsideTheSet follows the owner references of the desired objects, and describes the
 // owners that the inventory does not list.
 func (f *facts) ownersOutsideTheSet() (found []prune.Live, err error) {
-	const mostGenerations = 8
 	known := sets.New[string]()
 	for _, entry := range f.stored.Prune.Inventory {
 		known.Insert(identityOf(entry.Ref))
@@ -180,28 +192,11 @@ func (f *facts) ownersOutsideTheSet() (found []prune.Live, err error) {
 			children = append(children, f.items[i].live)
 		}
 	}
-	for generation := 0; generation < mostGenerations && len(children) > 0; generation++ {
-		var refs []prune.Ref
-		for _, child := range children {
-			for _, owner := range child.GetOwnerReferences() {
-				// A reference does not say whether the owner has a namespace.
-				for _, namespace := range []string{child.GetNamespace(), ""} {
-					if ref := (prune.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: namespace, Name: owner.Name}); owner.UID != f.Owner && !known.Has(identityOf(ref)) {
-						known.Insert(identityOf(ref))
-						refs = append(refs, ref)
-					}
-				}
-			}
-		}
-		if err := f.need(refs); err != nil {
-			return nil, err
-		}
-		children = nil
-		for _, ref := range refs {
-			if read := f.reads[ref]; read.Err == nil && read.Object != nil && read.Object.GetNamespace() == ref.Namespace {
-				found, children = append(found, f.inspect(ref)), append(children, read.Object)
-			}
+	owners, err := f.ownersOf(children, known)
+	for _, owner := range owners {
+		if owner.Err == nil {
+			found = append(found, f.inspect(owner.Ref))
 		}
 	}
-	return found, nil
+	return found, err
 }

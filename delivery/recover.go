@@ -92,10 +92,10 @@ func (f *facts) restores() []string {
 
 // serialOf returns the serial of the change. If the owner has written an object that its state does
 // not know of, it also returns the highest serial of those, and goes on from there.
-func (f *facts) serialOf(all []desired) (serial, newer int32) {
+func (f *facts) serialOf(all []desired, serials []string) (serial, newer int32) {
 	serial, own := f.stored.Serial, "/"+f.ownerHash()
-	for _, s := range f.sources {
-		if number, ours := strings.CutSuffix(annotationOf(f.reads[s.ref].Object, marks.Serial), own); ours {
+	for _, mark := range serials {
+		if number, ours := strings.CutSuffix(mark, own); ours {
 			seen, _ := strconv.ParseInt(number, 10, 32) // One that is no number is 0.
 			serial = max(serial, int32(seen))
 		}

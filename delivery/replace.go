@@ -112,7 +112,7 @@ func (f *facts) needsApproval(it *item) bool {
 		m := marksOf(object.Of(it.live).Get("metadata"))
 		return m.has(argoOptions, "prune=confirm") || m.has(argoOptions, "delete=confirm")
 	}
-	return rankOf(it.ref) == rankContainer || is(it.ref, "PersistentVolumeClaim") || is(it.ref, "PersistentVolume") || prune.LiveOf(it.ref, it.live, f.Labels).Confirm
+	return it.ownsClaim || rankOf(it.ref) == rankContainer || is(it.ref, "PersistentVolumeClaim") || is(it.ref, "PersistentVolume") || prune.LiveOf(it.ref, it.live, f.Labels).Confirm
 }
 
 // leaving reports whether the live object is on its way out, to make room for the desired one.

@@ -58,6 +58,8 @@ type Snapshot struct {
 	// Deleting says that the owner has a deletion timestamp. If it also has our finalizer, a step
 	// tears its objects down, and reads only the hooks among Objects. With Abandon it leaves them.
 	Deleting, HasFinalizer, Abandon bool
+	// HasOrphanTrace says that the owner has the entry of [WithOrphanTrace].
+	HasOrphanTrace bool
 
 	// Objects are all that the target should have, typed or unstructured, in any order.
 	// If you cannot get all of them, do not step: what is left out is pruned.
@@ -159,7 +161,7 @@ type Read struct {
 //	Confirmation  the annotation example.com/confirm-restore
 //	DriftToken    the annotation [drift.AnnotationToken]
 //	Paused        the label [drift.LabelPaused]
-//	Abandon       the annotation example.com/abandon=true, or the finalizer "orphan"
+//	Abandon       the annotation example.com/abandon=true, or a delete with --cascade=orphan
 //
 // For nil the snapshot is empty, and Step refuses it.
 func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
@@ -174,7 +176,8 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 	_, s.Approval = ApprovalOf(owner, kind)
 	s.Confirmation = owner.GetAnnotations()[s.qualified(annotationConfirmRestore)]
 	s.Deleting, s.HasFinalizer = owner.GetDeletionTimestamp() != nil, slices.Contains(owner.GetFinalizers(), s.Finalizer())
-	s.Abandon = owner.GetAnnotations()[s.qualified(annotationAbandon)] == "true" || slices.Contains(owner.GetFinalizers(), metav1.FinalizerOrphanDependents)
+	s.HasOrphanTrace, s.Abandon = orphanTraceOf(owner)
+	s.Abandon = s.Abandon || owner.GetAnnotations()[s.qualified(annotationAbandon)] == "true"
 
 	label, name := s.qualified(strings.ToLower(kind.Kind)), owner.GetName()
 	if len(validation.IsValidLabelValue(name)) > 0 {

@@ -314,7 +314,7 @@ func TestANamespaceIsListedBeforeItIsPruned(t *testing.T) {
 	shop.wrote("")
 	delete(shop.objects, "theirs")
 	shop.reconcile()
-	shop.wrote("delete old")
+	shop.wrote("apply a, delete old") // What stays gets the serial, so that a restore shows.
 }
 
 func TestAPausedTargetIsNotWrittenTo(t *testing.T) {

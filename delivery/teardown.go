@@ -12,7 +12,6 @@ import (
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/drift/prune"
-	"github.com/settle/settle/internal/object"
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
 )
@@ -44,33 +43,13 @@ type Teardown struct {
 	Stage TeardownStage `json:"stage,omitempty"`
 }
 
-// grace is how long a teardown waits before its first write, for signs that the objects are to be orphaned.
-const grace = 2 * time.Second
-
 func (s *Snapshot) tearsDown() bool { return s.Deleting && s.HasFinalizer }
 
-// forTeardown keeps the delete hooks among the sources, and notes which of the objects should
-// have the owner among their owner references.
+// forTeardown keeps the delete hooks among the sources.
 func (in *inputs) forTeardown() {
-	for _, s := range in.sources {
-		for owner := range object.Of(s.original).Get("metadata", "ownerReferences").Items() {
-			if owner.Get("uid").Str() == string(in.Owner) {
-				in.dependents = append(in.dependents, s.ref)
-			}
-		}
-	}
 	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
 		_, err := desiredOf(s, nil)
 		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !in.stored.Course.Delivered && in.stored.Course.Content != ""
-	})
-}
-
-// orphaned reports whether the garbage collector has taken the owner's reference off an object,
-// as it does for kubectl delete --cascade=orphan.
-func (f *facts) orphaned() bool {
-	return slices.ContainsFunc(f.dependents, func(ref prune.Ref) bool {
-		live := f.reads[ref].Object
-		return f.hasLabels(live) && !slices.ContainsFunc(live.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == f.Owner })
 	})
 }
 
@@ -80,9 +59,6 @@ func leaveAll(state State) Decision {
 }
 
 func tearDown(f *facts) (Decision, error) {
-	if f.orphaned() {
-		return leaveAll(f.stored), nil
-	}
 	r, err := judgeTeardown(f)
 	if err != nil {
 		return Decision{}, err
@@ -100,14 +76,10 @@ func judgeTeardown(f *facts) (r rulings, err error) {
 		state.Teardown.StartedAt = times.RoundUp(f.now)
 	}
 	r.note, r.pruning.State = f.recovering.note.and(f.note), state.Prune
-	switch start := state.Teardown.StartedAt.Add(grace); {
-	case !f.reachable:
-	case state.Teardown.Stage == "" && f.now.Before(start):
-		r.note = r.note.and(noteOf(settle.At(start)))
-	default:
-		r, err = f.removeAll(r)
+	if !f.reachable {
+		return r, nil
 	}
-	return r, err
+	return f.removeAll(r)
 }
 
 // removeAll runs the hooks or the prune of the present stage, and moves on to the next when that is done.

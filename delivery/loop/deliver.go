@@ -98,7 +98,7 @@ func newRun(target Target) *run {
 // store writes a decision to the owner, if it has news, and sets the finalizer.
 func (r *run) store(ctx context.Context, d delivery.Decision, news bool) (err error) {
 	s := &r.Snapshot
-	if d.Finalizer && !s.HasFinalizer {
+	if d.Finalizer && (!s.HasFinalizer || !s.HasOrphanTrace && !s.Deleting) {
 		err = r.Owner.SetFinalizer(ctx, s.Finalizer(), true)
 	}
 	// A delete needs the write even if nothing has changed: a stale owner then meets a conflict.
@@ -109,7 +109,7 @@ func (r *run) store(ctx context.Context, d delivery.Decision, news bool) (err er
 		r.tell(EventKept, "left in place, as kept, in use or holding data: ", d.Kept)
 		err = r.Owner.SetFinalizer(ctx, s.Finalizer(), false)
 	}
-	s.HasFinalizer = d.Finalizer
+	s.HasFinalizer, s.HasOrphanTrace = d.Finalizer, d.Finalizer
 	return err
 }
 

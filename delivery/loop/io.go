@@ -37,7 +37,8 @@ type Owner interface {
 	// Confirm comes before the writes to the cluster. It fails if the owner's own cluster may
 	// have been restored since the owner was read.
 	Confirm(ctx context.Context) error
-	// SetFinalizer adds or removes a finalizer, on the same condition as Store.
+	// SetFinalizer adds or removes a finalizer, on the same condition as Store. With the one that it
+	// adds, it writes [delivery.WithOrphanTrace].
 	SetFinalizer(ctx context.Context, name string, present bool) error
 	// Announce records an Event.
 	Announce(reason, message string)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -148,6 +149,10 @@ func (s *Server) setOwners(o *Object, refs []metav1.OwnerReference) {
 func (s *Server) removeFinalizer(o *Object, name string) {
 	u := o.DeepCopy()
 	u.SetFinalizers(without(o.GetFinalizers(), name))
+	// The real collector sends a patch, so whoever claimed the finalizer loses that claim.
+	if managers, err := o.Key.Kind.managers(); err == nil {
+		u = managers[""].UpdateNoErrors(o.DeepCopy(), u, "kube-controller-manager").(*unstructured.Unstructured)
+	}
 	s.replace(o.Key, u)
 }
 
