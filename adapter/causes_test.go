@@ -79,6 +79,29 @@ func TestTheCauseIsToldWithinSecondsAndReadAtABoundedRate(t *testing.T) {
 	r.same("the calls once it is healthy", r.takeCalls(), "[]")
 }
 
+func TestTheCauseIsStillToldWithinSecondsAfterAFailure(t *testing.T) {
+	for _, failure := range []string{"a verdict", "a regression"} {
+		t.Run(failure, func(t *testing.T) {
+			r := newRig(t)
+			r.policy.Assessment.ValidityWindow = &metav1.Duration{Duration: 3 * time.Minute}
+			web := r.deployment("image: 'web:1'", "")
+			if r.want(web); failure == "a regression" {
+				r.awaitPods(web)
+			} else {
+				r.says("first report")
+			}
+			r.report(web, "observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 0, availableReplicas: 0")
+			pod := r.podOf(r.get(web))
+			r.report(pod, waiting("ImagePullBackOff"))
+			r.saysWithin(5*time.Minute, "Ready=False", "ImagePullBackOff")
+			for _, reason := range []string{"CrashLoopBackOff", "CreateContainerConfigError"} {
+				r.report(pod, waiting(reason))
+				r.saysWithin(6*time.Second, "Ready=False", reason)
+			}
+		})
+	}
+}
+
 func TestAHookSaysWhyItWaitsAndWhyItFailed(t *testing.T) {
 	r := newRig(t)
 	hook := r.job("migrate", "web:1", "")
@@ -142,10 +165,10 @@ func TestChecksSeeWhatWasNotDeliveredAndAddToTheRules(t *testing.T) {
 			r.says("check switch: found no configmap")
 			theirs := r.manifest("v1 ConfigMap theirs", "metadata: {labels: {theirs: 'yes'}}, data: {value: 'off'}")
 			r.add(theirs, "helm")
-			r.saysWithin(31*time.Second, "check switch: ConfigMap", "not yet")
+			r.saysWithin(6*time.Second, "check switch: ConfigMap", "not yet")
 			r.same("the cause for a parent", holdsAll(r.owner.Status.Delivery.Cause, "check switch", "not yet"), "true")
 			r.edit(theirs, "helm", "data: {value: 'on'}")
-			r.saysWithin(31*time.Second, "Ready=True")
+			r.saysWithin(6*time.Second, "Ready=True")
 			r.edit(theirs, "helm", "data: {value: 'off'}")
 			r.saysWithin(61*time.Second, "Unhealthy", "check switch")
 

@@ -112,7 +112,7 @@ func (f *facts) assess(evidence delay.Evidence, seen health.Report) (assessment.
 	}
 	// The problem itself is reported, and says it better.
 	repeats := d.State.Evidence != delay.Landed && (f.gate.message != "" || f.any(func(it *item) bool { return it.pending && f.problemWith(it) != nil }))
-	return d.State, quietly(d.Next, f.freshened(d.Progress, evidence, seen), repeats), err
+	return d.State, quietly(d.Next, f.freshened(d, evidence, seen), repeats), err
 }
 
 // look steps the assessment once, with all the readings that it wants.

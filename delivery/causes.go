@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,7 +25,7 @@ const (
 type cause struct {
 	of     *item
 	phrase string
-	// sought says that pods were read. No event tells when they change.
+	// sought says that pods were read which may yet change. No event tells when they do.
 	sought bool
 }
 
@@ -46,6 +47,7 @@ func (f *facts) findCause() (found cause, err error) {
 		}
 	}
 	l, read := lister{inputs: f.inputs}, 0
+	mayChange := slices.ContainsFunc(suspects, func(it *item) bool { return it.job.run.Outcome != JobFailed })
 	for _, it := range suspects {
 		asked, maxAge := false, causeInterval
 		if it.health.Status == health.Degraded && f.stored.Assessment.Verdict == "" && f.stored.Course.Failure == "" {
@@ -58,7 +60,7 @@ func (f *facts) findCause() (found cause, err error) {
 			return l.list(query, maxAge)
 		})
 		if phrase != "" {
-			return cause{it, phrase, l.saw}, l.needs.orNil()
+			return cause{it, phrase, l.saw && mayChange}, l.needs.orNil()
 		}
 		if asked {
 			read++
@@ -67,7 +69,7 @@ func (f *facts) findCause() (found cause, err error) {
 			break
 		}
 	}
-	return cause{sought: l.saw}, l.needs.orNil()
+	return cause{sought: l.saw && mayChange}, l.needs.orNil()
 }
 
 // explain puts the cause in the health of its workload, and in that of the target unless something else is worse.
@@ -79,7 +81,7 @@ func (f *facts) explain(report health.Report) health.Report {
 	case it.job.run.Outcome == JobFailed:
 		it.health.Message = f.jobFailure(it)
 	case it.health.Status == health.Degraded:
-		it.health.Message = text.Message(f.cause.String() + ";" + it.health.Message[min(len(it.ref.String())+1, len(it.health.Message)):])
+		it.health.Message = text.Message(f.cause.String() + "; " + strings.TrimPrefix(it.health.Message, it.ref.String()+": "))
 	default:
 		it.health.Message = f.cause.String()
 	}
@@ -89,25 +91,26 @@ func (f *facts) explain(report health.Report) health.Report {
 	return report
 }
 
-// causeNote asks for the next look at the pods. Once the target has failed, those looks are rare.
-func (f *facts) causeNote(state *State) note {
-	failed := state.Assessment.Verdict != "" && state.Assessment.Verdict != assessment.Effective || state.Course.Failure != ""
-	switch {
-	case !f.cause.sought, failed:
+// causeNote asks for the next look at the pods.
+func (f *facts) causeNote() note {
+	if !f.cause.sought {
 		return note{}
-	case state.Regression.Health == health.Degraded:
-		return noteOf(f.nextPoll())
 	}
 	return noteOf(f.nextSlot(causeInterval))
 }
 
 // freshened returns the progress of an assessment with what is known of the target now. Its own
-// message is that of its last look.
-func (f *facts) freshened(progress settle.Progress, evidence delay.Evidence, seen health.Report) settle.Progress {
-	waits := []string{assessment.ReasonStabilizing, assessment.ReasonWaitingForHealth, assessment.ReasonWaitingForData}
-	switch {
+// message is that of its last look, or of its verdict.
+func (f *facts) freshened(d assessment.Decision, evidence delay.Evidence, seen health.Report) settle.Progress {
+	progress, waits := d.Progress, []string{assessment.ReasonStabilizing, assessment.ReasonWaitingForHealth, assessment.ReasonWaitingForData}
+	failed := d.State.Verdict != "" && d.State.Verdict != assessment.Effective
+	switch cause := f.storedCause(); {
 	case progress.Reason == assessment.ReasonWaitingForPropagation && f.any((*item).isArriving):
 		progress.Message = "the change has not landed: " + evidence.Message
+	case failed && seen.Status == health.Healthy && d.State.Readings.Health.Finding == assessment.Bad:
+		progress.Message = "it is healthy now, but failed before: " + progress.Message
+	case failed && !strings.Contains(progress.Message, cause):
+		progress.Message = cause + "; when it failed: " + progress.Message
 	case seen.Status == health.Healthy:
 	case f.cause.of != nil && slices.Contains(waits, progress.Reason), progress.Reason == assessment.ReasonWaitingForHealth:
 		progress.Message = seen.Message

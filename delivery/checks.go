@@ -48,6 +48,8 @@ func (f *facts) dropped() (refs []prune.Ref) {
 // pollNote asks for the next look at what no watch shows: sooner while the target is still changing.
 func (f *facts) pollNote(v standing) note {
 	switch {
+	case f.Reads.Checks.Status != "" && f.Reads.Checks.Status != health.Healthy:
+		return noteOf(f.nextSlot(times.Or(f.policy.Drift.PendingInterval, causeInterval)))
 	case f.Watched && f.Reads.Checks.Status == "", v.judged && !v.worked && !f.lone():
 		return note{}
 	case f.health.Status == health.Progressing, f.health.Status == health.Missing:

@@ -2,12 +2,14 @@ package delivery
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/text"
+	"github.com/settle/settle/rollout"
 )
 
 // mostNamed is how many children a progress names for each activity.
@@ -36,6 +38,20 @@ func causesInFlight(snapshot FleetSnapshot, unwritten map[string]Assignment, inF
 		_, changing := unwritten[name]
 		if !changing && child.State.Cause != "" && child.State.Assessment.Attempt == child.Assignment.Attempt && len(causes) < mostNamed {
 			causes = append(causes, name+": "+child.State.Cause)
+		}
+	}
+	return causes
+}
+
+// causesSince returns the causes of the failed targets that the rollout names, where those are no
+// longer the ones that it stored.
+func causesSince(state rollout.State, snapshot FleetSnapshot) (causes []string) {
+	for _, failure := range state.Messages {
+		child := snapshot.Children[failure.Target]
+		cause, report := child.State.Cause, child.State.Report().Message
+		same := strings.Contains(failure.Message, cause) || strings.Contains(report, cause) && strings.HasPrefix(report, strings.TrimRight(failure.Message, ".…"))
+		if !same && child.Assignment.Revision == state.Revision {
+			causes = append(causes, failure.Target+": "+cause)
 		}
 	}
 	return causes

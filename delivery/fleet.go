@@ -131,6 +131,9 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	} else if d.Progress.Activity == settle.Working {
 		d.Progress.Message = text.Message(strings.Join(append([]string{d.Progress.Message}, causesInFlight(snapshot, d.Assign, inFlight)...), "; "))
 	}
+	if causes := causesSince(d.State, snapshot); len(causes) > 0 && d.Progress.Activity == settle.Stuck {
+		d.Progress.Message = text.Message(d.Progress.Message + "; now " + strings.Join(causes, "; "))
+	}
 	var held *settle.Progress
 	if d.Remove, held = departuresOf(snapshot); held != nil {
 		d.Progress = merge(*held, d.Progress)

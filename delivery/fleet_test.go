@@ -138,6 +138,16 @@ func TestTheParentSaysWhichTargetFailedAndWhy(t *testing.T) {
 	f.expect("1 1 1", settle.Stuck, rollout.ReasonRolledBack)
 }
 
+func TestTheParentOfAHaltedRunFollowsTheCauseOfItsFailedTarget(t *testing.T) {
+	f := newFleet(t, rollout.Policy{})
+	f.rollOut("bad", time.Hour)
+	for cause, told := range map[string]bool{"it is Stalled": false, "pod web-1 keeps crashing": true} {
+		f.a.state.Cause = cause
+		message := f.step(f.snapshot()).Progress.Message
+		equal(t, message, strings.HasSuffix(message, "; now a: "+cause), told)
+	}
+}
+
 func TestARegressionDuringASoakStopsTheRun(t *testing.T) {
 	for why, regress := range map[string]func(*target){
 		"it is Stalled": func(a *target) { a.condition = "Stalled" },
