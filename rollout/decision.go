@@ -48,6 +48,8 @@ type Apply struct {
 	Target   string
 	Revision string
 	Attempt  int32
+	// Stage names the target's stage. It is empty for a target that is in none.
+	Stage string
 	// Repeat is true if an earlier decision started the target.
 	Repeat bool
 }
@@ -170,4 +172,12 @@ const (
 	// ReasonAlreadyBroken names the targets that were broken before the run, and
 	// that it did not mend.
 	ReasonAlreadyBroken = "AlreadyBroken"
+
+	// ReasonNoRevision names the targets of a stopped run that have no revision. They wait
+	// for the last good one, if there is one to give them.
+	ReasonNoRevision = "NoRevision"
+	// ReasonInstalling names those that are in flight on the last good revision.
+	ReasonInstalling = "Installing"
+	// ReasonInstallFailed names those that failed or timed out on it.
+	ReasonInstallFailed = "InstallFailed"
 )

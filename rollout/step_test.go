@@ -77,7 +77,10 @@ func TestSteppingAgainListsNothingForFinishedTargets(t *testing.T) {
 	w := newWorld(t, "", "a", "b")
 	w.report(health.Healthy, strings.Fields(w.step())...)
 	w.step()
-	same(t, State{Header: w.state.Header, Phase: PhaseCompleted, Revision: "v2", Attempt: 1, FleetSize: 2, LastGood: LastGood{Revision: "v2", Attempt: 1}}, w.state)
+	same(t, State{
+		Header: w.state.Header, Phase: PhaseCompleted, Revision: "v2", Attempt: 1, FleetSize: 2, LastGood: LastGood{Revision: "v2", Attempt: 1},
+		History: []PastRun{{Revision: "v2", Outcome: OutcomeCompleted, EndedAt: metav1.NewTime(w.now)}},
+	}, w.state)
 	same(t, false, w.decide(w.snapshot).Changed)
 }
 
@@ -176,4 +179,13 @@ func TestConcurrentStepsGiveTheDecisionsOfLoneOnes(t *testing.T) {
 		})
 	}
 	steps.Wait()
+}
+
+func TestAnApplyNamesItsTargetsStage(t *testing.T) {
+	w := newWorld(t, "stages: [{name: canary, selector: {matchLabels: {ring: canary}}}]", "canary", "other")
+	same(t, []Apply{{Target: "canary", Revision: "v2", Attempt: 1, Stage: "canary"}}, w.decide(w.snapshot).Apply)
+	same(t, []Apply{{Target: "canary", Revision: "v2", Attempt: 1, Stage: "canary", Repeat: true}}, w.decide(w.snapshot).Apply)
+	w.step()
+	w.report(health.Healthy, "canary")
+	same(t, []Apply{{Target: "other", Revision: "v2", Attempt: 1}}, w.decide(w.snapshot).Apply)
 }
