@@ -97,8 +97,8 @@ fuzz:
 	done)
 
 bench:
-	@assets=$$(sh $(OPERATOR)/e2e/assets.sh) && export KUBEBUILDER_ASSETS=$$assets && for module in . $(KSTATUS) adapter settletest; do \
-		(cd $$module && go test -tags e2e -p 1 -run '^$$' -bench . -benchtime 1x ./... || echo FAIL); done | \
+	@assets=$$(sh $(OPERATOR)/e2e/assets.sh) && export KUBEBUILDER_ASSETS=$$assets && for module in . $(KSTATUS) adapter settletest $(OPERATOR); do \
+		(cd $$module && go test -tags e2e -p 1 -timeout 1h -run '^$$' -bench . -benchtime 1x ./... || echo FAIL); done | \
 	grep -v '^?' | go run ./internal/testing/benchreport
 
 # Compiling it takes minutes, so conda-forge's build of the same version comes first.

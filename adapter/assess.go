@@ -3,6 +3,7 @@ package adapter
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -72,22 +73,41 @@ func (c *Controller) Assess(ctx context.Context, owner client.Object, job Assess
 	if job.Change.Revision == "" {
 		job.Change.Revision = owner.GetName()
 	}
-	cluster, watcher := job.Cluster.visit(client.ObjectKeyFromObject(owner), c.options.Manager, nil), monitoring{job.Prometheus, job.Match}
-	cluster.previews = true
-	d, err := loop.Assess(ctx, loop.Assessed{
-		Engine: engine, Differ: differ, Clock: c.options.Clock, Owner: owner.GetUID(), State: *job.State, Change: job.Change,
-		Target: job.Target, GitOps: job.GitOps, Goal: job.Goal, Cluster: cluster, Checks: job.Checks,
-		Monitoring: watcher, HasAlerts: watcher.hasAlerts(), HasMetrics: len(job.Policy.Metrics) > 0,
+	conn, key, watcher := job.Cluster.connection(), client.ObjectKeyFromObject(owner), monitoring{job.Prometheus, job.Match}
+	t := ticket{key: fmt.Sprint(key, job.Target, job.Change.Revision), controller: c}
+	return conn.assessments.run(ctx, conn.link, t, owner.GetResourceVersion, assessmentRun{job, owner}, func(ctx context.Context, run *assessmentRun, await func(func())) (reconcile.Result, error) {
+		cluster := conn.visit(key, c.options.Manager, nil)
+		cluster.previews = true
+		d, err := loop.Assess(ctx, loop.Assessed{
+			Engine: engine, Differ: differ, Clock: c.options.Clock, Owner: owner.GetUID(), State: *job.State, Change: job.Change,
+			Target: job.Target, GitOps: job.GitOps, Goal: job.Goal, Cluster: awaited{cluster, await}, Checks: job.Checks,
+			Monitoring: watcher, HasAlerts: watcher.hasAlerts(), HasMetrics: len(job.Policy.Metrics) > 0,
+		})
+		return run.store(ctx, c, d, err)
 	})
+}
+
+// assessmentRun is the owner of one call of Assess.
+type assessmentRun struct {
+	job   Assessment
+	owner client.Object
+}
+
+func (r *assessmentRun) store(ctx context.Context, c *Controller, d assessment.Decision, err error) (reconcile.Result, error) {
 	if err != nil && ctx.Err() == nil && !errors.As(err, new(loop.InvalidError)) {
 		unread := settle.Progress{Activity: settle.Working, Reason: delivery.ReasonRetrying, Message: err.Error()}
-		_ = c.persist(ctx, statusWrite{obj: owner, conditions: job.Conditions, progress: []settle.Progress{unread}}) // The first error is the one to report.
+		_ = c.persist(ctx, statusWrite{obj: r.owner, conditions: r.job.Conditions, progress: []settle.Progress{unread}}) // The first error is the one to report.
 	}
 	if err != nil {
-		return c.outcome(ctx, owner, job.Conditions, d.Next, err)
+		return c.outcome(ctx, r.owner, r.job.Conditions, d.Next, err)
 	}
-	*job.State = d.State
-	return c.Persist(ctx, owner, job.Conditions, d.Next, d.Progress)
+	before := *r.job.State
+	*r.job.State = d.State
+	result, err := c.Persist(ctx, r.owner, r.job.Conditions, d.Next, d.Progress)
+	if err == nil {
+		c.countVerdict(before, d.State)
+	}
+	return result, err
 }
 
 func (job *Assessment) validate() field.ErrorList {

@@ -1,66 +1,48 @@
 package adapter
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 // Cluster is a cluster that receives objects. Pass it to WatchesRawSource of the one
-// controller that delivers to it. It then watches what was delivered, answers reads from
-// those watches, and reconciles an owner when one of its objects changes.
+// controller that delivers to it, unless it comes from [Members]. It then watches what was
+// delivered, answers reads from those watches, and reconciles an owner when one of its objects changes.
 type Cluster struct {
-	name      string
-	objects   dynamic.Interface
-	headers   metadata.Interface
-	discovery *discovery.DiscoveryClient
-	kinds     *kinds
-	watches   *watches
-	// listed has a *memo for each delivery.List that was asked for in the last minute.
-	listed sync.Map
-	// probed is nil until someone asks whether the cluster is reachable.
-	probed atomic.Pointer[probe]
+	name string
+	// changed is called when the cluster begins or ceases to answer.
+	changed func()
+
+	mu sync.Mutex
+	// current is replaced when a member gets other credentials, moves to another replica, or leaves.
+	current *connection
+	// ctx and queue are those of the controller, or nil if none has started us.
+	ctx   context.Context
+	queue workqueue.TypedInterface[reconcile.Request]
+	// owners are those that deliver here. One is true until it has heard that the cluster is back.
+	owners map[client.ObjectKey]bool
+	// probed says that someone wants to know at all times whether the cluster answers.
+	probed bool
 }
 
-type probe struct {
-	at        time.Time
-	reachable bool
-}
-
-// NewCluster returns the cluster that config leads to. It makes no request. The name is for logs.
+// NewCluster returns the cluster that config leads to. It makes no request. The name is for logs and metrics.
 //
 // A reconcile has up to 16 requests to the cluster under way. If config has a QPS or a
 // RateLimiter, that limits them too. With neither, the server's priority and fairness sets the pace.
 func NewCluster(name string, config *rest.Config) (*Cluster, error) {
-	config = rest.CopyConfig(config)
-	if config.RateLimiter == nil && config.QPS > 0 {
-		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, cmp.Or(config.Burst, rest.DefaultBurst))
+	conn, err := connect(name, config)
+	if err != nil {
+		return nil, err
 	}
-	// The clients share that limiter. Each call has its own deadline, since a timeout would end watches.
-	config.QPS, config.Timeout = -1, 0
-	c := &Cluster{name: name}
-	var errs [3]error
-	c.objects, errs[0] = dynamic.NewForConfig(config)
-	c.headers, errs[1] = metadata.NewForConfig(config)
-	config.Timeout = requestTimeout
-	c.discovery, errs[2] = discovery.NewDiscoveryClientForConfig(config)
-	if err := cmp.Or(errs[:]...); err != nil {
-		return nil, fmt.Errorf("cluster %s: %w", name, err)
-	}
-	c.kinds, c.watches = newKinds(c.discovery.RESTClient()), &watches{cluster: name, client: c.objects}
+	c := &Cluster{name: name, changed: func() {}, owners: map[client.ObjectKey]bool{}}
+	c.use(conn)
 	return c, nil
 }
 
@@ -69,35 +51,94 @@ func (c *Cluster) String() string { return "cluster " + c.name }
 
 // Start makes a Cluster a source of events. Its controller calls it.
 func (c *Cluster) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	c.watches.start(ctx, queue)
-	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if c.probed.Load() != nil {
-			c.probe(ctx)
+	c.start(ctx, queue)
+	exportClusters(ctx, func() []*Cluster { return []*Cluster{c} })
+	go wait.Until(func() {
+		c.mu.Lock()
+		conn, probed := c.current, c.probed
+		c.mu.Unlock()
+		if probed {
+			conn.link.ask(0)
 		}
-	}, probeInterval)
+	}, probeInterval, ctx.Done())
 	return nil
 }
 
-// Reachable reports whether the API server answered a moment ago. The first call asks
-// it, and a cluster that is watched then keeps asking in the background.
+func (c *Cluster) start(ctx context.Context, queue workqueue.TypedInterface[reconcile.Request]) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ctx, c.queue = ctx, queue
+	c.current.start(ctx, queue)
+}
+
+// use makes a connection the current one, and ends the one before. The owners are woken once
+// the new one has answered, or has failed to.
+func (c *Cluster) use(conn *connection) {
+	conn.link.changed = c.wake
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current != nil {
+		c.current.end()
+	}
+	if c.current = conn; c.queue != nil {
+		conn.start(c.ctx, c.queue)
+	}
+}
+
+func (c *Cluster) connection() *connection {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.current
+}
+
+// wake tells all the owners at once that the cluster is back, or is gone, so none waits for a breaker of its own.
+func (c *Cluster) wake(answers bool) {
+	c.mu.Lock()
+	for owner := range maps.Keys(c.owners) {
+		if c.owners[owner] = answers; c.queue != nil {
+			c.queue.Add(reconcile.Request{NamespacedName: owner})
+		}
+	}
+	c.mu.Unlock()
+	c.changed()
+}
+
+// receive notes an owner, and returns the connection that it is to use.
+func (c *Cluster) receive(owner client.ObjectKey) *connection {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, known := c.owners[owner]; !known {
+		c.owners[owner] = false
+	}
+	return c.current
+}
+
+// isBackFor reports, once for each owner, that the cluster has begun to answer.
+func (c *Cluster) isBackFor(owner client.ObjectKey) (back bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if back = c.owners[owner]; back {
+		c.owners[owner] = false
+	}
+	return back
+}
+
+// forget ends all that is kept for an owner that was deleted.
+func (c *Cluster) forget(owner client.ObjectKey) {
+	c.mu.Lock()
+	delete(c.owners, owner)
+	conn := c.current
+	c.mu.Unlock()
+	conn.watches.forget(owner)
+}
+
+// Reachable reports whether the API server answered a moment ago. The first call asks it, and a cluster that
+// is watched then keeps asking in the background. In a controller, one that takes over a second to answer
+// the first time counts as unreachable until it has.
 func (c *Cluster) Reachable(ctx context.Context) bool {
-	if last := c.probed.Load(); last != nil && time.Since(last.at) < requestTimeout+2*probeInterval {
-		return last.reachable
-	}
-	return c.probe(ctx)
-}
-
-func (c *Cluster) ping(ctx context.Context) error {
-	return c.discovery.RESTClient().Get().AbsPath("/version").Do(ctx).Error()
-}
-
-func (c *Cluster) probe(ctx context.Context) bool {
-	err := c.ping(ctx)
-	if ctx.Err() != nil {
-		return false
-	}
-	if last := c.probed.Swap(&probe{time.Now(), err == nil}); err != nil && (last == nil || last.reachable) {
-		log.Log.Error(err, "A member is unreachable", "member", c.name)
-	}
-	return err == nil
+	c.mu.Lock()
+	c.probed = true
+	conn := c.current
+	c.mu.Unlock()
+	return conn.link.reachable(ctx)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,14 +43,21 @@ type Options struct {
 // It is safe for concurrent use.
 type Controller struct {
 	client.Client
+	name    string
 	options Options
 	events  events.EventRecorder
 	caches  *caches
 	owners  owners
+	// contents remembers the Secrets of each parent's shelf, and the JSON that each ref names.
+	contents *utilcache.Expiring
 	// hub is nil unless Run made the manager.
 	hub *hub
 	// startedAt is the time of the first reconcile, when this replica began to lead.
-	startedAt func() time.Time
+	startedAt       func() time.Time
+	countersStarted sync.Once
+	// life ends when the manager stops.
+	life context.Context
+	end  func()
 	// stop takes an error with which to end the manager.
 	stop chan error
 }
@@ -62,9 +70,11 @@ func New(mgr manager.Manager, name string, options Options) *Controller {
 	}
 	options.Manager = cmp.Or(options.Manager, name)
 	c := &Controller{
-		Client: mgr.GetClient(), options: options, events: mgr.GetEventRecorder(options.Manager),
-		startedAt: sync.OnceValue(options.Clock.Now), stop: make(chan error, 1),
+		Client: mgr.GetClient(), name: name, options: options, events: mgr.GetEventRecorder(options.Manager),
+		startedAt: sync.OnceValue(options.Clock.Now), stop: make(chan error, 1), contents: utilcache.NewExpiring(),
+		owners: owners{followed: map[form]bool{}, clusters: map[client.ObjectKey]map[*Cluster]bool{}},
 	}
+	c.life, c.end = context.WithCancel(context.Background())
 	if kept, ok := mgr.(hubManager); ok {
 		c.hub = kept.hub
 	}
@@ -74,7 +84,7 @@ func New(mgr manager.Manager, name string, options Options) *Controller {
 		store, _ = consistency.New(consistency.Policy{}, options.Clock)
 	}
 	c.caches = &caches{mgr: mgr, store: store, options: options, kinds: map[form]*tracked{}}
-	export(name, c)
+	export(c)
 	_ = mgr.Add(background(c.run)) // It fails only once the manager has stopped.
 	return c
 }
@@ -86,6 +96,9 @@ func (b background) Start(ctx context.Context) error { return b(ctx) }
 func (background) NeedLeaderElection() bool          { return false }
 
 func (c *Controller) run(ctx context.Context) error {
+	// Another replica may lead next.
+	defer c.end()
+	defer c.owners.gauges.Clear()
 	for sweep := time.Tick(time.Minute); ; {
 		select {
 		case <-ctx.Done():

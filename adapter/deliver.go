@@ -3,11 +3,13 @@ package adapter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -26,6 +28,8 @@ type Delivery struct {
 	// Objects are all of them, typed or unstructured. What is left out is pruned. A
 	// typed custom resource needs its TypeMeta, or a place in the manager's scheme.
 	Objects []runtime.Object
+	// Namespace, if set, is given to each object that has none, and whose kind is namespaced.
+	Namespace string
 	// Policy says how they are judged and kept in place.
 	Policy delivery.Policy
 	// PolicyPath, such as "spec.delivery", starts the field paths in errors about Policy.
@@ -58,6 +62,9 @@ type Delivery struct {
 // Deliver applies the objects, waits until they work, watches their health, heals them
 // and prunes those that were dropped. Package delivery says how. Call it for an owner that is
 // being deleted too: under onDelete: Remove it then removes the objects, and of Objects reads only the hooks.
+//
+// In a controller, it returns if the cluster is slow to answer, and the next reconcile carries on.
+// So do not change Objects afterwards.
 func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Delivery) (reconcile.Result, error) {
 	switch {
 	case job.Cluster == nil || job.State == nil:
@@ -65,6 +72,11 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 	case owner.GetDeletionTimestamp() != nil && !delivery.SnapshotOf(owner, c.kindOf(owner)).HasFinalizer:
 		return reconcile.Result{}, nil
 	}
+	conn := c.connectionFor(ctx, owner, job.Cluster)
+	if conn.elsewhere {
+		return reconcile.Result{}, nil
+	}
+	defer func() { c.setGauges(ctx, owner, stalledGauges(deliveryStalledDesc, owner, job.Conditions)) }()
 	watcher := monitoring{job.Prometheus, job.Match}
 	if err := watcher.validate(job.Policy.Assessment, pathOf(job.PolicyPath).Child("assessment"), job.Checks); err != nil && owner.GetDeletionTimestamp() == nil {
 		return c.Refuse(ctx, owner, job.Conditions, err)
@@ -76,16 +88,27 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 	if err := c.completeDeleted(ctx, owner); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	snapshot := c.snapshotOf(owner, job)
-	c.remember(ctx, owner, job.Cluster)
-	cluster := job.Cluster.visit(client.ObjectKeyFromObject(owner), c.options.Manager, snapshot.Labels)
-	defer job.Cluster.watches.leave(cluster)
+	c.countersStarted.Do(c.startCounters)
 
-	next, err := loop.Deliver(ctx, loop.Target{
-		Engine: engine, Clock: c.options.Clock, State: *job.State, Snapshot: snapshot,
-		Owner: deliveryRun{c, job, owner}, Cluster: cluster, Monitoring: watcher, Checks: job.Checks,
+	key := client.ObjectKeyFromObject(owner)
+	t := ticket{key: fmt.Sprint(key, job.Labels), controller: c, wake: conn.watches.waker(key)}
+	return conn.deliveries.run(ctx, conn.link, t, owner.GetResourceVersion, deliveryRun{c, job, owner}, func(ctx context.Context, run *deliveryRun, await func(func())) (reconcile.Result, error) {
+		snapshot := c.snapshotOf(owner, job)
+		snapshot.ClusterIsBack = job.Cluster.isBackFor(key)
+		cluster := conn.visit(key, c.options.Manager, snapshot.Labels)
+		defer conn.watches.leave(cluster)
+		if job.Namespace != "" {
+			await(func() { snapshot.Objects = cluster.inNamespace(ctx, job.Namespace, snapshot.Objects) })
+		}
+		var tally loop.Tally
+		next, err := loop.Deliver(ctx, loop.Target{
+			Engine: engine, Clock: c.options.Clock, State: *run.job.State, Snapshot: snapshot,
+			Owner: run, Cluster: awaited{cluster, await}, Monitoring: watcher, Checks: job.Checks, Tally: &tally,
+		})
+		heals.WithLabelValues(c.name).Add(float64(tally.Healed))
+		prunes.WithLabelValues(c.name).Add(float64(tally.Pruned))
+		return c.outcome(ctx, run.owner, run.job.Conditions, next, err)
 	})
-	return c.outcome(ctx, owner, job.Conditions, next, err)
 }
 
 // Preview returns what Deliver would create, change, recreate, release and delete, and what would
@@ -99,8 +122,10 @@ func (c *Controller) Preview(ctx context.Context, owner client.Object, job Deliv
 		return delivery.Preview{}, under(job.PolicyPath, job.Policy, err)
 	}
 	snapshot := c.snapshotOf(owner, job)
-	cluster := job.Cluster.visit(client.ObjectKeyFromObject(owner), c.options.Manager, snapshot.Labels)
-	cluster.previews = true
+	cluster := job.Cluster.connection().visit(client.ObjectKeyFromObject(owner), c.options.Manager, snapshot.Labels)
+	if cluster.previews = true; job.Namespace != "" {
+		snapshot.Objects = cluster.inNamespace(ctx, job.Namespace, snapshot.Objects)
+	}
 	return loop.Preview(ctx, loop.Target{Engine: engine, Clock: c.options.Clock, State: *job.State, Snapshot: snapshot, Cluster: cluster})
 }
 
@@ -150,29 +175,35 @@ type deliveryRun struct {
 	owner client.Object
 }
 
-func (r deliveryRun) Store(ctx context.Context, d delivery.Decision, always bool) error {
+func (r *deliveryRun) Store(ctx context.Context, d delivery.Decision, always bool) error {
 	for _, failure := range d.State.Failures {
 		if !slices.ContainsFunc(r.job.State.Failures, func(old delivery.Failure) bool { return old.Ref == failure.Ref && old.Tries == failure.Tries }) {
 			log.FromContext(ctx).Error(errors.New(failure.Message), "A write failed", "cluster", r.job.Cluster.name)
 		}
 	}
+	assessed, was := r.job.State.Assessment, readyOf(ptr.Deref(r.job.Conditions, nil))
 	if *r.job.State = d.State; r.job.Observed != nil && d.State.ReadError == "" && r.owner.GetDeletionTimestamp() == nil {
 		r.job.Observed(d.Live)
 	}
-	return r.c.persist(ctx, statusWrite{
+	err := r.c.persist(ctx, statusWrite{
 		obj: r.owner, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress},
 		always: always, quiet: r.job.Assignment != nil,
 	})
+	if err == nil {
+		r.c.countVerdict(assessed, d.State.Assessment)
+		r.c.countRefusal(was, d.Progress)
+	}
+	return err
 }
 
-func (r deliveryRun) SetFinalizer(ctx context.Context, name string, present bool) error {
+func (r *deliveryRun) SetFinalizer(ctx context.Context, name string, present bool) error {
 	return r.c.setFinalizer(ctx, r.owner, r.job.Conditions, name, present)
 }
 
 // Confirm looks for a restore that is only a moment old. The cluster would not refuse a write from a lost history.
-func (r deliveryRun) Confirm(ctx context.Context) error { return r.c.hub.probe(ctx) }
+func (r *deliveryRun) Confirm(ctx context.Context) error { return r.c.hub.probe(ctx) }
 
-func (r deliveryRun) Announce(reason, message string) {
+func (r *deliveryRun) Announce(reason, message string) {
 	eventType := corev1.EventTypeNormal
 	if reason == loop.EventUnhealthy {
 		eventType = corev1.EventTypeWarning

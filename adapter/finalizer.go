@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/settle/settle"
 	"github.com/settle/settle/delivery"
 )
 
@@ -29,8 +28,7 @@ func (c *Controller) setFinalizer(ctx context.Context, owner client.Object, cond
 	}
 	if err := c.Patch(ctx, changed, client.MergeFromWithOptions(owner, client.MergeFromWithOptimisticLock{})); err != nil {
 		if err = fmt.Errorf("set the finalizer %s: %w", name, err); apierrors.IsForbidden(err) {
-			refused := settle.Progress{Activity: settle.Stuck, Reason: delivery.ReasonRefused, Message: err.Error()}
-			_ = c.persist(ctx, statusWrite{obj: owner, conditions: conditions, progress: []settle.Progress{refused}}) // The first error is the one to report.
+			return c.report(ctx, owner, conditions, delivery.ReasonRefused, err)
 		}
 		return err
 	}

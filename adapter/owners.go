@@ -4,46 +4,78 @@ import (
 	"context"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// owners ends the watches of owners that have been deleted. Nothing else would, since an owner
-// that is gone is not reconciled any more.
+// owners ends the watches and the series of owners that have been deleted. Nothing else would,
+// since an owner that is gone is not reconciled any more.
 type owners struct {
 	mu sync.Mutex
 	// followed has the forms whose informers tell us of deletes.
 	followed map[form]bool
 	clusters map[client.ObjectKey]map[*Cluster]bool
+	// gauges has a []gauge for each owner's key.
+	gauges sync.Map
 }
 
-// remember notes that an owner delivers to a cluster.
-func (c *Controller) remember(ctx context.Context, owner client.Object, cluster *Cluster) {
+// Serves reports whether this replica is the one to deliver to a cluster, as [Members.Shard] says. If it is not, end
+// the reconcile: the owner is woken when the cluster moves here. Deliver asks too, so this only saves work.
+func (c *Controller) Serves(ctx context.Context, owner client.Object, cluster *Cluster) bool {
+	return !c.connectionFor(ctx, owner, cluster).elsewhere
+}
+
+// connectionFor notes that an owner delivers to a cluster.
+func (c *Controller) connectionFor(ctx context.Context, owner client.Object, cluster *Cluster) *connection {
+	o, key := &c.owners, client.ObjectKeyFromObject(owner)
+	c.followDeletes(ctx, owner)
+	o.mu.Lock()
+	if o.clusters[key] == nil {
+		o.clusters[key] = map[*Cluster]bool{}
+	}
+	o.clusters[key][cluster] = true
+	o.mu.Unlock()
+	conn := cluster.receive(key)
+	if conn.elsewhere {
+		o.gauges.Delete(key)
+	}
+	return conn
+}
+
+// setGauges replaces an owner's series. One that was deleted in the course of its reconcile gets none.
+func (c *Controller) setGauges(ctx context.Context, owner client.Object, gauges []gauge) {
+	key := client.ObjectKeyFromObject(owner)
+	if len(gauges) == 0 {
+		c.owners.gauges.Delete(key)
+		return
+	}
+	c.followDeletes(ctx, owner)
+	c.owners.gauges.Store(key, gauges)
+	if apierrors.IsNotFound(c.Client.Get(ctx, key, emptyLike(owner), client.UnsafeDisableDeepCopy)) {
+		c.owners.gauges.Delete(key)
+	}
+}
+
+func (c *Controller) followDeletes(ctx context.Context, owner client.Object) {
 	f, err := formOf(owner, c.Client)
 	if err != nil {
 		return // The write of its status reports that.
 	}
-	o, key := &c.owners, client.ObjectKeyFromObject(owner)
+	o := &c.owners
 	o.mu.Lock()
-	if o.clusters == nil {
-		o.followed, o.clusters = map[form]bool{}, map[client.ObjectKey]map[*Cluster]bool{}
-	}
-	if o.clusters[key] == nil {
-		o.clusters[key] = map[*Cluster]bool{}
-	}
 	first := !o.followed[f]
-	o.followed[f], o.clusters[key][cluster] = true, true
+	o.followed[f] = true
 	o.mu.Unlock()
-
-	if first && c.followDeletes(ctx, f, owner) != nil {
+	if first && c.handleDeletes(ctx, f, owner) != nil {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.followed[f] = false
 	}
 }
 
-// followDeletes starts no informer for a kind that the client does not cache.
-func (c *Controller) followDeletes(ctx context.Context, f form, owner client.Object) error {
+// handleDeletes starts no informer for a kind that the client does not cache.
+func (c *Controller) handleDeletes(ctx context.Context, f form, owner client.Object) error {
 	if cached, err := c.caches.track(ctx, f, owner.GetNamespace()); cached == nil {
 		return err
 	}
@@ -53,20 +85,18 @@ func (c *Controller) followDeletes(ctx context.Context, f form, owner client.Obj
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{DeleteFunc: func(obj any) {
 		name, _ := toolscache.DeletionHandlingObjectToName(obj)
-		key := name.AsNamespacedName()
-		for _, cluster := range c.owners.forget(key) {
-			cluster.watches.forget(key)
-		}
+		c.owners.forget(name.AsNamespacedName())
 	}})
 	return err
 }
 
-func (o *owners) forget(owner client.ObjectKey) (clusters []*Cluster) {
+func (o *owners) forget(owner client.ObjectKey) {
 	o.mu.Lock()
-	defer o.mu.Unlock()
-	for cluster := range o.clusters[owner] {
-		clusters = append(clusters, cluster)
-	}
+	clusters := o.clusters[owner]
 	delete(o.clusters, owner)
-	return clusters
+	o.mu.Unlock()
+	for cluster := range clusters {
+		cluster.forget(owner)
+	}
+	o.gauges.Delete(owner)
 }

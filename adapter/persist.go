@@ -21,12 +21,14 @@ import (
 	"github.com/settle/settle"
 )
 
-// The reasons of conditions, besides those of the engines. Both are Stuck.
+// The reasons of conditions, besides those of the engines. All are Stuck.
 const (
 	// ReasonInvalid means that the spec or the stored state was refused.
 	ReasonInvalid = "Invalid"
 	// ReasonOutdatedCRD means that the CRD lacks fields that the program writes.
 	ReasonOutdatedCRD = "OutdatedCRD"
+	// ReasonTooLarge means that the API server has no room for an object with its new status.
+	ReasonTooLarge = "TooLarge"
 )
 
 // strict makes the API server refuse a field that it would otherwise drop unseen.
@@ -92,16 +94,28 @@ func (c *Controller) persist(ctx context.Context, w statusWrite) error {
 		// The error does not wrap the NotFound, since many callers ignore those.
 		return fmt.Errorf("the CRD of %s has no status subresource; mark the type with +kubebuilder:subresource:status, and generate the CRD again", c.kindOf(w.obj).Kind)
 	}
-	if !lacksField(err) {
+	reason := ReasonOutdatedCRD
+	switch {
+	case lacksField(err):
+		err = outdated(c.kindOf(w.obj).Kind, err)
+	case isTooLarge(err):
+		reason, err = ReasonTooLarge, tooLarge(c.kindOf(w.obj).Kind, w.obj)
+	default:
 		return err
 	}
 	// Nothing was stored. Say so in the conditions, beside the status as it was.
-	err = outdated(c.kindOf(w.obj).Kind, err)
 	if stored != nil {
 		reflect.ValueOf(w.obj).Elem().Set(reflect.ValueOf(stored.DeepCopyObject()).Elem())
-		w.always, w.progress = false, []settle.Progress{{Activity: settle.Stuck, Reason: ReasonOutdatedCRD, Message: err.Error()}}
+		w.always, w.progress = false, []settle.Progress{{Activity: settle.Stuck, Reason: reason, Message: err.Error()}}
 		_ = c.writeStatus(ctx, w, stored) // The first error is the one to report.
 	}
+	return err
+}
+
+// report puts an error in the conditions, with a reason that is Stuck, and returns it.
+func (c *Controller) report(ctx context.Context, obj client.Object, conditions *[]metav1.Condition, reason string, err error) error {
+	stuck := settle.Progress{Activity: settle.Stuck, Reason: reason, Message: err.Error()}
+	_ = c.persist(ctx, statusWrite{obj: obj, conditions: conditions, progress: []settle.Progress{stuck}}) // The first error is the one to report.
 	return err
 }
 
@@ -113,12 +127,17 @@ func (c *Controller) exists(ctx context.Context, obj client.Object) bool {
 
 // stored returns the object as it was read, or nil if the cache has another version.
 func (c *Controller) stored(ctx context.Context, obj client.Object) client.Object {
-	stored := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
-	stored.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
+	stored := emptyLike(obj)
 	if c.Client.Get(ctx, client.ObjectKeyFromObject(obj), stored) != nil || stored.GetResourceVersion() != obj.GetResourceVersion() {
 		return nil
 	}
 	return stored
+}
+
+func emptyLike(obj client.Object) client.Object {
+	empty := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
+	empty.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
+	return empty
 }
 
 func (c *Controller) writeStatus(ctx context.Context, w statusWrite, stored client.Object) error {
@@ -161,9 +180,25 @@ func outdated(kind string, err error) error {
 	return fmt.Errorf("the CRD of %s is older than this program, so nothing is done; regenerate the CRD and apply it: %w", kind, err)
 }
 
+// isTooLarge knows the answers of the API server, of etcd, and of the client between them.
+func isTooLarge(err error) bool {
+	return apierrors.IsRequestEntityTooLargeError(err) ||
+		err != nil && (strings.Contains(err.Error(), "request is too large") || strings.Contains(err.Error(), "message larger than max"))
+}
+
+// tooLarge leaves out the server's words, whose count of bytes changes from one try to the next.
+func tooLarge(kind string, obj client.Object) error {
+	data, _ := json.Marshal(obj)
+	return fmt.Errorf("the %s would have about %.1f MB, which is more than the API server stores, so nothing is done; "+
+		"make it smaller, or keep its content in Secrets", kind, float64(len(data))/1e6)
+}
+
 // event records an Event. Those that differ only in their note are merged, and keep the first.
 func (c *Controller) event(obj client.Object, eventType, reason, action, note string) {
-	const longestNote = 1024 // The API server refuses more.
-	note = strings.ToValidUTF8(note[:min(len(note), longestNote)], "")
-	c.events.Eventf(obj, nil, eventType, reason, action, "%s", cmp.Or(note, reason))
+	c.events.Eventf(obj, nil, eventType, reason, action, "%s", cmp.Or(clipNote(note), reason))
+}
+
+func clipNote(note string) string {
+	const longest = 1024 // The API server refuses more.
+	return strings.ToValidUTF8(note[:min(len(note), longest)], "")
 }

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -48,7 +49,7 @@ func (v *visit) read(ctx context.Context, refs []prune.Ref) (reads []delivery.Re
 	all := make([]reading, 0, len(refs))
 	for i, ref := range refs {
 		kind := kinds[kindOfRef(ref)]
-		if reads[i] = (delivery.Read{Ref: ref, Err: kind.err}); kind.err != nil || kind.resource.Empty() || kind.checkScope(ref) != nil {
+		if reads[i] = (delivery.Read{Ref: ref, Err: cmp.Or(v.lost, kind.err)}); reads[i].Err != nil || kind.resource.Empty() || kind.checkScope(ref) != nil {
 			watched = false
 			continue
 		}

@@ -2,23 +2,26 @@ package adapter
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
+	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/rollout"
 )
 
@@ -38,14 +41,20 @@ type Rollout[C client.Object, Content any] struct {
 	Policy rollout.Policy
 	// PolicyPath, such as "spec.rollout", starts the field paths in errors about Policy.
 	PolicyPath string
-	// Fallback is [rollout.Snapshot.Fallback]. Its content must be in Contents.
+	// Fallback is [rollout.Snapshot.Fallback]. Its content must be stored already.
 	Fallback string
 
-	// State, Contents and Conditions point into the parent's status. Contents holds each
-	// revision that the run may still need.
+	// InSecrets keeps the content of each revision that the run may still need in Secrets that
+	// the parent owns. A child names its own, and gets it from [ContentOf].
+	InSecrets bool
+
+	// State and Conditions point into the parent's status.
 	State      *rollout.State
-	Contents   *map[string]Content
 	Conditions *[]metav1.Condition
+	// Contents points there too. Without InSecrets it holds those revisions, and each child has a
+	// copy of its own, so that suits only content that is small and not secret. With InSecrets it may be
+	// nil, and whatever it holds moves to the Secrets.
+	Contents *map[string]Content
 	// Decided, if set, may copy more of the decision to the status before it is stored.
 	Decided func(rollout.Decision)
 
@@ -60,7 +69,7 @@ type Rollout[C client.Object, Content any] struct {
 type Child[Content any] struct {
 	// Target is the name of its target.
 	Target string
-	// Assignment and Content point into its spec.
+	// Assignment and Content point into its spec. Content may be nil where Contents may.
 	Assignment *delivery.Assignment
 	Content    *Content
 	// State and Conditions are those that it passes to [Controller.Deliver].
@@ -70,19 +79,31 @@ type Child[Content any] struct {
 
 // RollOut hands a revision to the parent's children, as fast as the policy allows. A
 // target gets its child at its first turn, in the parent's namespace. Have the parent's
-// controller Own the children. RollOut does nothing for a parent that is being deleted.
+// controller Own the children. Call it for a parent that is being deleted too: if its children
+// remove their objects, it then deletes them and waits, and needs no Revision, Targets or Policy.
 func RollOut[C client.Object, Content any](ctx context.Context, c *Controller, parent client.Object, job Rollout[C, Content]) (reconcile.Result, error) {
-	if job.State == nil || job.Contents == nil || job.Read == nil || job.Write == nil {
-		return reconcile.Result{}, errors.New("rollout: set State, Contents, Read and Write")
-	}
-	if parent.GetDeletionTimestamp() != nil {
+	switch {
+	case job.State == nil || job.Contents == nil && !job.InSecrets || job.Read == nil || job.Write == nil:
+		return reconcile.Result{}, errors.New("rollout: set State, Read, Write, and InSecrets or Contents")
+	case job.InSecrets && parent.GetNamespace() == "":
+		return reconcile.Result{}, errors.New("rollout: InSecrets needs a parent that has a namespace")
+	case parent.GetDeletionTimestamp() == nil:
+	case !slices.Contains(parent.GetFinalizers(), delivery.FinalizerOf(c.kindOf(parent))):
 		return reconcile.Result{}, nil
+	default:
+		job.Revision, job.Targets, job.Policy, job.Departures = "", nil, rollout.Policy{}, prune.Policy{}
 	}
+	run := &rolloutRun[C, Content]{Controller: c, job: job, parent: parent}
+	defer func() {
+		c.setGauges(ctx, parent, append(run.gauges, stalledGauges(rolloutStalledDesc, parent, job.Conditions)...))
+	}()
 	engine, err := delivery.NewFleet(job.Policy, c.options.Clock)
 	if err != nil {
 		return c.Refuse(ctx, parent, job.Conditions, under(job.PolicyPath, job.Policy, err))
 	}
-	run := &rolloutRun[C, Content]{Controller: c, job: job, parent: parent}
+	if err := c.completeDeleted(ctx, parent); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
 	next, err := loop.RollOut(ctx, loop.Fleet{Engine: engine, Clock: c.options.Clock, State: *job.State, Parent: run})
 	return c.outcome(ctx, parent, job.Conditions, next, err)
 }
@@ -92,115 +113,114 @@ type rolloutRun[C client.Object, Content any] struct {
 	*Controller
 	job    Rollout[C, Content]
 	parent client.Object
-	// children are by target name.
+	// children are by target name. They may be the cache's own, so they are copied before any change.
 	children map[string]C
-}
-
-func (*rolloutRun[C, Content]) newChild() C {
-	return reflect.New(reflect.TypeFor[C]().Elem()).Interface().(C)
-}
-
-// label names the parent on its children. Unlike an owner's UID, it survives a restore.
-func (r *rolloutRun[C, Content]) label() labels.Set {
-	kind := r.kindOf(r.parent)
-	key := kind.Group + "/" + strings.ToLower(kind.Kind)
-	return labels.Set{key: delivery.SnapshotOf(r.parent, kind).Labels[key]}
+	// shelf is nil without InSecrets.
+	shelf  *shelf
+	gauges []gauge
 }
 
 func (r *rolloutRun[C, Content]) Observe(ctx context.Context, fresh bool) (s delivery.FleetSnapshot, err error) {
-	f, err := formOf(r.newChild(), r.Client)
-	if err != nil {
+	s = delivery.FleetSnapshotOf(r.parent, r.kindOf(r.parent))
+	s.Revision, s.Targets, s.Fallback, s.Departures = r.job.Revision, r.job.Targets, r.job.Fallback, r.job.Departures
+	s.HasOrphanTrace = s.HasOrphanTrace || len(r.parent.GetManagedFields()) == 0 // As for a delivery.
+	if s.Children, err = r.listChildren(ctx, fresh); err != nil || !r.job.InSecrets {
 		return s, err
 	}
-	_, list, err := f.empty(r.Scheme())
-	if err != nil {
-		return s, err
+	if err = r.shelve(ctx, s.Children); apierrors.IsForbidden(err) {
+		err = r.report(ctx, r.parent, r.job.Conditions, delivery.ReasonRefused, err)
 	}
-	var reader client.Reader = r.Controller
-	if fresh {
-		reader = r.caches.mgr.GetAPIReader()
-	}
-	if err := reader.List(ctx, list, client.InNamespace(r.parent.GetNamespace()), client.MatchingLabels(r.label())); err != nil {
-		return s, err
-	}
-	s.Snapshot = rollout.Snapshot{Owner: r.parent.GetUID(), Revision: r.job.Revision, Targets: r.job.Targets, Fallback: r.job.Fallback}
-	s.Departures = r.job.Departures
-	s.ApprovalKey, s.Approval = delivery.ApprovalOf(r.parent, r.kindOf(r.parent))
-	s.Children, r.children = map[string]delivery.Child{}, map[string]C{}
-	for _, item := range itemsOf(list) {
-		child := r.job.Read(item.(C))
-		r.children[child.Target] = item.(C)
-		s.Children[child.Target] = delivery.Child{
-			UID: item.GetUID(), Generation: item.GetGeneration(), Assignment: *child.Assignment, State: child.State, Conditions: child.Conditions,
-			Deleting: item.GetDeletionTimestamp() != nil,
-		}
-	}
-	return s, nil
+	return s, err
 }
 
+// shelve stores the wanted revision, and those that the status still holds, before any state names them.
+func (r *rolloutRun[C, Content]) shelve(ctx context.Context, children map[string]delivery.Child) (err error) {
+	missed := false
+	for _, child := range children {
+		missed = missed || readyOf(child.Conditions).Reason == ReasonContentMissing
+	}
+	if r.shelf, err = r.shelfOf(ctx, r.parent, missed); err != nil || r.job.Revision == "" {
+		return err
+	}
+	contents := map[string]Content{}
+	maps.Copy(contents, ptr.Deref(r.job.Contents, nil))
+	contents[r.job.Revision] = r.job.Content
+	for _, revision := range slices.Sorted(maps.Keys(contents)) {
+		if err := r.shelf.put(ctx, revision, func() ([]byte, error) { return json.Marshal(contents[revision]) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// contents returns what Contents is to hold.
 func (r *rolloutRun[C, Content]) contents(d delivery.FleetDecision) map[string]Content {
+	if r.job.InSecrets {
+		return nil
+	}
 	return delivery.Keep(*r.job.Contents, d.Keep, r.job.Revision, r.job.Content)
 }
 
 func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context.Context) error, error) {
 	write, err := r.changes(d.Assign, r.contents(d))
-	if err != nil || len(write)+len(d.Remove) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) error { return errors.Join(r.write(ctx, write), r.remove(ctx, d.Remove)) }, nil
+	var unneeded []*metav1.PartialObjectMetadata
+	if r.shelf != nil && r.parent.GetDeletionTimestamp() == nil {
+		keep := sets.New(d.Keep...).Insert(r.job.Revision)
+		for _, child := range r.children {
+			keep.Insert(r.job.Read(child).Assignment.Revision) // A target that has left may still need its hooks.
+		}
+		unneeded = r.shelf.unneeded(keep)
+	}
+	if len(write)+len(d.Remove)+len(unneeded) == 0 {
+		return nil, nil
+	}
+	return func(ctx context.Context) error {
+		errs := []error{r.write(ctx, write), r.remove(ctx, d.Remove)}
+		for _, secret := range unneeded {
+			errs = append(errs, r.shelf.delete(ctx, secret))
+		}
+		return errors.Join(errs...)
+	}, nil
 }
 
 func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDecision, always bool) error {
-	*r.job.State, *r.job.Contents = d.State, r.contents(d)
-	if r.job.Decided != nil {
-		r.job.Decided(d.Decision)
+	if r.parent.GetDeletionTimestamp() == nil {
+		if *r.job.State, r.gauges = d.State, rolloutGauges(d.State.Phase, d.Counts); r.job.Contents != nil {
+			*r.job.Contents = r.contents(d)
+		}
+		if r.job.Decided != nil {
+			r.job.Decided(d.Decision)
+		}
+		d.Progress.Message = text.Message(r.crowded() + d.Progress.Message)
 	}
 	if err := r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress}, always: always}); err != nil {
 		return err
 	}
-	r.announce(d.Events)
-	return nil
+	if r.announce(d.Events); r.shelf == nil {
+		return nil
+	}
+	// A Secret must not have the finalizer unless the parent has, which is what removes it.
+	return r.shelf.markAll(ctx, d.Finalizer && slices.Contains(r.parent.GetFinalizers(), r.shelf.finalizer()))
 }
 
-// changes returns the children that differ from what they should be.
-func (r *rolloutRun[C, Content]) changes(assign map[string]delivery.Assignment, contents map[string]Content) (write []C, err error) {
-	label := r.label()
-	for _, target := range r.job.Targets {
-		old, exists := r.children[target.Name]
-		next, assigned := assign[target.Name]
-		var child C
-		switch {
-		case exists:
-			child = old.DeepCopyObject().(C)
-		case assigned:
-			child = r.newChild()
-			child.SetNamespace(r.parent.GetNamespace())
-		default:
-			continue
-		}
-
-		r.job.Write(target.Name, child)
-		parts := r.job.Read(child)
-		if assigned && next.Revision != parts.Assignment.Revision {
-			var kept bool
-			if *parts.Content, kept = contents[next.Revision]; !kept {
-				// A lost revision must not pass for an empty one.
-				return nil, fmt.Errorf("the status lacks the content of revision %s; change the spec to what the fleet should run", next.Revision)
-			}
-		}
-		if assigned {
-			*parts.Assignment = next
-		}
-		parts.Assignment.Orphaned = parts.Assignment.Orphaned || exists && !metav1.IsControlledBy(old, r.parent)
-		child.SetLabels(labels.Merge(child.GetLabels(), label))
-		if err := controllerutil.SetControllerReference(r.parent, child, r.Scheme()); err != nil {
-			return nil, err
-		}
-		if !exists || !reflect.DeepEqual(old, child) && !sameJSON(old, child) {
-			write = append(write, child)
-		}
+// crowded returns a warning if the status that holds the content has no room for a revision that
+// fails and one that fixes it. It is best heard before either is needed.
+func (r *rolloutRun[C, Content]) crowded() string {
+	const room, copies = 1536 << 10, 4 // The spec has one too.
+	if r.job.InSecrets {
+		return ""
 	}
-	return write, nil
+	if data, _ := json.Marshal(r.job.Content); copies*len(data) > room {
+		return fmt.Sprintf("at %d KB the content is too large for the status to hold the next revisions, so keep it in Secrets; ", len(data)/1000)
+	}
+	return ""
+}
+
+func (r *rolloutRun[C, Content]) SetFinalizer(ctx context.Context, name string, present bool) error {
+	return r.setFinalizer(ctx, r.parent, r.job.Conditions, name, present)
 }
 
 // announce records the run's Events. It leaves out each target's start and finish, which
@@ -217,38 +237,4 @@ func (r *rolloutRun[C, Content]) announce(events []rollout.Event) {
 		// The stage in the action keeps the events of one step from being merged.
 		r.event(r.parent, eventType, string(event.Type), strings.TrimSpace("RollOut "+event.Stage), event.String())
 	}
-}
-
-// write creates and updates children. A write fails if the child has changed since the step
-// saw it, and the next step then asks again.
-func (r *rolloutRun[C, Content]) write(ctx context.Context, write []C) error {
-	var errs []error
-	for _, child := range write {
-		var err error
-		if child.GetResourceVersion() == "" {
-			err = r.Create(ctx, child, strict)
-		} else {
-			err = r.Update(ctx, child, strict)
-		}
-		if lacksField(err) {
-			err = outdated(r.kindOf(child).Kind, err)
-			r.event(r.parent, corev1.EventTypeWarning, ReasonOutdatedCRD, "RollOut", err.Error())
-			return err
-		}
-		if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) {
-			r.event(r.parent, corev1.EventTypeWarning, delivery.ReasonRefused, "RollOut", err.Error())
-		}
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
-}
-
-func (r *rolloutRun[C, Content]) remove(ctx context.Context, targets []string) error {
-	for _, target := range targets {
-		uid := r.children[target].GetUID()
-		if err := r.Delete(ctx, r.children[target], client.Preconditions{UID: &uid}); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-	}
-	return nil
 }

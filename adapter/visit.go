@@ -23,7 +23,7 @@ const mostAtOnce = 16
 
 // A visit is a cluster as one reconcile of one owner sees it. It implements loop.Cluster.
 type visit struct {
-	*Cluster
+	*connection
 	owner   client.ObjectKey
 	manager string
 	labels  map[string]string
@@ -32,13 +32,16 @@ type visit struct {
 	number   int
 	// previews keeps the visit from changing what is watched for the owner.
 	previews bool
+	// lost, if set, is the error of every read.
+	lost error
 }
 
-func (c *Cluster) visit(owner client.ObjectKey, manager string, ownerLabels map[string]string) *visit {
-	return &visit{c, owner, manager, ownerLabels, strings.Join(slices.Sorted(maps.Keys(ownerLabels)), ","), c.watches.nextVisit(), false}
+func (c *connection) visit(owner client.ObjectKey, manager string, ownerLabels map[string]string) *visit {
+	selector := strings.Join(slices.Sorted(maps.Keys(ownerLabels)), ",")
+	return &visit{connection: c, owner: owner, manager: manager, labels: ownerLabels, selector: selector, number: c.watches.nextVisit()}
 }
 
-func (v *visit) Ping(ctx context.Context) error { return v.ping(ctx) }
+func (v *visit) Ping(ctx context.Context) error { return ping(ctx, v.discovery) }
 
 // Reporting logs a schema that cannot be read. The objects of its kind are then Unknown.
 func (v *visit) Reporting(ctx context.Context, kind schema.GroupVersionKind) health.Reporting {

@@ -50,6 +50,16 @@ func (w *watches) start(ctx context.Context, queue workqueue.TypedInterface[reco
 	w.ctx, w.queue, w.feeds, w.interests = ctx, queue, map[feedKey]*feed{}, map[client.ObjectKey]map[objectID]*interest{}
 }
 
+// waker returns a function that reconciles an owner, or nil if no controller has started us.
+func (w *watches) waker(owner client.ObjectKey) func() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if queue := w.queue; queue != nil {
+		return func() { queue.Add(reconcile.Request{NamespacedName: owner}) }
+	}
+	return nil
+}
+
 func (w *watches) nextVisit() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -15,6 +15,14 @@ type Assignment struct {
 	// +required
 	Attempt int32 `json:"attempt"`
 
+	// Stage names the target's stage in the rollout, for people to read.
+	// +optional
+	Stage string `json:"stage,omitempty"`
+
+	// ContentRef names the content of the revision, if the parent keeps that in Secrets.
+	// +optional
+	ContentRef string `json:"contentRef,omitempty"`
+
 	// RollBack says that the target returns to the last good revision.
 	// +optional
 	RollBack bool `json:"rollBack,omitempty"`
@@ -37,6 +45,14 @@ type Assignment struct {
 	// restore. Such a child with no state starts in recovery.
 	// +optional
 	Orphaned bool `json:"orphaned,omitempty"`
+
+	// Approval is the token of the child's [Request], once a person has approved that on the parent.
+	// +optional
+	Approval string `json:"approval,omitempty"`
+
+	// Abandon says that the parent has given up its teardown, so the child leaves its objects too.
+	// +optional
+	Abandon bool `json:"abandon,omitempty"`
 }
 
 func (a Assignment) equal(other Assignment) bool {

@@ -15,6 +15,11 @@ import (
 // mostNamed is how many children a progress names for each activity.
 const mostNamed = 5
 
+// asks reports whether the child waits for an approval, for which the parent asks in its own words.
+func (c *Child) asks() bool {
+	return c.State.Request.Token != "" && c.State.Request.Token != c.Assignment.Approval
+}
+
 // stuckInFlight returns the progress of the first few children in flight that are Stuck
 // without having failed, as when their spec is refused. The rollout would only say that
 // they are updating, until their deadline.
@@ -23,7 +28,7 @@ func stuckInFlight(snapshot FleetSnapshot, unwritten map[string]Assignment, inFl
 		child := snapshot.Children[name]
 		progress, current := settle.ProgressOf(child.Conditions, child.Generation)
 		_, changing := unwritten[name]
-		if current && !changing && progress.Activity == settle.Stuck && child.State.Report().Health != health.Degraded && len(stuck) < mostNamed {
+		if current && !changing && progress.Activity == settle.Stuck && child.State.Report().Health != health.Degraded && !child.asks() && len(stuck) < mostNamed {
 			progress.Message = name + ": " + progress.Message
 			stuck = append(stuck, progress)
 		}
@@ -76,7 +81,7 @@ func unsettled(snapshot FleetSnapshot, unwritten map[string]Assignment, failed s
 		switch {
 		case changing || assigned && !current:
 			silent = append(silent, name)
-		case assigned && progress.Activity != settle.Done && !failed.Has(name) && named[progress.Activity] < mostNamed:
+		case assigned && progress.Activity != settle.Done && !failed.Has(name) && !child.asks() && named[progress.Activity] < mostNamed:
 			named[progress.Activity]++
 			progress.Message = name + ": " + progress.Message
 			all = append(all, progress)

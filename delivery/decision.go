@@ -32,6 +32,8 @@ const (
 	// ReasonAwaitingTurn is Working: a child's objects have changed with no new revision, or were
 	// edited while its run was halted. It holds them until the rollout gives it a turn.
 	ReasonAwaitingTurn = "AwaitingTurn"
+	// ReasonWithdrawing says that children whose target has left, or whose parent is deleted, are removing their objects.
+	ReasonWithdrawing = "Withdrawing"
 	// ReasonDelivering is Working: a child has yet to report on its latest spec.
 	ReasonDelivering = "Delivering"
 )
@@ -57,10 +59,10 @@ type Decision struct {
 	// Delete lists objects to delete, each with its preconditions.
 	Delete []prune.Deletion
 
-	// Adopting and Releasing name the objects that this decision's writes take on and let go.
+	// Adopting, Releasing and Healing name the objects that this decision's writes take on, let go and put right.
 	// Pruning names all that a prune will delete, in the decision with which it begins.
 	// Kept names those that stay, in the decision that ends a teardown.
-	Adopting, Releasing, Pruning, Kept []prune.Ref
+	Adopting, Releasing, Healing, Pruning, Kept []prune.Ref
 
 	// Finalizer says whether the owner should have [Snapshot.Finalizer]. Add it before you store
 	// the state, and remove it afterwards.

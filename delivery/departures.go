@@ -3,14 +3,15 @@ package delivery
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/text"
+	"github.com/settle/settle/rollout"
 )
 
 // departuresOf returns the children whose target has left, or else why they must stay. A list of
@@ -38,7 +39,7 @@ func departuresOf(s FleetSnapshot) (remove []string, held *settle.Progress) {
 	// The token names the child that goes last. So it holds until all have gone, and no longer.
 	last := remove[len(remove)-1]
 	token := "leave-" + digest(fmt.Appendf(nil, "%q %q %q", last, s.Children[last].UID, sets.List(wanted)))
-	if strings.TrimSpace(s.Approval) == token {
+	if prune.Approves(s.Approval, token) {
 		return remove, nil
 	}
 	message := "the list of targets is empty"
@@ -47,7 +48,62 @@ func departuresOf(s FleetSnapshot) (remove []string, held *settle.Progress) {
 	}
 	return nil, &settle.Progress{
 		Activity: settle.Stuck, Reason: reason, Awaits: "an approval, or a corrected list of targets",
-		Message: fmt.Sprintf("%s, and %d of %d targets would leave (%s); to let them go, set %s=%s",
-			message, len(remove), total, text.List(remove, len(remove)), cmp.Or(s.ApprovalKey, "the approval"), token),
+		Message: fmt.Sprintf("%s, and %d of %d targets would leave (%s); to let them go, set %s=%s%s",
+			message, len(remove), total, text.List(remove, len(remove)), s.approvalKey(), token, unmatched(s.Approval)),
 	}
+}
+
+func (s *FleetSnapshot) childrenTearDown() bool {
+	for _, child := range s.Children {
+		if child.HasFinalizer {
+			return true
+		}
+	}
+	return false
+}
+
+// leaving is the progress of the children that are removing their objects. It gives the words of
+// the first, which say how to give up.
+func leaving(s FleetSnapshot) settle.Progress {
+	var names []string
+	for name, child := range s.Children {
+		if child.Deleting && child.HasFinalizer {
+			names = append(names, name)
+		}
+	}
+	if slices.Sort(names); len(names) == 0 {
+		return settle.Progress{Activity: settle.Done}
+	}
+	progress := settle.Progress{Activity: settle.Working, Reason: ReasonWithdrawing, Awaits: "the children's teardown", Message: "withdrawing from " + text.List(names, len(names))}
+	first := s.Children[names[0]]
+	if own, current := settle.ProgressOf(first.Conditions, first.Generation); current && own.Activity != settle.Done && !first.asks() {
+		progress.Activity, progress.Message = own.Activity, text.Message(progress.Message+"; "+names[0]+": "+own.Message)
+	}
+	return progress
+}
+
+// withdraw is the step of a deleted parent. It leaves the rollout's state as it is.
+func withdraw(state rollout.State, s FleetSnapshot) FleetDecision {
+	d := FleetDecision{Decision: rollout.Decision{State: state}, Assign: map[string]Assignment{}}
+	if d.Finalizer = !s.Orphan && s.childrenTearDown(); !d.Finalizer {
+		d.NeedsFresh = !s.Fresh && !s.Orphan
+		d.Progress = settle.Progress{Activity: settle.Done, Reason: ReasonTornDown, Message: "no target is left to withdraw from"}
+		return d
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Children)) {
+		switch child := s.Children[name]; {
+		case s.Abandon && !child.Assignment.Abandon:
+			child.Assignment.Abandon = true
+			d.Assign[name] = child.Assignment
+		case !child.Deleting:
+			d.Remove = append(d.Remove, name)
+		}
+	}
+	d.Progress = merge(leaving(s), settle.Progress{Activity: settle.Working, Reason: ReasonWithdrawing, Awaits: "the children's teardown"})
+	if request := approveRequests(s, d.Assign); request != nil {
+		d.Progress = merge(*request, d.Progress)
+	}
+	advice := fmt.Sprintf("; to give up on all the targets, annotate the %s with %s/%s=true", s.Kind.Kind, s.Kind.Group, annotationAbandon)
+	d.Progress.Message = text.Clip(cmp.Or(d.Progress.Message, "deleting the children"), text.MaxMessage-len(advice)) + advice
+	return d
 }

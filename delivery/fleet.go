@@ -7,60 +7,18 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/consistency/recovery"
 	"github.com/settle/settle/delay"
-	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/input"
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
 	"github.com/settle/settle/rollout"
 )
-
-// Child is what a parent reads of the object that delivers one target.
-type Child struct {
-	UID        types.UID
-	Generation int64
-	Assignment Assignment
-	State      State
-	Conditions []metav1.Condition
-	// Deleting says that it has a deletion timestamp.
-	Deleting bool
-}
-
-// FleetSnapshot is what a parent observed. Of each target, give only what the parent
-// itself knows: the name, labels and priority, and whether it is paused or unreachable.
-type FleetSnapshot struct {
-	rollout.Snapshot
-	// Children are by target name. A target needs none until its first turn.
-	Children map[string]Child
-	// Departures limits how many children may lose their target at once, by its MaxCount,
-	// MaxPercent and AllowEmpty. Approval lifts that limit, and ApprovalKey is the annotation
-	// that the progress asks for it in. [ApprovalOf] returns both.
-	Departures            prune.Policy
-	ApprovalKey, Approval string
-}
-
-// FleetDecision is a rollout's decision, and what follows from it for the children.
-type FleetDecision struct {
-	rollout.Decision
-	// Assign has each assignment that is new or has changed, by target name. Store
-	// State first even if it has not Changed, so that a stale one meets a conflict. Then
-	// write each with the content of its revision.
-	Assign map[string]Assignment
-	// Remove names the children whose target has left. Store State first, as for Assign. Then
-	// delete them in order, and stop at an error.
-	Remove []string
-	// NeedsFresh says that a fresh snapshot would settle whether a target has left, was
-	// replaced, or never got an earlier revision. List the children from the API server,
-	// and step the same stored state again. Otherwise the rollout waits for a deadline.
-	NeedsFresh bool
-}
 
 // Fleet rolls a revision out over children. It is safe for concurrent use.
 type Fleet struct {
@@ -89,6 +47,9 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	}
 	if errs := snapshot.Departures.Validate(field.NewPath("departures")); len(errs) > 0 {
 		return FleetDecision{Decision: rollout.Decision{State: state}}, errs.ToAggregate()
+	}
+	if snapshot.Deleting {
+		return withdraw(state, snapshot), nil
 	}
 	// Both steps of the rollout, and the wait for more children, go by one reading of the clock.
 	now := f.clock.Now()
@@ -123,6 +84,8 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	}
 	d.Assign = f.assign(decision, snapshot, inFlight)
 	d.NeedsFresh = !snapshot.Fresh && (inDoubt(decision, snapshot, inFlight.Union(failed)) || lacksOldApply(d.State, snapshot) || lacksFirstApply(d.State, snapshot))
+	request := approveRequests(snapshot, d.Assign)
+	d.Progress.Message = text.Message(d.Progress.Message + unmatchedStageApprovals(f.policy, decision))
 	if d.Progress.Activity == settle.Done {
 		d.Progress = merge(d.Progress, unsettled(snapshot, d.Assign, failed))
 	} else if stuck := stuckInFlight(snapshot, d.Assign, inFlight); len(stuck) > 0 && d.Progress.Activity == settle.Working {
@@ -135,8 +98,12 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 		d.Progress.Message = text.Message(d.Progress.Message + "; now " + strings.Join(causes, "; "))
 	}
 	var held *settle.Progress
-	if d.Remove, held = departuresOf(snapshot); held != nil {
-		d.Progress = merge(*held, d.Progress)
+	d.Remove, held = departuresOf(snapshot)
+	d.Progress, d.Finalizer = merge(d.Progress, leaving(snapshot)), snapshot.childrenTearDown()
+	for _, asked := range []*settle.Progress{request, held} {
+		if asked != nil {
+			d.Progress = merge(*asked, d.Progress)
+		}
 	}
 	return d, nil
 }
@@ -184,9 +151,9 @@ func (c *Child) describe(target *rollout.Target, mayAsk bool) {
 	if end := c.Assignment.SoakEndedAt; !end.IsZero() && !c.State.OwesReport(&c.Assignment) {
 		target.Report.SeenAt = end.Add(time.Second - 1) // It was rounded down.
 	}
-	// A child that its recovery holds would not apply a revision if it were given one.
+	// A child that is deleted, or that its recovery holds, would not apply a revision if it were given one.
 	stage := c.State.Recovery.Stage
-	target.Paused = target.Paused || stage == recovery.Paused || stage == recovery.ObserveOnly
+	target.Paused = target.Paused || c.Deleting || stage == recovery.Paused || stage == recovery.ObserveOnly
 }
 
 // applied reports whether the change has landed on the child, even if it was undone since.
@@ -208,7 +175,7 @@ func (f *Fleet) assign(d rollout.Decision, snapshot FleetSnapshot, inFlight sets
 		child := snapshot.Children[target.Name]
 		old, next := child.Assignment, child.Assignment
 		if apply, ok := applies[target.Name]; ok {
-			next = Assignment{Revision: apply.Revision, Attempt: apply.Attempt, Orphaned: old.Orphaned}
+			next = Assignment{Revision: apply.Revision, Attempt: apply.Attempt, Stage: apply.Stage, Orphaned: old.Orphaned}
 			good := d.State.LastGood
 			next.RollBack = apply.Revision == good.Revision && old.Attempt > good.Attempt && (old.RollBack || old.Revision != good.Revision)
 		}

@@ -62,6 +62,9 @@ func plan(f *facts, r rulings) (Decision, error) {
 		if d.add(it.ref, a); (a.apply != nil || !a.patch.IsZero()) && it.taking != diff.Keeping {
 			d.Adopting = append(d.Adopting, it.ref)
 		}
+		if (a.apply != nil || !a.patch.IsZero()) && it.drifted() && !r.landing {
+			d.Healing = append(d.Healing, it.ref)
+		}
 	}
 	for _, ref := range r.pruning.Release {
 		if unfinished = append(unfinished, ref); f.mayWrite(&item{desired: desired{ref: ref}}) {
@@ -79,7 +82,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 		}
 	}
 
-	d.Pruning, d.State.Failures = r.pruning.Starts, f.failures.kept(unfinished)
+	d.Pruning, d.State.Failures, d.State.Request = r.pruning.Starts, f.failures.kept(unfinished), f.request(r.pruning)
 	if f.aside.blocker != nil && !f.Watched {
 		r.note = r.note.and(noteOf(f.nextPoll()))
 	}

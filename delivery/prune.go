@@ -38,7 +38,7 @@ func (f *facts) stepPrune(policy prune.Policy, source []prune.Ref, inFlight bool
 	snapshot := prune.Snapshot{
 		Owner: f.Owner, Key: f.Key, Revision: f.change.Revision,
 		Source:   prune.Source{Revision: f.change.Revision, Complete: true, Objects: source},
-		Approval: f.Approval, Paused: f.Paused, Permission: permission, InFlight: inFlight,
+		Approval: f.approvals(), Paused: f.Paused, Permission: permission, InFlight: inFlight,
 		Live: f.shown(func(it *item) bool { return it.adopted || it.live == nil && f.wasAdopted(it.ref) }),
 	}
 	d, err := engine.Step(f.stored.Prune, snapshot)
@@ -54,7 +54,7 @@ func (f *facts) stepPrune(policy prune.Policy, source []prune.Ref, inFlight bool
 		d, err = f.withDependents(engine, snapshot, d)
 	}
 	if rest, asks := strings.CutSuffix(d.Progress.Message, "approve "+d.Approval); asks && d.Approval != "" {
-		d.Progress.Message = rest + "annotate the " + f.Kind.Kind + " with " + f.qualified(annotationApprovePrune) + " to approve " + d.Approval
+		d.Progress.Message = rest + "annotate the " + f.Kind.Kind + " with " + f.qualified(annotationApprovePrune) + " to approve " + d.Approval + unmatched(f.Approval)
 	}
 	return d, err
 }

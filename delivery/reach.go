@@ -29,7 +29,7 @@ func reachOf(in *inputs) (reach, error) {
 	if err != nil {
 		return reach{}, err
 	}
-	if d.Allow {
+	if d.Allow || in.ClusterIsBack {
 		refs := refsOf(in.sources)
 		for i := 0; in.tearsDown() && i < len(in.stored.Prune.Inventory); i++ {
 			if ref := in.stored.Prune.Inventory[i].Ref; !slices.Contains(refs[:len(in.sources)], ref) {

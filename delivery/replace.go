@@ -23,6 +23,8 @@ type replacement struct {
 	allowed bool
 	// veto explains the refusal of an immutable field, if the object is not replaced.
 	veto *problem
+	// token is the approval that would lift the veto, if any would.
+	token string
 	// dryRun has a verb if the new object has yet to be tried.
 	dryRun Write
 }
@@ -74,8 +76,10 @@ func (f *facts) replacementOf(it *item) replacement {
 		return veto(result.Err, "; so it is not replaced")
 	case f.needsApproval(it) && f.hasLanded():
 		return veto(refusal, "; to replace it would lose data, so delete it by hand")
-	case f.needsApproval(it) && strings.TrimSpace(f.Approval) != token:
-		return veto(refusal, "; to replace it and lose its data, annotate the %s with %s=%s", f.Kind.Kind, f.qualified(annotationApprovePrune), token)
+	case f.needsApproval(it) && !prune.Approves(f.approvals(), token):
+		r := veto(refusal, "; to replace it and lose its data, annotate the %s with %s=%s", f.Kind.Kind, f.qualified(annotationApprovePrune), token)
+		r.token = token
+		return r
 	}
 	return replacement{allowed: true}
 }

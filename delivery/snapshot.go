@@ -71,6 +71,9 @@ type Snapshot struct {
 	StartedAt time.Time
 	// Watched promises a step whenever one of the objects changes. Without it, they are polled.
 	Watched bool
+	// ClusterIsBack says that the cluster has just begun to answer, or has new credentials. It is
+	// then read even if the breaker would leave it alone for longer.
+	ClusterIsBack bool
 	// Manager is the field manager of the caller's writes. Without it, a dropped field stays if
 	// anything but an apply has written it.
 	Manager string
@@ -173,7 +176,7 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 		Owner: marks.Owner, Key: marks.Key, Kind: kind, CreatedAt: owner.GetCreationTimestamp().Time,
 		Paused: marks.Paused, DriftToken: marks.Token,
 	}
-	_, s.Approval = ApprovalOf(owner, kind)
+	s.Approval = owner.GetAnnotations()[s.qualified(annotationApprovePrune)]
 	s.Confirmation = owner.GetAnnotations()[s.qualified(annotationConfirmRestore)]
 	s.Deleting, s.HasFinalizer = owner.GetDeletionTimestamp() != nil, slices.Contains(owner.GetFinalizers(), s.Finalizer())
 	s.HasOrphanTrace, s.Abandon = orphanTraceOf(owner)
@@ -190,14 +193,11 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 	return s
 }
 
-// ApprovalOf returns the annotation in which a person approves an owner's deletes, and its value.
-func ApprovalOf(owner metav1.Object, kind schema.GroupKind) (key, value string) {
-	key = kind.Group + "/" + annotationApprovePrune
-	return key, owner.GetAnnotations()[key]
-}
-
 // Finalizer returns the name of the one that holds an owner until its teardown is over.
-func (s *Snapshot) Finalizer() string { return s.qualified("teardown") }
+func (s *Snapshot) Finalizer() string { return FinalizerOf(s.Kind) }
+
+// FinalizerOf returns that name for an owner or a parent of some kind.
+func FinalizerOf(kind schema.GroupKind) string { return kind.Group + "/teardown" }
 
 func (s *Snapshot) qualified(name string) string { return s.Kind.Group + "/" + name }
 

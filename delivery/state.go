@@ -84,6 +84,10 @@ type State struct {
 	// +listType=atomic
 	Failures []Failure `json:"failures,omitempty"`
 
+	// Request is set while a delete waits for an approval.
+	// +optional
+	Request Request `json:"request,omitempty,omitzero"`
+
 	// Prune is the inventory of what may have been applied.
 	// +optional
 	Prune prune.State `json:"prune,omitempty,omitzero"`

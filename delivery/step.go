@@ -70,7 +70,7 @@ func (e *Engine) decide(state State, snapshot Snapshot) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
-	if in.tearsDown() && (in.Abandon || e.policy.OnDelete != RemoveOnDelete) {
+	if in.tearsDown() && (in.Abandon || !in.lone() && in.Assignment.Abandon || e.policy.OnDelete != RemoveOnDelete) {
 		return leaveAll(state), nil
 	}
 	f, err := observe(in)

@@ -32,6 +32,8 @@ type Target struct {
 	Monitoring Monitoring
 	// Checks, if set, add to the health of the objects.
 	Checks *health.Suite
+	// Tally, if set, is filled in.
+	Tally *Tally
 }
 
 // Deliver steps, stores and writes until nothing more can be done now. It returns when to

@@ -27,18 +27,22 @@ const (
 )
 
 // news is what the decisions of one reconcile set out to do.
-type news struct{ adopting, releasing, pruning []prune.Ref }
+type news struct{ adopting, releasing, healing, pruning []prune.Ref }
+
+// Tally counts the objects that a reconcile has healed, and those that it has begun to prune.
+type Tally struct{ Healed, Pruned int }
 
 func (n *news) note(d delivery.Decision) {
-	n.adopting, n.releasing, n.pruning = append(n.adopting, d.Adopting...), append(n.releasing, d.Releasing...), append(n.pruning, d.Pruning...)
+	n.adopting, n.releasing = append(n.adopting, d.Adopting...), append(n.releasing, d.Releasing...)
+	n.healing, n.pruning = append(n.healing, d.Healing...), append(n.pruning, d.Pruning...)
 }
 
 // announce records one Event of each reason, so that a large change does not cost one for each object.
 func (r *run) announce() {
-	succeeded := func(refs []prune.Ref, verb delivery.Verb) []prune.Ref {
+	succeeded := func(refs []prune.Ref, verbs ...delivery.Verb) []prune.Ref {
 		done := sets.New[prune.Ref]()
 		for _, result := range r.Snapshot.Results {
-			if result.Verb == verb && result.Err == nil {
+			if slices.Contains(verbs, result.Verb) && result.Err == nil {
 				done.Insert(result.Ref)
 			}
 		}
@@ -47,6 +51,9 @@ func (r *run) announce() {
 	r.tell(EventAdopted, "took on ", succeeded(r.adopting, delivery.VerbApply))
 	r.tell(EventReleased, "left in place, and no longer manages ", succeeded(r.releasing, delivery.VerbPatch))
 	r.tell(EventPruned, "deleting ", r.pruning)
+	if r.Tally != nil {
+		*r.Tally = Tally{sets.New(succeeded(r.healing, delivery.VerbApply, delivery.VerbPatch)...).Len(), sets.New(r.pruning...).Len()}
+	}
 }
 
 // tell names as many of the objects as an Event has room for.

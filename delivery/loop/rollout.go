@@ -19,6 +19,8 @@ type Parent interface {
 	Changes(d delivery.FleetDecision) (write func(context.Context) error, err error)
 	// Store is as [Owner.Store]. It also records the decision's Events.
 	Store(ctx context.Context, d delivery.FleetDecision, always bool) error
+	// SetFinalizer is as [Owner.SetFinalizer].
+	SetFinalizer(ctx context.Context, name string, present bool) error
 }
 
 // Fleet is one reconcile of a parent.
@@ -33,9 +35,9 @@ type Fleet struct {
 // RollOut steps the rollout, stores its state, and then writes to the children. It returns when
 // to reconcile again. An error is that of the parent, or an [InvalidError].
 func RollOut(ctx context.Context, fleet Fleet) (settle.Next, error) {
-	d, err := fleet.decide(ctx, false)
+	s, d, err := fleet.decide(ctx, false)
 	if err == nil && d.NeedsFresh {
-		d, err = fleet.decide(ctx, true)
+		s, d, err = fleet.decide(ctx, true)
 	}
 	if err != nil {
 		return settle.Never(), err
@@ -47,27 +49,34 @@ func RollOut(ctx context.Context, fleet Fleet) (settle.Next, error) {
 	if write != nil && d.Progress.Activity == settle.Done {
 		d.Progress = settle.Progress{Activity: settle.Working, Reason: delivery.ReasonDelivering}
 	}
+	if d.Finalizer && !s.Deleting && (!s.HasFinalizer || !s.HasOrphanTrace) {
+		err = fleet.Parent.SetFinalizer(ctx, delivery.FinalizerOf(s.Kind), true)
+	}
 	// The write is needed even if nothing has changed: a stale parent then meets a conflict.
-	if err = fleet.Parent.Store(ctx, d, write != nil); err == nil && write != nil {
+	if err == nil {
+		err = fleet.Parent.Store(ctx, d, write != nil)
+	}
+	if err == nil && write != nil {
 		err = write(ctx)
+	}
+	if err == nil && !d.Finalizer && s.HasFinalizer {
+		err = fleet.Parent.SetFinalizer(ctx, delivery.FinalizerOf(s.Kind), false)
 	}
 	return d.Next, err
 }
 
-func (f Fleet) decide(ctx context.Context, fresh bool) (delivery.FleetDecision, error) {
-	snapshot, err := f.Parent.Observe(ctx, fresh)
-	if err != nil {
-		return delivery.FleetDecision{}, err
+func (f Fleet) decide(ctx context.Context, fresh bool) (s delivery.FleetSnapshot, d delivery.FleetDecision, err error) {
+	if s, err = f.Parent.Observe(ctx, fresh); err != nil {
+		return s, d, err
 	}
-	snapshot.Fresh = fresh
-	f.State.Adopt(snapshot.Owner)
-	d, err := f.Engine.Step(f.State, snapshot)
-	if err != nil {
-		return d, InvalidError{err}
+	s.Fresh = fresh
+	f.State.Adopt(s.Owner)
+	if d, err = f.Engine.Step(f.State, s); err != nil {
+		return s, d, InvalidError{err}
 	}
-	// No event says that an unreachable target is back.
-	if slices.ContainsFunc(snapshot.Targets, func(t rollout.Target) bool { return t.Unreachable }) {
+	// No event need say that an unreachable target is back.
+	if slices.ContainsFunc(s.Targets, func(t rollout.Target) bool { return t.Unreachable }) {
 		d.Next = settle.Earliest(d.Next, settle.At(f.Clock.Now().Add(soon)))
 	}
-	return d, nil
+	return s, d, nil
 }

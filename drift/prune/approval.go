@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/settle/settle"
@@ -31,12 +32,17 @@ func (s *step) useApproval(purpose string, entries []*Entry) bool {
 		fmt.Fprintf(hash, " %q %q %q %q", id.group, id.kind, id.namespace, id.name)
 	}
 	// The prefix keeps YAML from reading the token as a number.
-	if token := "prune-" + hex.EncodeToString(hash.Sum(nil)[:12]); strings.TrimSpace(s.snapshot.Approval) != token {
+	if token := "prune-" + hex.EncodeToString(hash.Sum(nil)[:12]); !Approves(s.snapshot.Approval, token) {
 		s.Approval = token
 		return false
 	}
 	s.State.Approvals++
 	return true
+}
+
+// Approves reports whether what a person has given holds a token. Several are separated by commas.
+func Approves(given, token string) bool {
+	return slices.ContainsFunc(strings.Split(given, ","), func(one string) bool { return strings.TrimSpace(one) == token })
 }
 
 // approveSingle deals with the objects that need an approval of their own, and returns the

@@ -45,6 +45,9 @@ func (p *parentIO) Changes(d delivery.FleetDecision) (func(context.Context) erro
 	}, nil
 }
 
+// SetFinalizer is never called, since no simulated child has one.
+func (*parentIO) SetFinalizer(context.Context, string, bool) error { return errors.ErrUnsupported }
+
 func (p *parentIO) Store(_ context.Context, d delivery.FleetDecision, always bool) error {
 	c, obj := p.c, p.obj
 	conditions, changed := settle.Conditions(obj.Status.Conditions, obj.Generation, c.world.Now(), d.Progress)

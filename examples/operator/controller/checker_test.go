@@ -151,9 +151,7 @@ func (t *target) disturbed() bool { return time.Since(t.touched) < time.Minute }
 
 func (c *checker) releaseWritten(before *v1alpha1.Release) {
 	state, wanted := c.release.Status.Rollout, versionOf(c.release.Spec.Manifests)
-	for revision, content := range c.release.Status.Revisions {
-		c.versions[revision] = versionOf(content.Manifests)
-	}
+	c.versions[revisionOf(v1alpha1.Content{Manifests: c.release.Spec.Manifests})] = wanted
 	for _, flight := range state.Flights {
 		for _, name := range flight.Targets {
 			if t := (try{name, flight.Attempt}); c.stored[t] == "" {
@@ -220,7 +218,7 @@ func (c *checker) given(t *target, version string) {
 	c.require(phase != "", onlyRollout, "%s is given %s, and no stored state says so", t.name, version)
 	for _, name := range targets {
 		other := c.targets[name]
-		has := versionOf(other.delivery.Spec.Manifests)
+		has := c.versions[other.delivery.Spec.Revision]
 		if other == t || has == "" {
 			continue
 		}
@@ -300,7 +298,7 @@ func sameContent(old, now client.Object) bool {
 func (c *checker) written(t *target, object string) {
 	version := t.versionOf(object)
 	c.require(!c.restored[t.name], restoreHolds, "%s of %s is written", object, t.name)
-	c.require(!t.failed() || version != versionOf(t.delivery.Spec.Manifests), failedStaysOut, "%s of %s is at %s again", object, t.name, version)
+	c.require(!t.failed() || version != c.versions[t.delivery.Spec.Revision], failedStaysOut, "%s of %s is at %s again", object, t.name, version)
 	// It may skip a version that it was given, and never goes back to one.
 	at := slices.Index(t.due, version)
 	c.require(at >= 0, onlyRollout, "%s of %s is at %s, and is due %v", object, t.name, version, t.due)

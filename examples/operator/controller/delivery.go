@@ -15,28 +15,51 @@ import (
 // whether that worked, and keeps it there.
 type deliveryReconciler struct {
 	*adapter.Controller
-	members    Members
-	monitoring Monitoring
+	Options
 }
 
-func (r *deliveryReconciler) Reconcile(ctx context.Context, delivery *v1alpha1.Delivery) (ctrl.Result, error) {
+func (r *deliveryReconciler) Reconcile(ctx context.Context, delivery *v1alpha1.Delivery) (_ ctrl.Result, err error) {
 	spec, status, path := &delivery.Spec, &delivery.Status, field.NewPath("spec")
-	objects, errs := decode(spec.Manifests, spec.Namespace, path.Child("manifests"))
-	checks, checkErrs := r.monitoring.compile(spec.ValidateHealths, path.Child("validateHealths"))
-	errs = slices.Concat(errs, checkErrs, r.monitoring.validate(spec.Policy, path.Child("policy")), r.members.validate(spec.Cluster, path.Child("cluster")))
-	if len(errs) > 0 {
+	member, _ := r.Members.Get(spec.Cluster)
+	if !r.Serves(ctx, delivery, member.Cluster) {
+		return ctrl.Result{}, nil
+	}
+	content := spec.Content
+	if spec.ContentRef != "" {
+		if content, err = adapter.ContentOf[v1alpha1.Content](ctx, r.Controller, delivery, spec.Assignment, &status.Conditions); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
+	objects, errs := decode(content.Manifests, spec.Namespace, r.AllowClusterScoped, path.Child("manifests"))
+	checks, checkErrs := r.Monitoring.compile(content.ValidateHealths, path.Child("validateHealths"))
+	errs = slices.Concat(errs, checkErrs, r.Monitoring.validate(spec.Policy, path.Child("policy")))
+	if len(errs) > 0 && delivery.DeletionTimestamp == nil {
 		return r.Refuse(ctx, delivery, &status.Conditions, errs.ToAggregate())
 	}
+	if len(errs) > 0 {
+		objects = nil // A teardown goes on without its hooks.
+	}
 	return r.Deliver(ctx, delivery, adapter.Delivery{
-		Cluster:    r.members[spec.Cluster],
+		Cluster:    member.Cluster,
 		Objects:    objects,
+		Namespace:  spec.Namespace,
 		Checks:     checks,
 		Assignment: &spec.Assignment,
-		Policy:     r.monitoring.withErrorRule(spec.Policy),
+		Policy:     r.Monitoring.withErrorRule(spec.Policy),
 		State:      &status.State,
 		Conditions: &status.Conditions,
-		Labels:     map[string]string{v1alpha1.LabelRelease: spec.Release, v1alpha1.LabelReleaseNamespace: delivery.Namespace},
-		Prometheus: r.monitoring.Prometheus,
+		Labels:     r.labelsOf(delivery),
+		Prometheus: r.Monitoring.Prometheus,
 		Match:      map[string]string{"target": spec.TargetName()},
 	})
+}
+
+// labelsOf returns those that mark an object as a Delivery's.
+func (r *deliveryReconciler) labelsOf(delivery *v1alpha1.Delivery) map[string]string {
+	labels := map[string]string{v1alpha1.LabelRelease: delivery.Spec.Release, v1alpha1.LabelReleaseNamespace: delivery.Namespace}
+	// Two targets in one cluster could want the same object. The second is then refused.
+	if r.AllowClusterScoped {
+		labels[v1alpha1.LabelTargetNamespace] = delivery.Spec.Namespace
+	}
+	return labels
 }

@@ -32,16 +32,23 @@ func revisionOf(content v1alpha1.Content) string {
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
-// decode returns the manifests as objects in a namespace.
-func decode(manifests []runtime.RawExtension, namespace string, path *field.Path) (objects []runtime.Object, errs field.ErrorList) {
+// decode returns the manifests as objects. Unless they may go anywhere, each gets the namespace, and
+// settle then refuses one of a kind that has none.
+func decode(manifests []runtime.RawExtension, namespace string, anywhere bool, path *field.Path) (objects []runtime.Object, errs field.ErrorList) {
 	for i, manifest := range manifests {
 		obj := &unstructured.Unstructured{}
 		_ = utiljson.Unmarshal(manifest.Raw, &obj.Object) // What is no object stays empty, and is refused below.
+		if objects = append(objects, obj); anywhere {
+			continue
+		}
 		if obj.GetNamespace() != "" {
-			errs = append(errs, field.Forbidden(path.Index(i).Child("metadata", "namespace"), "omit it: each target names its own"))
+			errs = append(errs, field.Forbidden(path.Index(i).Child("metadata", "namespace"), "omit it: each target names its own, unless the operator has --allow-cluster-scoped"))
+		}
+		// The items of a List would keep namespaces of their own.
+		if obj.IsList() {
+			errs = append(errs, field.Forbidden(path.Index(i).Child("items"), "give each item as a manifest of its own"))
 		}
 		obj.SetNamespace(namespace)
-		objects = append(objects, obj)
 	}
 	return objects, append(errs, delivery.ValidateObjects(objects, path)...)
 }

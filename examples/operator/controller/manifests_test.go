@@ -14,14 +14,15 @@ func decodeAll(manifests ...string) ([]runtime.Object, field.ErrorList) {
 	for _, manifest := range manifests {
 		raw = append(raw, runtime.RawExtension{Raw: []byte(manifest)})
 	}
-	return decode(raw, "shop", field.NewPath("spec", "manifests"))
+	return decode(raw, "shop", false, field.NewPath("spec", "manifests"))
 }
 
 const secret = `{"apiVersion":"v1","kind":"Secret","stringData":{"k":"tulip"},"metadata":`
 
 func TestBadManifestsAreNamedAndNotQuoted(t *testing.T) {
 	for manifest, want := range map[string]string{
-		secret + `{"name":"a"}}`:                                     "Duplicate value",
+		secret + `{"name":"a"}}`: "Duplicate value",
+		`{"apiVersion":"v1","kind":"List","items":[` + secret + `{"name":"b","namespace":"other"}}]}`: "a manifest of its own",
 		secret + `{}}`:                                               "metadata.name",
 		secret + `{"name":"a/b"}}`:                                   "metadata.name",
 		secret + `{"name":"b","namespace":"other"}}`:                 "each target names its own",

@@ -6,22 +6,21 @@ package controller
 
 //go:generate $CONTROLLER_GEN rbac:roleName=fleet-operator paths=. output:rbac:dir=../config/rbac
 
-// +kubebuilder:rbac:groups=fleet.example.com,resources=releases,verbs=get;list;watch
+// +kubebuilder:rbac:groups=fleet.example.com,resources=releases,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=fleet.example.com,resources=deliveries,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups=fleet.example.com,resources=releases/status;releases/finalizers;deliveries/status,verbs=update
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=fleet-system,resources=leases,verbs=get;create;update
 // +kubebuilder:rbac:groups="",namespace=fleet-system,resources=events,verbs=create;patch
 
 import (
 	"context"
-	"errors"
-	"maps"
-	"slices"
+	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -43,13 +42,19 @@ type Options struct {
 	Hub *rest.Config
 	// Namespaces are those of the hub to serve. None means all.
 	Namespaces []string
-	// Members are the clusters that a target may name.
-	Members Members
+	// Members are the clusters that a target may name. The kubeconfig Secrets in MemberNamespaces add to them.
+	Members          *adapter.Members
+	MemberNamespaces []string
+	// Shard makes this replica deliver only to the members that have it as their shard label. The
+	// replica with none delivers to those with no such label, and also runs the rollouts.
+	Shard string
+	// AllowClusterScoped lets manifests be cluster-scoped, and name any namespace.
+	AllowClusterScoped bool
 	// Monitoring adds alerts and metrics to each assessment.
 	Monitoring Monitoring
 
 	// LeaderElection makes replicas take turns, through the Lease that
-	// LeaseNamespace and LeaseName name.
+	// LeaseNamespace and LeaseName name. Each shard has its own, with its name at the end.
 	LeaderElection            bool
 	LeaseNamespace, LeaseName string
 
@@ -59,14 +64,14 @@ type Options struct {
 	RestoreToken string
 }
 
-// Members are the member clusters, by name.
-type Members map[string]*adapter.Cluster
-
-func (m Members) validate(name string, path *field.Path) field.ErrorList {
-	if m[name] == nil {
-		return field.ErrorList{field.NotSupported(path, name, slices.Sorted(maps.Keys(m)))}
+// NewMembers returns no members yet, for a replica of some shard.
+func NewMembers(shard string) (*adapter.Members, error) {
+	if shard == "" {
+		selector, err := labels.Parse("!" + v1alpha1.LabelShard)
+		return &adapter.Members{Shard: selector}, err
 	}
-	return nil
+	selector, err := labels.ValidatedSelectorFromSet(labels.Set{v1alpha1.LabelShard: shard})
+	return &adapter.Members{Shard: selector}, err
 }
 
 // Run runs the operator until ctx ends.
@@ -76,7 +81,7 @@ func Run(ctx context.Context, o Options) error {
 		Metrics:                       metricsserver.Options{BindAddress: "0"}, // The program serves them, across managers.
 		LeaderElection:                o.LeaderElection,
 		LeaderElectionNamespace:       o.LeaseNamespace,
-		LeaderElectionID:              o.LeaseName,
+		LeaderElectionID:              strings.TrimSuffix(o.LeaseName+"-"+o.Shard, "-"),
 		LeaderElectionReleaseOnCancel: true,
 	}
 	if err := v1alpha1.AddToScheme(options.Scheme); err != nil {
@@ -96,19 +101,22 @@ func Run(ctx context.Context, o Options) error {
 }
 
 func (o Options) setup(mgr ctrl.Manager) error {
-	options := adapter.Options{Manager: "fleet-operator", Consistency: o.Consistency, RestoreToken: o.RestoreToken}
-	parent := &releaseReconciler{adapter.New(mgr, "release", options), o.Members, o.Monitoring}
-	child := &deliveryReconciler{adapter.New(mgr, "delivery", options), o.Members, o.Monitoring}
-
-	releases := ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Release{}).Owns(&v1alpha1.Delivery{})
-	deliveries := ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Delivery{})
-	for _, member := range o.Members {
-		deliveries.WatchesRawSource(member)
+	if len(o.MemberNamespaces) > 0 {
+		if err := o.Members.WatchSecrets(mgr, o.MemberNamespaces...); err != nil {
+			return err
+		}
 	}
-	return errors.Join(
-		releases.WithOptions(workers()).Complete(parent.Guard(reconcile.AsReconciler(parent, parent))),
-		deliveries.WithOptions(workers()).Complete(child.Guard(reconcile.AsReconciler(child, child))),
-	)
+	options := adapter.Options{Manager: "fleet-operator", Consistency: o.Consistency, RestoreToken: o.RestoreToken}
+	child := &deliveryReconciler{adapter.New(mgr, "delivery", options), o}
+	err := ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Delivery{}).WatchesRawSource(o.Members).
+		WithOptions(workers()).Complete(child.Guard(reconcile.AsReconciler(child, child)))
+	if err != nil || o.Shard != "" {
+		return err
+	}
+	parent := &releaseReconciler{adapter.New(mgr, "release", options), o}
+	return ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Release{}).Owns(&v1alpha1.Delivery{}).
+		WatchesRawSource(o.Members.Wakes(mgr, &v1alpha1.ReleaseList{})).
+		WithOptions(workers()).Complete(parent.Guard(reconcile.AsReconciler(parent, parent)))
 }
 
 func workers() controller.Options {

@@ -185,13 +185,12 @@ func check(t *testing.T, scenario func(*fleet)) {
 
 // setup does what the program and Run do, with the test's clusters and Prometheus.
 func (f *fleet) setup(mgr ctrl.Manager) error {
-	o := Options{Members: Members{}, RestoreToken: f.restoreToken, Monitoring: Monitoring{
+	o := Options{Members: &adapter.Members{}, RestoreToken: f.restoreToken, Monitoring: Monitoring{
 		Prometheus:  &adapter.Prometheus{URL: "http://prometheus.invalid", Client: &http.Client{Transport: f.outside}},
 		ErrorMetric: "errors",
 	}}
 	for _, name := range []string{"east", "west"} {
-		var err error
-		if o.Members[name], err = adapter.NewCluster(name, settletest.Cluster(mgr, name).GetConfig()); err != nil {
+		if err := o.Members.Set(name, nil, settletest.Cluster(mgr, name).GetConfig()); err != nil {
 			return err
 		}
 	}

@@ -122,6 +122,9 @@ func rolloutCarriesOn(s *scene, released string) {
 	if after := s.await(rollout.ReasonCompleted).Status.Rollout; after.Revision != run.Revision || after.Attempt != run.Attempt {
 		s.Errorf("the run %s became %s", asJSON(run), asJSON(after))
 	}
+	if stored := asJSON(s.release().Status) + s.kubectl("get", "deliveries", "--output=json"); strings.Contains(stored, "migrate:1") || len(s.contentSecrets()) == 0 {
+		s.Errorf("the content has not moved to Secrets: %s", stored)
+	}
 	for i, target := range t {
 		must(s, s.has(target, "a", "2"))
 		must(s, s.has(target, "b", absent))

@@ -59,6 +59,11 @@ func TestControlPlane(t *testing.T) {
 		play func(*scene)
 	}{
 		{"StandbyFinishesForAKilledLeader", leaderKilled},
+		{"MembersJoinChangeCredentialsAndLeaveInMidRollout", membersComeAndGo},
+		{"LargeRevisionGoesOutFailsAndRollsBack", largeRevision},
+		{"TwoReplicasShareAFleetAndAMemberMoves", twoReplicas},
+		{"AddOnWithACRDNeedsTheFlag", addOn},
+		{"ShippedAlertsFireAndClear", shippedAlerts},
 		{"RolloutKeepsOrderAndCap", orderAndCap},
 		{"BadRevisionHaltsAndRollsBackWhenAsked", haltAndRollBack},
 		{"ChecksAndCapOfASveltosProfileStopARollout", sveltosProfile},

@@ -63,7 +63,7 @@ func restore(s *scene, operator *replica, outage func()) {
 	s.setManifests(configMap("a", "2"))
 	delivery := s.awaitDelivery(t[0], func(d *v1alpha1.Delivery) error {
 		c := ready(d.Status.Conditions)
-		return expect(len(d.Spec.Manifests) == 1 && !d.Spec.InFlight && c.ObservedGeneration == d.Generation && strings.Contains(c.Message, "pruning is not permitted"),
+		return expect(s.has(t[0], "a", "2") == nil && !d.Spec.InFlight && c.ObservedGeneration == d.Generation && strings.Contains(c.Message, "pruning is not permitted"),
 			"pruning is not yet held by recovery alone: %s", asJSON(d))
 	})
 	must(s, s.has(t[0], "a", "2"))

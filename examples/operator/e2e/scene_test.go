@@ -40,7 +40,7 @@ type site struct {
 	asHub, asMember testbed.Access
 }
 
-func newSite(t *testing.T, cluster *testbed.Cluster) *site {
+func newSite(t testing.TB, cluster *testbed.Cluster) *site {
 	types := runtime.NewScheme()
 	must(t, scheme.AddToScheme(types))
 	must(t, v1alpha1.AddToScheme(types))
@@ -56,7 +56,7 @@ func newSite(t *testing.T, cluster *testbed.Cluster) *site {
 
 // A scene is one scenario's share of the clusters. Its Release is called "web".
 type scene struct {
-	*testing.T
+	testing.TB
 	hub       *site
 	members   map[string]*site
 	namespace string
@@ -66,8 +66,8 @@ type scene struct {
 
 var scenes atomic.Int32
 
-func newScene(t *testing.T, hub *site, members ...*site) *scene {
-	s := &scene{T: t, hub: hub, members: map[string]*site{}, namespace: fmt.Sprintf("scene%d", scenes.Add(1)), program: operatorProgram}
+func newScene(t testing.TB, hub *site, members ...*site) *scene {
+	s := &scene{TB: t, hub: hub, members: map[string]*site{}, namespace: fmt.Sprintf("scene%d", scenes.Add(1)), program: operatorProgram}
 	for _, member := range members {
 		s.members[member.Name] = member
 	}

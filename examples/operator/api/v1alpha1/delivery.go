@@ -11,6 +11,7 @@ import (
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Stage",type=string,JSONPath=`.spec.stage`
 // +kubebuilder:printcolumn:name="Revision",type=string,JSONPath=`.spec.revision`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.assessment.phase`
 // +kubebuilder:printcolumn:name="Verdict",type=string,JSONPath=`.status.assessment.verdict`
@@ -34,9 +35,10 @@ type DeliverySpec struct {
 	// Release names the Release, which is in the same namespace.
 	Release string `json:"release"`
 
-	// Assignment is what the rollout gave to this target, and Content what that consists of.
+	// Assignment is what the rollout gave to this target.
 	delivery.Assignment `json:",inline"`
-	Content             `json:",inline"`
+	// Content is set only until it has moved to the Secrets that the assignment names.
+	Content `json:",inline"`
 
 	// Policy is a copy of the Release's.
 	Policy delivery.Policy `json:"policy,omitempty,omitzero"`

@@ -9,8 +9,8 @@ import (
 	"github.com/settle/settle/rollout"
 )
 
-// Release rolls manifests over namespaces of member clusters. Deleting it, or
-// one of its targets, leaves the delivered objects in place.
+// Release rolls manifests over namespaces of member clusters. Deleting it, or one of its
+// targets, leaves the delivered objects in place, unless spec.delivery.onDelete is Remove.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -31,8 +31,8 @@ type Release struct {
 
 // ReleaseSpec says what goes where, and how carefully.
 type ReleaseSpec struct {
-	// Manifests are namespaced objects, written without a namespace. Changing
-	// them starts a rollout.
+	// Manifests are namespaced objects, written without a namespace, unless the operator has
+	// --allow-cluster-scoped. Changing them starts a rollout.
 	// +listType=atomic
 	Manifests []runtime.RawExtension `json:"manifests,omitempty"`
 
@@ -47,6 +47,10 @@ type ReleaseSpec struct {
 	// +listMapKey=namespace
 	Targets []Target `json:"targets,omitempty"`
 
+	// TargetSelectors add a target in each member that they select.
+	// +listType=atomic
+	TargetSelectors []TargetSelector `json:"targetSelectors,omitempty"`
+
 	// Rollout says in what order, and what follows a failure.
 	Rollout rollout.Policy `json:"rollout,omitempty,omitzero"`
 
@@ -54,11 +58,22 @@ type ReleaseSpec struct {
 	Delivery delivery.Policy `json:"delivery,omitempty,omitzero"`
 }
 
-// Destination is an existing namespace of a member cluster.
-type Destination struct {
-	// Cluster is a name that the operator was given with --member.
+// TargetSelector selects members by their labels.
+type TargetSelector struct {
+	// Members selects them. If it is empty, it selects all.
+	Members metav1.LabelSelector `json:"members"`
+
+	// Namespace is where the objects go in each.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespace string `json:"namespace"`
+}
+
+// Destination is a namespace of a member cluster.
+type Destination struct {
+	// Cluster is the name of a member.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
 	Cluster string `json:"cluster"`
 
 	// Namespace is where the objects go.
@@ -74,7 +89,7 @@ func (d Destination) TargetName() string { return d.Cluster + "/" + d.Namespace 
 type Target struct {
 	Destination `json:",inline"`
 
-	// Labels are what the rollout's stages select by.
+	// Labels are what the rollout's stages select by, beside those of the member.
 	Labels map[string]string `json:"labels,omitempty"`
 
 	// Paused makes rollouts pass the target over. It keeps the revision it has.
@@ -97,7 +112,7 @@ type ReleaseStatus struct {
 	// Summary is the stage whose turn it is, and how far it has come, as in "prod 12/40".
 	Summary string `json:"summary,omitempty"`
 
-	// Revisions holds the content of each revision that the run may still need.
+	// Revisions is content that was stored before the operator kept it in Secrets, and has yet to move there.
 	Revisions map[string]Content `json:"revisions,omitempty"`
 }
 

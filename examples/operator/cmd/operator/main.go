@@ -1,6 +1,6 @@
 // Operator rolls Releases from a hub cluster over member clusters.
 //
-//	operator --kubeconfig hub.yaml --member east=east.yaml --member west=west.yaml
+//	operator --kubeconfig hub.yaml --member-namespace members
 package main
 
 import (
@@ -18,12 +18,15 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/settle/settle/adapter"
+	"github.com/settle/settle/examples/operator/api/v1alpha1"
 	"github.com/settle/settle/examples/operator/controller"
 )
 
@@ -36,18 +39,21 @@ func main() {
 }
 
 func run() (err error) {
-	o := controller.Options{Members: controller.Members{}}
+	o, members := controller.Options{}, map[string]*rest.Config{}
 	flag.Func("member", "a member cluster, as `name=kubeconfig`; may be repeated", func(value string) (err error) {
 		name, path, _ := strings.Cut(value, "=")
-		if name == "" || path == "" || o.Members[name] != nil {
+		if name == "" || path == "" || members[name] != nil {
 			return errors.New("give name=kubeconfig, and each name once")
 		}
-		config, err := clientcmd.BuildConfigFromFlags("", path)
-		if err == nil {
-			o.Members[name], err = adapter.NewCluster(name, config)
-		}
+		members[name], err = clientcmd.BuildConfigFromFlags("", path)
 		return err
 	})
+	flag.Func("member-namespace", "a `namespace` of the hub whose kubeconfig Secrets are members; may be repeated", func(value string) error {
+		o.MemberNamespaces = append(o.MemberNamespaces, value)
+		return nil
+	})
+	flag.StringVar(&o.Shard, "shard", "", "deliver only to the members with this value of the label "+v1alpha1.LabelShard)
+	flag.BoolVar(&o.AllowClusterScoped, "allow-cluster-scoped", false, "let manifests be cluster-scoped, and name any namespace")
 	flag.Func("namespace", "a `namespace` of the hub to serve; may be repeated (default all)", func(value string) error {
 		o.Namespaces = append(o.Namespaces, value)
 		return nil
@@ -73,6 +79,14 @@ func run() (err error) {
 		return errors.New("--error-tolerance must be a number that is not negative")
 	}
 
+	if o.Members, err = controller.NewMembers(o.Shard); err != nil || o.Shard != "" && len(validation.IsDNS1123Label(o.Shard)) > 0 {
+		return errors.New("--shard must be lower-case letters, digits and hyphens, at most 63")
+	}
+	for name, config := range members {
+		if err := o.Members.Set(name, nil, config); err != nil {
+			return err
+		}
+	}
 	if o.Hub, err = ctrl.GetConfig(); err != nil {
 		return err
 	}

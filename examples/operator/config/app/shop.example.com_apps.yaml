@@ -557,6 +557,15 @@ spec:
                         format: date-time
                         type: string
                     type: object
+                  request:
+                    properties:
+                      message:
+                        type: string
+                      reason:
+                        type: string
+                      token:
+                        type: string
+                    type: object
                   rewritten:
                     items:
                       type: string

@@ -15,6 +15,9 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
+    - jsonPath: .spec.stage
+      name: Stage
+      type: string
     - jsonPath: .spec.revision
       name: Revision
       type: string
@@ -65,15 +68,27 @@ spec:
               DeliverySpec is all that a target needs, so that it never reads the Release,
               whose manifests may be newer than the target is allowed to have.
             properties:
+              abandon:
+                description: Abandon says that the parent has given up its teardown,
+                  so the child leaves its objects too.
+                type: boolean
+              approval:
+                description: Approval is the token of the child's [Request], once
+                  a person has approved that on the parent.
+                type: string
               attempt:
                 description: Attempt tells a retry or a rollback from an earlier try
                   of the revision.
                 format: int32
                 type: integer
               cluster:
-                description: Cluster is a name that the operator was given with --member.
-                maxLength: 63
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                description: Cluster is the name of a member.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                type: string
+              contentRef:
+                description: ContentRef names the content of the revision, if the
+                  parent keeps that in Secrets.
                 type: string
               halted:
                 description: |-
@@ -796,6 +811,10 @@ spec:
                   SoakEndedAt asks for one more look at the target, whose soak is over. It stays in
                   flight until it has been seen healthy.
                 format: date-time
+                type: string
+              stage:
+                description: Stage names the target's stage in the rollout, for people
+                  to read.
                 type: string
               validateHealths:
                 description: ValidateHealths are the checks that it had.
@@ -1760,6 +1779,19 @@ spec:
                   since:
                     description: Since is when the target was first seen to be unhealthy.
                     format: date-time
+                    type: string
+                type: object
+              request:
+                description: Request is set while a delete waits for an approval.
+                properties:
+                  message:
+                    description: Message names what would be deleted.
+                    type: string
+                  reason:
+                    description: Reason is why it needs an approval, such as TooMany.
+                    type: string
+                  token:
+                    description: Token is the value that approves it.
                     type: string
                 type: object
               rewritten:

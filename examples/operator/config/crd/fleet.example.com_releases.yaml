@@ -37,8 +37,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Release rolls manifests over namespaces of member clusters. Deleting it, or
-          one of its targets, leaves the delivered objects in place.
+          Release rolls manifests over namespaces of member clusters. Deleting it, or one of its
+          targets, leaves the delivered objects in place, unless spec.delivery.onDelete is Remove.
         properties:
           apiVersion:
             description: |-
@@ -743,8 +743,8 @@ spec:
                 type: object
               manifests:
                 description: |-
-                  Manifests are namespaced objects, written without a namespace. Changing
-                  them starts a rollout.
+                  Manifests are namespaced objects, written without a namespace, unless the operator has
+                  --allow-cluster-scoped. Changing them starts a rollout.
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -1216,21 +1216,85 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              targetSelectors:
+                description: TargetSelectors add a target in each member that they
+                  select.
+                items:
+                  description: TargetSelector selects members by their labels.
+                  properties:
+                    members:
+                      description: Members selects them. If it is empty, it selects
+                        all.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    namespace:
+                      description: Namespace is where the objects go in each.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - members
+                  - namespace
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               targets:
                 description: Targets are where the manifests go.
                 items:
                   description: Target is one member of the fleet.
                   properties:
                     cluster:
-                      description: Cluster is a name that the operator was given with
-                        --member.
-                      maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      description: Cluster is the name of a member.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                       type: string
                     labels:
                       additionalProperties:
                         type: string
-                      description: Labels are what the rollout's stages select by.
+                      description: Labels are what the rollout's stages select by,
+                        beside those of the member.
                       type: object
                     namespace:
                       description: Namespace is where the objects go.
@@ -1685,8 +1749,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                   type: object
-                description: Revisions holds the content of each revision that the
-                  run may still need.
+                description: Revisions is content that was stored before the operator
+                  kept it in Secrets, and has yet to move there.
                 type: object
               rollout:
                 description: Rollout is the state of the run.

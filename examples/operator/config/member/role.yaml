@@ -16,3 +16,7 @@ rules:
 - apiGroups: ["", apps]
   resources: [pods, events, replicasets]
   verbs: [list]
+# This lets it see that a delete takes no volume with it.
+- apiGroups: [""]
+  resources: [persistentvolumeclaims]
+  verbs: [list]

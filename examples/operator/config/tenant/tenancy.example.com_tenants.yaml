@@ -1642,6 +1642,19 @@ spec:
                         format: date-time
                         type: string
                     type: object
+                  request:
+                    description: Request is set while a delete waits for an approval.
+                    properties:
+                      message:
+                        description: Message names what would be deleted.
+                        type: string
+                      reason:
+                        description: Reason is why it needs an approval, such as TooMany.
+                        type: string
+                      token:
+                        description: Token is the value that approves it.
+                        type: string
+                    type: object
                   rewritten:
                     description: |-
                       Rewritten has a hash of each object that the server stores otherwise than it was sent, with

@@ -37,6 +37,7 @@ const prometheusConfig = `global:
 rule_files: [rules.yaml]
 scrape_configs:
 - job_name: testbed
+  honor_labels: true
   static_configs:
   - targets: [%q]
 `
@@ -69,10 +70,18 @@ func StartPrometheus(t testing.TB) *Prometheus {
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
 
+	p := Scrape(t, listener.Addr().String(), fmt.Appendf(nil, prometheusRules, AlertName, GaugeName, AlertThreshold))
+	p.gauge = gauge
+	return p
+}
+
+// Scrape starts a server that reads the metrics at an address and evaluates some rules. It returns after its first scrape.
+func Scrape(t testing.TB, scraped string, ruleFile []byte) *Prometheus {
+	t.Helper()
 	dir := t.TempDir()
 	config, rules := filepath.Join(dir, "prometheus.yaml"), filepath.Join(dir, "rules.yaml")
-	must(t, "configure Prometheus", os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, listener.Addr()), 0o600))
-	must(t, "configure Prometheus", os.WriteFile(rules, fmt.Appendf(nil, prometheusRules, AlertName, GaugeName, AlertThreshold), 0o600))
+	must(t, "configure Prometheus", os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, scraped), 0o600))
+	must(t, "configure Prometheus", os.WriteFile(rules, ruleFile, 0o600))
 	address := FreeAddress(t)
 	process := Run(t, asset(t, "prometheus"),
 		"--config.file="+config,
@@ -80,7 +89,7 @@ func StartPrometheus(t testing.TB) *Prometheus {
 		"--web.listen-address="+address,
 		"--web.external-url=http://"+address)
 
-	p := &Prometheus{URL: "http://" + address, gauge: gauge}
+	p := &Prometheus{URL: "http://" + address}
 	client, err := api.NewClient(api.Config{Address: p.URL})
 	must(t, "make a Prometheus client", err)
 	p.api = promv1.NewAPI(client)
@@ -127,6 +136,17 @@ func (p *Prometheus) Set(t testing.TB, target string, value float64) {
 		}
 		return nil
 	})
+}
+
+// Firing returns the names of the alerts that fire, sorted.
+func (p *Prometheus) Firing(t testing.TB) (names []string, err error) {
+	result, err := p.api.Alerts(t.Context())
+	for _, alert := range result.Alerts {
+		if alert.State == promv1.AlertStateFiring {
+			names = append(names, string(alert.Labels[model.AlertNameLabel]))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names))), err
 }
 
 // Fire sets a target's gauge to 1, and returns when its alert is firing.

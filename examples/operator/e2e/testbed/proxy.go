@@ -13,7 +13,9 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/rest"
 )
@@ -34,7 +36,19 @@ type Proxy struct {
 	mu     sync.Mutex
 	holds  []*hold
 	writes []*Write
+
+	reads, watches atomic.Int32
+	hangs          atomic.Bool
 }
+
+// Reads counts the requests to get or to list, but not those for the server's version.
+func (p *Proxy) Reads() int { return int(p.reads.Load()) }
+
+// OpenWatches counts those that have not ended.
+func (p *Proxy) OpenWatches() int { return int(p.watches.Load()) }
+
+// Hang leaves new requests unanswered, until it is called with false.
+func (p *Proxy) Hang(hang bool) { p.hangs.Store(hang) }
 
 type hold struct {
 	resource, namespace string
@@ -89,6 +103,9 @@ func (p *Proxy) close() {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	for p.hangs.Load() && r.Context().Err() == nil {
+		time.Sleep(20 * time.Millisecond)
+	}
 	forward := p.forward
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		write, err := readWrite(r)
@@ -106,10 +123,14 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 			return nil
 		}
 	} else if watch, _ := strconv.ParseBool(r.URL.Query().Get("watch")); watch {
+		p.watches.Add(1)
+		defer p.watches.Add(-1)
 		forward.ModifyResponse = func(response *http.Response) error {
 			response.Body = &heldBody{ReadCloser: response.Body, ctx: r.Context(), proxy: p, watched: parsePath(r.URL.Path)}
 			return nil
 		}
+	} else if r.URL.Path != "/version" {
+		p.reads.Add(1)
 	}
 	forward.ServeHTTP(w, r)
 }

@@ -171,9 +171,15 @@ spec:
                 type: object
               assignment:
                 properties:
+                  abandon:
+                    type: boolean
+                  approval:
+                    type: string
                   attempt:
                     format: int32
                     type: integer
+                  contentRef:
+                    type: string
                   halted:
                     type: boolean
                   inFlight:
@@ -186,6 +192,8 @@ spec:
                     type: boolean
                   soakEndedAt:
                     format: date-time
+                    type: string
+                  stage:
                     type: string
                 required:
                 - attempt
@@ -2330,6 +2338,15 @@ spec:
                         type: string
                       since:
                         format: date-time
+                        type: string
+                    type: object
+                  request:
+                    properties:
+                      message:
+                        type: string
+                      reason:
+                        type: string
+                      token:
                         type: string
                     type: object
                   rewritten:

@@ -1,0 +1,57 @@
+package adapter
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/object"
+)
+
+// inNamespace returns the objects, with a namespace on each that lacks one and is of a namespaced kind.
+// A CRD among them gives the scope of its kind, and the cluster that of the others. If the cluster
+// cannot say, all the reads of the visit fail, so that nothing is done with objects that are misnamed.
+func (v *visit) inNamespace(ctx context.Context, namespace string, given []runtime.Object) (objects []runtime.Object) {
+	for _, obj := range given {
+		if !object.IsNil(obj) && meta.IsListType(obj) {
+			if items, err := meta.ExtractList(obj); err == nil {
+				objects = append(objects, items...)
+				continue
+			}
+		}
+		objects = append(objects, obj)
+	}
+	clusterScoped, homeless := map[schema.GroupKind]bool{}, map[int]schema.GroupVersionKind{}
+	for i, obj := range objects {
+		fields, kind := object.Of(obj), object.GVK(obj)
+		if kind.GroupKind().String() == "CustomResourceDefinition.apiextensions.k8s.io" {
+			defined := schema.GroupKind{Group: fields.Get("spec", "group").Str(), Kind: fields.Get("spec", "names", "kind").Str()}
+			clusterScoped[defined] = fields.Get("spec", "scope").Str() == "Cluster"
+		}
+		if kind.Kind != "" && kind.Version != "" && fields.Get("metadata", "namespace").Str() == "" {
+			homeless[i] = kind
+		}
+	}
+	var unknown []prune.Ref
+	for _, kind := range homeless {
+		if _, defined := clusterScoped[kind.GroupKind()]; !defined {
+			unknown = append(unknown, prune.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
+		}
+	}
+	for kind, at := range v.locate(ctx, unknown) {
+		if clusterScoped[kind.GroupKind()] = !at.resource.Empty() && !at.namespaced; at.err != nil {
+			v.lost = fmt.Errorf("find out whether a %s has a namespace: %v", kind.Kind, at.err) //nolint:errorlint // It must not pass for an answer about one object.
+		}
+	}
+	for i, kind := range homeless {
+		if !clusterScoped[kind.GroupKind()] {
+			objects[i] = objects[i].DeepCopyObject()
+			_ = meta.NewAccessor().SetNamespace(objects[i], namespace) // The engine refuses what has no metadata.
+		}
+	}
+	return objects
+}

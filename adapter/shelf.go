@@ -1,0 +1,208 @@
+package adapter
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
+)
+
+// A shelf is the Secrets that hold one parent's content. Only that parent writes them, so they are
+// listed once and then remembered. Neither the manager's cache nor its scheme needs to know Secrets.
+type shelf struct {
+	*Controller
+	parent client.Object
+	// id is the same for a parent that was restored under a new UID.
+	id      string
+	secrets map[string]*metav1.PartialObjectMetadata
+}
+
+// shelfOf lists the Secrets if it has to, or if again is set.
+func (c *Controller) shelfOf(ctx context.Context, parent client.Object, again bool) (*shelf, error) {
+	s := &shelf{Controller: c, parent: parent, id: shortHash(c.kindOf(parent).String(), parent.GetName())}
+	known, _ := c.contents.Get(parent.GetUID())
+	if s.secrets, _ = known.(map[string]*metav1.PartialObjectMetadata); s.secrets == nil || again {
+		list := &metav1.PartialObjectMetadataList{}
+		list.SetGroupVersionKind(secretKind.GroupVersion().WithKind("SecretList"))
+		if err := c.caches.mgr.GetAPIReader().List(ctx, list, client.InNamespace(parent.GetNamespace()), client.MatchingLabels{labelParent: s.id}); err != nil {
+			return nil, fmt.Errorf("list the Secrets that hold the content: %w", err)
+		}
+		s.secrets = map[string]*metav1.PartialObjectMetadata{}
+		for _, secret := range list.Items {
+			s.secrets[secret.Name] = &secret
+		}
+	}
+	c.contents.Set(parent.GetUID(), s.secrets, contentMemory)
+	return s, nil
+}
+
+func shortHash(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// doubt makes the next reconcile list the Secrets again, if a write has failed.
+func (s *shelf) doubt(err error) error {
+	if err != nil {
+		s.contents.Delete(s.parent.GetUID())
+	}
+	return err
+}
+
+func (s *shelf) nameOf(revision string) string {
+	name := s.parent.GetName()
+	return strings.TrimRight(name[:min(len(name), 200)], ".-") + "-" + shortHash(s.id, revision)
+}
+
+// refOf returns "" unless all the parts of a revision are there.
+func (s *shelf) refOf(revision string) string {
+	head := s.secrets[s.nameOf(revision)]
+	if head == nil || partsOf(head) == 0 {
+		return ""
+	}
+	for i := range partsOf(head) {
+		if s.secrets[partName(head.Name, i)] == nil {
+			return ""
+		}
+	}
+	return head.Name + "/" + string(head.UID)
+}
+
+// put stores a revision, unless it is there. What an earlier parent of this name has left may be other content.
+func (s *shelf) put(ctx context.Context, revision string, encode func() ([]byte, error)) error {
+	name, ref := s.nameOf(revision), s.refOf(revision)
+	if ref != "" && metav1.IsControlledBy(s.secrets[name], s.parent) {
+		return nil
+	}
+	data, err := encode()
+	if err == nil && len(data) > largestContent {
+		err = fmt.Errorf("it has %d MiB, and the limit is %d MiB", len(data)>>20, largestContent>>20)
+	}
+	if err != nil {
+		return loop.InvalidError{Err: fmt.Errorf("the content of revision %s cannot be stored: %w", revision, err)}
+	}
+	if ref != "" {
+		stored, err := s.load(ctx, s.parent.GetNamespace(), ref, revision)
+		if bytes.Equal(stored, data) || err != nil && !errors.Is(err, errDamaged) {
+			return s.doubt(err)
+		}
+	}
+	for _, old := range s.sorted() {
+		if old.Annotations[annotationRevision] == revision {
+			if err := s.delete(ctx, old); err != nil {
+				return err
+			}
+		}
+	}
+	parts := slices.Collect(slices.Chunk(compress(data), partSize))
+	for i, part := range slices.Backward(parts) {
+		annotations := map[string]string{annotationRevision: revision}
+		if i == 0 {
+			annotations[annotationParts] = strconv.Itoa(len(parts))
+		}
+		if err := s.create(ctx, partName(name, i), annotations, part); err != nil {
+			return fmt.Errorf("store the content of revision %s: %w", revision, s.doubt(err))
+		}
+	}
+	return nil
+}
+
+func (s *shelf) create(ctx context.Context, name string, annotations map[string]string, part []byte) error {
+	secret := &unstructured.Unstructured{Object: map[string]any{
+		"type": contentType, "immutable": true, "data": map[string]any{contentKey: base64.StdEncoding.EncodeToString(part)},
+	}}
+	secret.SetGroupVersionKind(secretKind)
+	secret.SetNamespace(s.parent.GetNamespace())
+	secret.SetName(name)
+	secret.SetLabels(map[string]string{labelParent: s.id})
+	secret.SetAnnotations(annotations)
+	if err := s.mark(secret, controllerutil.ContainsFinalizer(s.parent, s.finalizer())); err != nil {
+		return err
+	}
+	if err := s.Client.Create(ctx, secret); err != nil {
+		return err
+	}
+	s.secrets[name] = meta.AsPartialObjectMetadata(secret)
+	return nil
+}
+
+func (s *shelf) finalizer() string { return delivery.FinalizerOf(s.kindOf(s.parent)) }
+
+// mark makes the parent a Secret's one owner. With held, the Secret outlasts even the deletion of its
+// namespace, since the children's delete hooks are in it.
+func (s *shelf) mark(secret client.Object, held bool) error {
+	if controllerutil.RemoveFinalizer(secret, s.finalizer()); held {
+		controllerutil.AddFinalizer(secret, s.finalizer())
+	}
+	if metav1.IsControlledBy(secret, s.parent) || s.parent.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	secret.SetOwnerReferences(nil)
+	// A Secret that blocked a deletion in the foreground would need the right to update the parent's finalizers.
+	return controllerutil.SetControllerReference(s.parent, secret, s.Scheme(), controllerutil.WithBlockOwnerDeletion(false))
+}
+
+func (s *shelf) sorted() (all []*metav1.PartialObjectMetadata) {
+	for _, name := range slices.Sorted(maps.Keys(s.secrets)) {
+		all = append(all, s.secrets[name])
+	}
+	return all
+}
+
+// unneeded returns the Secrets of all other revisions than some.
+func (s *shelf) unneeded(keep sets.Set[string]) []*metav1.PartialObjectMetadata {
+	return slices.DeleteFunc(s.sorted(), func(secret *metav1.PartialObjectMetadata) bool {
+		return keep.Has(secret.Annotations[annotationRevision])
+	})
+}
+
+// markAll patches the Secrets whose owner or finalizer is not as it should be.
+func (s *shelf) markAll(ctx context.Context, held bool) error {
+	for _, secret := range s.sorted() {
+		if err := s.remark(ctx, secret, held); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *shelf) remark(ctx context.Context, secret *metav1.PartialObjectMetadata, held bool) error {
+	secret.SetGroupVersionKind(secretKind)
+	changed := secret.DeepCopy()
+	if err := s.mark(changed, held); err != nil || equality.Semantic.DeepEqual(secret, changed) {
+		return err
+	}
+	err := s.Client.Patch(ctx, changed, client.MergeFromWithOptions(secret, client.MergeFromWithOptimisticLock{}))
+	if s.secrets[secret.Name] = changed; apierrors.IsNotFound(err) {
+		delete(s.secrets, secret.Name)
+		return nil
+	}
+	return s.doubt(err)
+}
+
+func (s *shelf) delete(ctx context.Context, secret *metav1.PartialObjectMetadata) error {
+	err := s.remark(ctx, secret, false)
+	if err == nil {
+		err = s.doubt(client.IgnoreNotFound(s.Client.Delete(ctx, secret, client.Preconditions{UID: &secret.UID})))
+	}
+	delete(s.secrets, secret.Name)
+	return err
+}
