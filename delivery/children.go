@@ -2,16 +2,23 @@ package delivery
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/text"
+	"github.com/settle/settle/rollout"
 )
 
 // mostNamed is how many children a progress names for each activity.
 const mostNamed = 5
+
+// asks reports whether the child waits for an approval, for which the parent asks in its own words.
+func (c *Child) asks() bool {
+	return c.State.Request.Token != "" && c.State.Request.Token != c.Assignment.Approval
+}
 
 // stuckInFlight returns the progress of the first few children in flight that are Stuck
 // without having failed, as when their spec is refused. The rollout would only say that
@@ -21,7 +28,7 @@ func stuckInFlight(snapshot FleetSnapshot, unwritten map[string]Assignment, inFl
 		child := snapshot.Children[name]
 		progress, current := settle.ProgressOf(child.Conditions, child.Generation)
 		_, changing := unwritten[name]
-		if current && !changing && progress.Activity == settle.Stuck && child.State.Report().Health != health.Degraded && len(stuck) < mostNamed {
+		if current && !changing && progress.Activity == settle.Stuck && child.State.Report().Health != health.Degraded && !child.asks() && len(stuck) < mostNamed {
 			progress.Message = name + ": " + progress.Message
 			stuck = append(stuck, progress)
 		}
@@ -36,6 +43,20 @@ func causesInFlight(snapshot FleetSnapshot, unwritten map[string]Assignment, inF
 		_, changing := unwritten[name]
 		if !changing && child.State.Cause != "" && child.State.Assessment.Attempt == child.Assignment.Attempt && len(causes) < mostNamed {
 			causes = append(causes, name+": "+child.State.Cause)
+		}
+	}
+	return causes
+}
+
+// causesSince returns the causes of the failed targets that the rollout names, where those are no
+// longer the ones that it stored.
+func causesSince(state rollout.State, snapshot FleetSnapshot) (causes []string) {
+	for _, failure := range state.Messages {
+		child := snapshot.Children[failure.Target]
+		cause, report := child.State.Cause, child.State.Report().Message
+		same := strings.Contains(failure.Message, cause) || strings.Contains(report, cause) && strings.HasPrefix(report, strings.TrimRight(failure.Message, ".…"))
+		if !same && child.Assignment.Revision == state.Revision {
+			causes = append(causes, failure.Target+": "+cause)
 		}
 	}
 	return causes
@@ -60,7 +81,7 @@ func unsettled(snapshot FleetSnapshot, unwritten map[string]Assignment, failed s
 		switch {
 		case changing || assigned && !current:
 			silent = append(silent, name)
-		case assigned && progress.Activity != settle.Done && !failed.Has(name) && named[progress.Activity] < mostNamed:
+		case assigned && progress.Activity != settle.Done && !failed.Has(name) && !child.asks() && named[progress.Activity] < mostNamed:
 			named[progress.Activity]++
 			progress.Message = name + ": " + progress.Message
 			all = append(all, progress)

@@ -37,10 +37,13 @@ func plan(f *facts, r rulings) (Decision, error) {
 	// unfinished has the objects that need a write, whether or not they get it now.
 	var unfinished []prune.Ref
 	var obstacles []problem
-	hasSecret := f.any(func(it *item) bool { return is(it.ref, "Secret") })
+	hasSecret, witness := f.any(func(it *item) bool { return is(it.ref, "Secret") }), f.witnessOf(r.pruning.Delete)
 	for i := range f.items {
 		it := &f.items[i]
 		wanted, due := f.needsWrite(it, r, hasSecret)
+		if it == witness {
+			wanted, due = true, true
+		}
 		if wanted {
 			unfinished = append(unfinished, it.ref)
 		}
@@ -59,6 +62,9 @@ func plan(f *facts, r rulings) (Decision, error) {
 		if d.add(it.ref, a); (a.apply != nil || !a.patch.IsZero()) && it.taking != diff.Keeping {
 			d.Adopting = append(d.Adopting, it.ref)
 		}
+		if (a.apply != nil || !a.patch.IsZero()) && it.drifted() && !r.landing {
+			d.Healing = append(d.Healing, it.ref)
+		}
 	}
 	for _, ref := range r.pruning.Release {
 		if unfinished = append(unfinished, ref); f.mayWrite(&item{desired: desired{ref: ref}}) {
@@ -76,7 +82,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 		}
 	}
 
-	d.Pruning, d.State.Failures = r.pruning.Starts, f.failures.kept(unfinished)
+	d.Pruning, d.State.Failures, d.State.Request = r.pruning.Starts, f.failures.kept(unfinished), f.request(r.pruning)
 	if f.aside.blocker != nil && !f.Watched {
 		r.note = r.note.and(noteOf(f.nextPoll()))
 	}

@@ -58,6 +58,8 @@ type Snapshot struct {
 	// Deleting says that the owner has a deletion timestamp. If it also has our finalizer, a step
 	// tears its objects down, and reads only the hooks among Objects. With Abandon it leaves them.
 	Deleting, HasFinalizer, Abandon bool
+	// HasOrphanTrace says that the owner has the entry of [WithOrphanTrace].
+	HasOrphanTrace bool
 
 	// Objects are all that the target should have, typed or unstructured, in any order.
 	// If you cannot get all of them, do not step: what is left out is pruned.
@@ -69,6 +71,9 @@ type Snapshot struct {
 	StartedAt time.Time
 	// Watched promises a step whenever one of the objects changes. Without it, they are polled.
 	Watched bool
+	// ClusterIsBack says that the cluster has just begun to answer, or has new credentials. It is
+	// then read even if the breaker would leave it alone for longer.
+	ClusterIsBack bool
 	// Manager is the field manager of the caller's writes. Without it, a dropped field stays if
 	// anything but an apply has written it.
 	Manager string
@@ -159,7 +164,7 @@ type Read struct {
 //	Confirmation  the annotation example.com/confirm-restore
 //	DriftToken    the annotation [drift.AnnotationToken]
 //	Paused        the label [drift.LabelPaused]
-//	Abandon       the annotation example.com/abandon=true, or the finalizer "orphan"
+//	Abandon       the annotation example.com/abandon=true, or a delete with --cascade=orphan
 //
 // For nil the snapshot is empty, and Step refuses it.
 func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
@@ -171,10 +176,11 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 		Owner: marks.Owner, Key: marks.Key, Kind: kind, CreatedAt: owner.GetCreationTimestamp().Time,
 		Paused: marks.Paused, DriftToken: marks.Token,
 	}
-	_, s.Approval = ApprovalOf(owner, kind)
+	s.Approval = owner.GetAnnotations()[s.qualified(annotationApprovePrune)]
 	s.Confirmation = owner.GetAnnotations()[s.qualified(annotationConfirmRestore)]
 	s.Deleting, s.HasFinalizer = owner.GetDeletionTimestamp() != nil, slices.Contains(owner.GetFinalizers(), s.Finalizer())
-	s.Abandon = owner.GetAnnotations()[s.qualified(annotationAbandon)] == "true" || slices.Contains(owner.GetFinalizers(), metav1.FinalizerOrphanDependents)
+	s.HasOrphanTrace, s.Abandon = orphanTraceOf(owner)
+	s.Abandon = s.Abandon || owner.GetAnnotations()[s.qualified(annotationAbandon)] == "true"
 
 	label, name := s.qualified(strings.ToLower(kind.Kind)), owner.GetName()
 	if len(validation.IsValidLabelValue(name)) > 0 {
@@ -187,14 +193,11 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 	return s
 }
 
-// ApprovalOf returns the annotation in which a person approves an owner's deletes, and its value.
-func ApprovalOf(owner metav1.Object, kind schema.GroupKind) (key, value string) {
-	key = kind.Group + "/" + annotationApprovePrune
-	return key, owner.GetAnnotations()[key]
-}
-
 // Finalizer returns the name of the one that holds an owner until its teardown is over.
-func (s *Snapshot) Finalizer() string { return s.qualified("teardown") }
+func (s *Snapshot) Finalizer() string { return FinalizerOf(s.Kind) }
+
+// FinalizerOf returns that name for an owner or a parent of some kind.
+func FinalizerOf(kind schema.GroupKind) string { return kind.Group + "/teardown" }
 
 func (s *Snapshot) qualified(name string) string { return s.Kind.Group + "/" + name }
 
