@@ -25,4 +25,8 @@
 //	}
 //	// 3. Delete the content of revisions that d.Keep does not list.
 //	// 4. Sleep until d.Next.
+//
+// Storing the state before every apply proves that your cache of the parent was current.
+// After an error, do none of the four: the decision holds the old state, and its Keep
+// is empty. Neither heal nor prune a target while [State.InFlight] is true of it.
 package rollout

@@ -8,7 +8,8 @@ import (
 )
 
 // Event is something that happened in a step, for a Kubernetes Event or a
-// notification. No later step has it again, so send it once State is stored.
+// notification. No later step has it again, so send it once State is stored. A crash
+// between the two loses it. One event has all the targets of a stage that it happened to.
 type Event struct {
 	Type EventType
 	// Revision is the revision that the targets were given, or that the run is about.
