@@ -59,7 +59,7 @@ type answer struct {
 	good   revision
 
 	refused, halted, rollingBack, wakes bool
-	// stopped is true if the run has halted or turned back, and hasFreeSlot if fewer than maxUpdate are in flight.
+	// stopped is true if the run has halted or turned back, and hasFreeSlot if no limit on targets in flight can have been reached.
 	stopped, hasFreeSlot bool
 	// What its Progress says.
 	working, done, completed, rolledBack bool
@@ -183,7 +183,7 @@ func (c *controller) answerTo(q question) answer {
 			return f.Cause != rollout.CauseEarlierAttempt && slices.Contains(f.Targets, name)
 		})
 	}
-	a.stopped, a.hasFreeSlot = d.State.Stop.Reason != "", inFlight < c.policy.MaxUpdate.IntValue()
+	a.stopped, a.hasFreeSlot = d.State.Stop.Reason != "", inFlight == 0 || inFlight < c.policy.MaxUpdate.IntValue() && c.policy.Topology == nil
 	for _, b := range d.Blockers {
 		a.awaitsWindow = a.awaitsWindow || b.Reason == rollout.ReasonAwaitingWindow
 		a.awaitsTimer = a.awaitsTimer || b.Reason == rollout.ReasonSoaking || b.Reason == rollout.ReasonStageWaiting

@@ -76,8 +76,8 @@ var scenarios = []struct {
 	{"GrowthAcrossZones", "p1a p1b p2", "maxUpdate: 3, growth: {}, topology: {key: zone, maxPerDomain: 1}", options{brief: true}, bound{1, 0}, bound{2, 1}},
 	{"WindowsHotfixAndRevert", "c1 p1", careful + "expediteRevision: v3, revertHistory: 2, " + windows, options{brief: true}, bound{0, 1}, bound{2, 1}},
 	{"BlipsAndOutages", "p1 p2", "progressDeadline: 2m, onFailure: RollBack, degradedGrace: 1m, onTimeout: Halt", options{brief: true, recovers: true}, bound{1, 0}, bound{2, 1}},
-	{"JoinerInAHalt", "c1 p1", "soak: 1m, " + stages + windows, options{brief: true, joiner: true}, bound{1, 1}, bound{2, 1}},
-	{"JoinerInARollback", "p1 p2", "progressDeadline: 2m, onFailure: RollBack", options{joiner: true}, bound{1, 1}, bound{2, 1}},
+	{"JoinerInAHalt", "c1 p1", "soak: 1m, " + stages + windows, options{brief: true, joiner: true}, bound{1, 0}, bound{1, 2}},
+	{"JoinerInARollback", "p1 p2", "progressDeadline: 2m, onFailure: RollBack", options{joiner: true}, bound{1, 0}, bound{1, 2}},
 	{"FinishFallbackAndUIDs", "p1 p2", "onFailure: RollBack, onNewRevision: Finish", options{uids: true, mixed: true}, bound{0, 1}, bound{2, 1}},
 }
 
