@@ -1,8 +1,13 @@
 package adapter_test
 
 import (
+	"net/http"
 	"testing"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/settle/settle/adapter"
 )
 
 const withStatus = "v1, subresources: {status: {}}"
@@ -65,4 +70,25 @@ func TestAnObjectMovesToTheVersionThatComesWithItsCRD(t *testing.T) {
 		return expect(r.field(kettle, "spec") == "map[new:1]", "the spec is %s", r.field(kettle, "spec"))
 	})
 	r.rests()
+}
+
+func TestObjectsWithoutANamespaceGetOneUnlessTheirKindHasNone(t *testing.T) {
+	r := newRig(t)
+	r.adjust = func(job *adapter.Delivery) { job.Namespace = r.namespace }
+	settings, role, kettle := r.configMap("settings", "1"), r.manifest("rbac.authorization.k8s.io/v1 ClusterRole $NS", ""), r.manifest("$NS.test/v1 Kettle k", "")
+	bare := func(obj *unstructured.Unstructured) *unstructured.Unstructured {
+		obj = obj.DeepCopy()
+		obj.SetNamespace("")
+		return obj
+	}
+	r.has(bare(settings), role, bare(kettle), r.definition("v1"))
+	r.same("they exist", []bool{r.exists(settings), r.exists(role), r.exists(kettle)}, "[true true true]")
+
+	// While the scope of one kind cannot be learned, its object must not seem to have been renamed.
+	r.fail(500, "no discovery", func(request *http.Request) bool { return request.URL.Path == "/apis/rbac.authorization.k8s.io/v1" })
+	r.restart()
+	r.takeCalls()
+	r.says("Unreachable", "whether a ClusterRole has a namespace")
+	r.pass(time.Hour)
+	r.same("the writes", r.takeWrites(), "[]")
 }

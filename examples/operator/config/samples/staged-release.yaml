@@ -3,9 +3,8 @@ kind: Release
 metadata:
   name: web
 spec:
-  targets:
-  - {cluster: west, namespace: default, labels: {ring: canary}}
-  - {cluster: east, namespace: default, labels: {ring: prod}}
+  targetSelectors:
+  - {members: {matchLabels: {web: "yes"}}, namespace: default}
   rollout:
     onFailure: RollBack
     stages:
@@ -15,6 +14,7 @@ spec:
       selector: {matchLabels: {ring: prod}}
       requireApproval: true
   delivery:
+    onDelete: Remove
     assessment:
       stabilizationWindow: 3s # The default is 5m.
       pollInterval: 2s        # The default is 1m.
