@@ -64,24 +64,17 @@ func desiredOf(s source, ownerLabels map[string]string) (desired, error) {
 }
 
 func copyObject(original runtime.Object) (*unstructured.Unstructured, error) {
-	obj, ok := copyPlain(original)
-	_, untyped := original.(runtime.Unstructured)
-	if !ok {
-		// JSON also takes typed objects, and the Go ints of a map made by hand.
-		data, err := json.Marshal(original)
-		obj = &unstructured.Unstructured{}
-		if err != nil || utiljson.Unmarshal(data, &obj.Object) != nil || obj.Object == nil {
-			return nil, errors.New("must be an object that has a JSON form")
-		}
-		if untyped {
-			if err := utiljson.Unmarshal(data, &metav1.PartialObjectMetadata{}); err != nil {
-				return nil, err
-			}
-		}
+	// JSON also takes typed objects, and the Go ints of a map made by hand.
+	data, err := json.Marshal(original)
+	obj := &unstructured.Unstructured{}
+	if err != nil || utiljson.Unmarshal(data, &obj.Object) != nil || obj.Object == nil {
+		return nil, errors.New("must be an object that has a JSON form")
 	}
-	if !untyped {
+	if _, untyped := original.(runtime.Unstructured); !untyped {
 		obj.SetGroupVersionKind(object.GVK(original))
 		delete(obj.Object, "status") // A Go struct cannot leave it out.
+	} else if err := utiljson.Unmarshal(data, &metav1.PartialObjectMetadata{}); err != nil {
+		return nil, err
 	}
 	// An apply that names these would fail as soon as the object changed.
 	for _, name := range []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "uid"} {

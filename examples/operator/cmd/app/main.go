@@ -58,7 +58,10 @@ type AppSpec struct {
 type AppStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	Address    string             `json:"address,omitempty"`
-	Delivery   delivery.State     `json:"delivery,omitempty,omitzero"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Delivery delivery.State `json:"delivery,omitempty,omitzero"`
 }
 
 // AppList is a list of Apps.

@@ -41,8 +41,8 @@ type TenantSpec struct {
 	// App, if set, runs as a Deployment.
 	App *App `json:"app,omitempty"`
 
-	// Delivery says how the objects are judged and kept in place.
-	Delivery delivery.Policy `json:"delivery,omitempty,omitzero"`
+	// Delivery overrides fields of the operator's policy for this Tenant, such as adoption.
+	Delivery runtime.RawExtension `json:"delivery,omitempty,omitzero"`
 }
 
 // App is one container, run several times.
@@ -67,6 +67,9 @@ type TenantStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
 	// Delivery is what has been applied, and how it is doing.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
 	Delivery delivery.State `json:"delivery,omitempty,omitzero"`
 }
 

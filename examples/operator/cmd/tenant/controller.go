@@ -8,18 +8,21 @@ package main
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/settle/settle/adapter"
+	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/drift/prune"
 )
 
 type reconciler struct {
@@ -41,9 +44,10 @@ func setup(mgr ctrl.Manager) error {
 
 func (r *reconciler) Reconcile(ctx context.Context, tenant *Tenant) (ctrl.Result, error) {
 	// Dropping both the quota and the app is no accident, though it is over half of the objects.
-	policy := tenant.Spec.Delivery
-	policy.Prune.MaxPercent = cmp.Or(policy.Prune.MaxPercent, ptr.To[int32](100))
-
+	policy := delivery.Policy{Prune: prune.Policy{MaxPercent: ptr.To[int32](100)}}
+	if err := yaml.UnmarshalStrict(tenant.Spec.Delivery.Raw, &policy); err != nil {
+		return r.Refuse(ctx, tenant, &tenant.Status.Conditions, fmt.Errorf("spec.delivery: %w", err))
+	}
 	return r.Deliver(ctx, tenant, adapter.Delivery{
 		Cluster:    r.cluster,
 		Objects:    objectsOf(tenant),
