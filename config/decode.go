@@ -47,8 +47,8 @@ func decodeValid[T validator](n document.Node, target *T) field.ErrorList {
 // validates the policy. That was valid before, so any error is about this value,
 // and is reported under the file's own key. The field is then left as it was.
 func decodeKey[T any, P validator](n document.Node, target *T, policy *P) field.ErrorList {
-	trial := *target
-	if errs := document.Decode(n, &trial); len(errs) > 0 {
+	var trial T
+	if errs := document.Decode(n, &trial); len(errs) > 0 || !n.Exists() {
 		return errs
 	}
 	before := *target

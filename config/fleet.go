@@ -22,6 +22,8 @@ func isFleet(doc document.Node) bool {
 
 func (s *Settings) loadFleet(doc document.Node) field.ErrorList {
 	errs := doc.Only("rollout", "targets")
+	// Decoding writes through pointers, which earlier copies of the settings share.
+	s.Rollout = *s.Rollout.DeepCopy()
 	errs = append(errs, decodeValid(doc.Key("rollout"), &s.Rollout)...)
 
 	list := doc.Key("targets")

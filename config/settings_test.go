@@ -210,6 +210,25 @@ func TestALaterFileWinsKeyByKey(t *testing.T) {
 	}
 }
 
+func TestALaterFleetReplacesListsWholeAndKeepsTheRest(t *testing.T) {
+	first := load(t, fleet)
+	second := first
+	if _, err := second.Load([]byte("rollout: {maxUpdate: null, stages: [{name: all}]}")); err != nil {
+		t.Fatal(err)
+	}
+	want := rollout.Policy{MaxUpdate: ptr.To(intstr.FromString("50%")), Stages: []rollout.Stage{{Name: "all"}}}
+	if diff := cmp.Diff(want, second.Rollout); diff != "" {
+		t.Error(diff)
+	}
+	third := first
+	if _, err := third.Load([]byte("rollout: {maxUpdate: 1}")); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(samples[config.Fleet].want, first); diff != "" {
+		t.Errorf("a copy of the settings changed:\n%s", diff)
+	}
+}
+
 func TestBothFormsOfClusterSelectorAgree(t *testing.T) {
 	for selector, want := range map[string]string{
 		"tier=edge,zone notin (a)": "tier=edge,zone notin (a)",

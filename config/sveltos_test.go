@@ -56,7 +56,7 @@ func TestSetRefsAreRefusedOnlyWhenSelecting(t *testing.T) {
 }
 
 func TestAJobCheckIsRefusedOnlyWhenCompiled(t *testing.T) {
-	checks := load(t, sveltos("Profile", `validateHealths: [{name: smoke, jobCheck: {jobRef: {name: "7", optional: yes, tier: 7}}}]`)).Profile.Checks
+	checks := load(t, sveltos("Profile", `validateHealths: [{name: smoke, jobCheck: {jobRef: {name: "7", optional: true, tier: 7}}}]`)).Profile.Checks
 	if got, want := string(checks[0].JobCheck.Raw), `{"jobRef":{"name":"7","optional":true,"tier":7}}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

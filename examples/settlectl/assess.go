@@ -100,10 +100,11 @@ func readRecording(in *input, policy *assessment.Policy, arguments []string) (re
 			return nil, fmt.Errorf("argument %q: the name %s is repeated; give one file for each name", argument, name)
 		}
 		answer, err := decodeFile(in, file, func(data []byte) (assessment.Answer, error) {
-			if len(data) > document.MaxBytes {
-				return assessment.Answer{}, document.ErrTooLarge
+			body, err := document.Text(data)
+			if err != nil {
+				return assessment.Answer{}, err
 			}
-			return assessment.ParseAnswer(assessment.Query{}, document.UTF8(data))
+			return assessment.ParseAnswer(assessment.Query{}, body)
 		})
 		if err != nil {
 			return nil, err

@@ -81,7 +81,13 @@ func (in *input) objects(name string) ([]*unstructured.Unstructured, error) {
 }
 
 func (in *input) script(name string) (*lua.Script, error) {
-	return decodeFile(in, name, func(data []byte) (*lua.Script, error) { return lua.Compile(string(document.UTF8(data))) })
+	return decodeFile(in, name, func(data []byte) (*lua.Script, error) {
+		source, err := document.Text(data)
+		if err != nil {
+			return nil, err
+		}
+		return lua.Compile(string(source))
+	})
 }
 
 // settings is what the files of -f say.

@@ -63,7 +63,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestEndlessInputIsRefused(t *testing.T) {
-	if code, _, stderr := settlectl(endless{}, "health", "-"); code != exitBadInput || !strings.Contains(stderr, "64 MiB") {
+	if code, _, stderr := settlectl(endless{}, "health", "-"); code != exitBadInput || !strings.Contains(stderr, "16 MiB") {
 		t.Errorf("exit %d: %s", code, stderr)
 	}
 }

@@ -40,14 +40,15 @@ var layout = map[string][]string{
 
 // confined lists the modules that only some packages may link.
 var confined = map[string][]string{
-	"github.com/yuin/gopher-lua":   {"health/lua"},
-	"github.com/google/cel-go":     {"health/cel"},
-	"go.yaml.in/yaml/v3":           {"config", "health/lua"},
-	"k8s.io/api":                   nil,
-	"k8s.io/client-go":             nil,
-	"github.com/prometheus":        nil,
-	"github.com/benbjohnson/clock": nil,
-	"pgregory.net/rapid":           nil,
+	"github.com/yuin/gopher-lua":       {"health/lua"},
+	"github.com/google/cel-go":         {"health/cel"},
+	"go.yaml.in/yaml/v3":               {"config", "health/lua"},
+	"github.com/go-viper/mapstructure": {"config"},
+	"k8s.io/api":                       nil,
+	"k8s.io/client-go":                 nil,
+	"github.com/prometheus":            nil,
+	"github.com/benbjohnson/clock":     nil,
+	"pgregory.net/rapid":               nil,
 }
 
 func isInternal(pkg string) bool { return slices.Contains(strings.Split(pkg, "/"), "internal") }

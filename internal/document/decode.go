@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-viper/mapstructure/v2"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -19,88 +21,104 @@ import (
 )
 
 // Decode stores the node in target, by the JSON names of its fields. It leaves
-// alone whatever the file does not set, and refuses unknown keys. The type of
-// the target says what a scalar means, not the quotes round it.
+// alone whatever the file does not set, writes through the pointers that target
+// holds, and refuses unknown keys. The type of the target says what a scalar
+// means, not the quotes round it.
 func Decode[T any](n Node, target *T) field.ErrorList {
-	if target == nil {
-		return field.ErrorList{field.InternalError(n.Path, errors.New("the target is nil"))}
-	}
-	return n.decode(reflect.ValueOf(target).Elem())
-}
-
-// maxErrors stops a long list that is wrong throughout from burying its cause.
-const maxErrors = 10
-
-func (n Node) decode(v reflect.Value) field.ErrorList {
 	if n.value == nil || n.err != nil {
 		return n.Err()
 	}
-	switch target := v.Addr().Interface().(type) {
-	case *metav1.Duration:
-		return n.duration(target)
-	case *intstr.IntOrString:
-		return n.intOrString(target)
-	case *resource.Quantity:
-		return n.quantity(target)
-	case *metav1.Time:
-		t, err := time.Parse(time.RFC3339, n.Text())
-		if target.Time = t; err != nil {
-			return n.refuse("must be a time with its offset from UTC, such as 2026-12-20T00:00:00Z")
-		}
-		return nil
-	case json.Unmarshaler:
-		if n.IsScalar() {
-			n.value = n.Text()
-		}
-		if data, _ := json.Marshal(n.value); target.UnmarshalJSON(data) != nil {
-			return n.refuse("is not a valid " + v.Type().Name())
-		}
-		return nil
+	var keys mapstructure.Metadata
+	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
+		Result: target, TagName: "json", Metadata: &keys, DecodeHook: convert,
+		MatchName: func(key, name string) bool { return key == name },
+	})
+	if err == nil {
+		err = decoder.Decode(n.value)
 	}
-	switch v.Kind() {
-	case reflect.Pointer:
-		// A copy, so that an earlier holder of the pointer sees no change.
-		own := reflect.New(v.Type().Elem())
-		if !v.IsNil() {
-			own.Elem().Set(v.Elem())
-		}
-		v.Set(own)
-		return n.decode(own.Elem())
-	case reflect.Struct:
-		return n.decodeStruct(v)
-	case reflect.Slice:
-		return n.decodeList(v)
-	case reflect.Map:
-		return n.decodeMap(v)
-	}
-	return n.decodeScalar(v)
-}
-
-func (n Node) refuse(cure string) field.ErrorList { return field.ErrorList{n.Invalid(cure)} }
-
-func (n Node) decodeScalar(v reflect.Value) field.ErrorList {
-	s := n.Text()
-	switch v.Kind() {
-	case reflect.Bool:
-		truth, ok := boolean(s)
-		if !ok {
-			return n.refuse("must be true or false")
-		}
-		v.SetBool(truth)
-	case reflect.Int, reflect.Int32, reflect.Int64:
-		whole, ok := Whole(s)
-		if !ok || v.OverflowInt(whole) {
-			return n.refuse("must be a whole number that fits in " + strconv.Itoa(v.Type().Bits()) + " bits")
-		}
-		v.SetInt(whole)
-	default:
-		if !n.IsScalar() || v.Kind() != reflect.String {
-			return n.refuse("must be a single value; quote it if it is text")
-		}
-		v.SetString(s)
+	var at *mapstructure.DecodeError
+	var invalid *field.Error
+	switch {
+	case errors.As(err, &at) && errors.As(err, &invalid):
+		invalid.Field = n.pathOf(at.Name()).String()
+		return field.ErrorList{invalid}
+	case err != nil:
+		return field.ErrorList{n.Invalid(err.Error())}
+	case len(keys.Unused) > 0:
+		return field.ErrorList{n.unknownAmong(slices.Min(keys.Unused), keys.Unset)}
 	}
 	return nil
 }
+
+// pathOf returns the path of a field below n, which mapstructure names as in
+// "stages[0].soak".
+func (n Node) pathOf(name string) *field.Path {
+	switch {
+	case name == "":
+		return n.Path
+	case n.Path != nil && name[0] == '[':
+		return field.NewPath(n.Path.String() + name)
+	}
+	return n.Path.Child(name)
+}
+
+// unknownAmong refuses a key, and offers the fields beside it that the file does not set.
+func (n Node) unknownAmong(name string, unset []string) *field.Error {
+	dot := strings.LastIndex(name, ".") + 1
+	var beside []string
+	for _, other := range unset {
+		if key, ok := strings.CutPrefix(other, name[:dot]); ok && !strings.Contains(key, ".") {
+			beside = append(beside, key)
+		}
+	}
+	slices.Sort(beside)
+	return n.At(n.pathOf(strings.TrimSuffix(name[:dot], "."))).unknown(name[dot:], beside)
+}
+
+// convert returns what a value of the file means to the field that it is for.
+func convert(from, to reflect.Value) (any, error) {
+	n := Node{value: from.Interface()}
+	switch to.Interface().(type) {
+	case metav1.Duration:
+		return n.duration()
+	case intstr.IntOrString:
+		return n.intOrString()
+	case resource.Quantity:
+		return n.quantity()
+	case metav1.Time:
+		t, err := time.Parse(time.RFC3339, n.Text())
+		return metav1.NewTime(t), n.require(err == nil, "must be a time with its offset from UTC, such as 2026-12-20T00:00:00Z")
+	case runtime.RawExtension:
+		data, err := json.Marshal(n.value)
+		return runtime.RawExtension{Raw: data}, err
+	}
+	switch to.Kind() {
+	case reflect.String:
+		return n.Text(), n.require(n.IsScalar(), "must be a single value; quote it if it is text")
+	case reflect.Bool:
+		truth, ok := booleans[strings.ToLower(n.Text())]
+		return truth, n.require(ok, "must be true or false")
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		whole, ok := Whole(n.Text())
+		return whole, n.require(ok && !to.OverflowInt(whole), "must be a whole number that fits in "+strconv.Itoa(to.Type().Bits())+" bits")
+	case reflect.Struct, reflect.Map:
+		return n.value, n.require(n.IsMapping(), `must be a mapping, with lines of the form "key: value"`)
+	case reflect.Slice:
+		to.SetZero() // A list is replaced whole.
+		return n.value, n.require(from.Kind() == reflect.Slice, mustBeList)
+	}
+	return n.value, nil
+}
+
+func (n Node) require(ok bool, cure string) error {
+	if ok {
+		return nil
+	}
+	return n.Invalid(cure)
+}
+
+// booleans are those of YAML 1.1, which kubectl and Helm read.
+var booleans = map[string]bool{"true": true, "yes": true, "y": true, "on": true, "false": false, "no": false, "n": false, "off": false}
 
 // Whole reads a decimal whole number, also in the form 1e+06 that Helm gives to
 // large ones.
@@ -118,83 +136,28 @@ func Whole(s string) (int64, bool) {
 	return int64(number), true
 }
 
-func (n Node) duration(target *metav1.Duration) field.ErrorList {
+func (n Node) duration() (any, error) {
 	d, err := time.ParseDuration(n.Text())
 	if err != nil {
-		return n.refuse("must be a duration with a unit, such as 30s, 5m or 2h, of at most " + times.FormatDuration(times.MaxDuration))
+		return nil, n.Invalid("must be a duration with a unit, such as 30s, 5m or 2h, of at most " + times.FormatDuration(times.MaxDuration))
 	}
-	target.Duration = d
-	if d < 0 {
-		return n.refuse("must not be negative; use a duration such as 5m, or omit it for the default")
-	}
-	return nil
+	return metav1.Duration{Duration: d}, n.require(d >= 0, "must not be negative; use a duration such as 5m, or omit it for the default")
 }
 
 var longExponent = regexp.MustCompile(`[eE][-+]?[0-9]{4}`)
 
-func (n Node) quantity(target *resource.Quantity) field.ErrorList {
+func (n Node) quantity() (any, error) {
 	// The time to parse a quantity grows with its exponent.
 	if longExponent.MatchString(n.Text()) {
-		return n.refuse("must have an exponent of at most three digits")
+		return nil, n.Invalid("must have an exponent of at most three digits")
 	}
 	q, err := resource.ParseQuantity(strings.TrimSpace(n.Text()))
-	if err != nil {
-		return n.refuse("must be a number such as 0.05, or a quantity such as 50m or 2Gi")
-	}
-	*target = q
-	return nil
+	return q, n.require(err == nil, "must be a number such as 0.05, or a quantity such as 50m or 2Gi")
 }
 
-func (n Node) intOrString(target *intstr.IntOrString) field.ErrorList {
-	s := n.Text()
-	if !n.IsScalar() {
-		return n.refuse("must be a count such as 3, or a percentage such as 25%")
+func (n Node) intOrString() (any, error) {
+	if whole, ok := Whole(n.Text()); ok && whole == int64(int32(whole)) {
+		return intstr.FromInt32(int32(whole)), nil
 	}
-	if whole, ok := Whole(s); ok && whole == int64(int32(whole)) {
-		*target = intstr.FromInt32(int32(whole))
-	} else {
-		*target = intstr.FromString(s)
-	}
-	return nil
-}
-
-func (n Node) decodeStruct(v reflect.Value) field.ErrorList {
-	var names []string
-	var errs field.ErrorList
-	for _, f := range reflect.VisibleFields(v.Type()) {
-		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
-			names = append(names, name)
-			if n.IsMapping() {
-				errs = append(errs, n.Key(name).decode(v.FieldByIndex(f.Index))...)
-			}
-		}
-	}
-	return slices.Concat(n.Only(names...), errs)
-}
-
-func (n Node) decodeList(v reflect.Value) field.ErrorList {
-	items, errs := n.Items()
-	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
-	for i, item := range items {
-		if errs = append(errs, item.decode(v.Index(i))...); len(errs) >= maxErrors {
-			break
-		}
-	}
-	return errs
-}
-
-func (n Node) decodeMap(v reflect.Value) field.ErrorList {
-	if !n.IsMapping() {
-		return n.refuse(`must be a mapping, with lines of the form "key: value"`)
-	}
-	v.Set(reflect.MakeMap(v.Type()))
-	var errs field.ErrorList
-	for _, key := range n.Keys() {
-		value := reflect.New(v.Type().Elem()).Elem()
-		if errs = append(errs, n.Key(key).At(n.Path.Key(key)).decode(value)...); len(errs) >= maxErrors {
-			break
-		}
-		v.SetMapIndex(reflect.ValueOf(key).Convert(v.Type().Key()), value)
-	}
-	return errs
+	return intstr.FromString(n.Text()), n.require(n.IsScalar(), "must be a count such as 3, or a percentage such as 25%")
 }

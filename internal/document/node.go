@@ -1,9 +1,9 @@
 package document
 
 import (
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -16,7 +16,7 @@ import (
 type Node struct {
 	// Path is nil at the top of a document.
 	Path *field.Path
-	// value is nil, a string, an unquoted, a []any or a map[string]any.
+	// value is nil, a []any, a map[string]any, or a scalar that prints as it was written.
 	value any
 	err   *field.Error
 }
@@ -34,20 +34,19 @@ func (n Node) Err() field.ErrorList {
 
 // Text returns a scalar as it was written, and "" for anything else.
 func (n Node) Text() string {
-	if u, ok := n.value.(unquoted); ok {
-		return u.text
+	if !n.IsScalar() {
+		return ""
 	}
-	s, _ := n.value.(string)
-	return s
+	return fmt.Sprint(n.value)
 }
 
 // IsScalar reports whether the node holds a single value.
 func (n Node) IsScalar() bool {
 	switch n.value.(type) {
-	case string, unquoted:
-		return true
+	case nil, []any, map[string]any:
+		return false
 	}
-	return false
+	return true
 }
 
 // IsMapping reports whether the node has keys.
@@ -110,11 +109,13 @@ func (n Node) Only(known ...string) field.ErrorList {
 	return errs
 }
 
+const mustBeList = `must be a list; start each item with "- "`
+
 // Items returns the items of a list.
 func (n Node) Items() ([]Node, field.ErrorList) {
 	list, ok := n.value.([]any)
 	if n.value != nil && !ok {
-		return nil, field.ErrorList{n.Invalid(`must be a list; start each item with "- "`)}
+		return nil, field.ErrorList{n.Invalid(mustBeList)}
 	}
 	items := make([]Node, len(list))
 	for i, value := range list {
@@ -160,16 +161,16 @@ func (n Node) Invalid(cure string) *field.Error {
 }
 
 func (n Node) unknown(key string, known []string) *field.Error {
-	cure := "the keys here are " + strings.Join(known, ", ")
+	cure := "remove it"
 	if meant := nearest(key, known); meant != "" {
 		cure = "did you mean " + meant + "?"
+	} else if len(known) > 0 {
+		cure += ", or use one of " + strings.Join(known, ", ")
 	}
 	return field.Forbidden(n.Path.Child(text.Clip(key, maxShown)), "unknown key; "+cure)
 }
 
 const maxShown = 128
-
-func quote(s string) string { return strconv.Quote(text.Clip(s, maxShown)) }
 
 // nearest returns the first candidate that word could be a misspelling of, or "".
 // Letter case, dashes and underscores are ignored. Words of 12 letters or more may

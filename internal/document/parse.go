@@ -6,141 +6,210 @@ package document
 
 import (
 	"bytes"
-	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
-	"unicode/utf16"
+	"io"
+	"regexp"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	kyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/settle/settle/internal/text"
 )
 
-// The limits of a file.
-const (
-	MaxBytes = 64 << 20
-	MaxDepth = 1000
-	// MaxValues is the most keys and values in a file, which keeps the heap to about
-	// 2 GiB. One in YAML takes twice the memory of one in JSON, so it counts twice.
-	MaxValues = 8_000_000
-)
+// MaxBytes is the size of the largest file. Parsing can take 200 times as much memory.
+const MaxBytes = 16 << 20
 
-var (
-	// ErrTooLarge is returned for input past [MaxBytes].
-	ErrTooLarge = errors.New("the file is larger than the limit of 64 MiB; split it")
-	errTooDeep  = errors.New("a value is nested deeper than the limit of 1,000 levels; flatten it")
-	errTooMany  = errors.New("the file has more keys and values than the limit of 4,000,000 in YAML or 8,000,000 in JSON; " +
-		"that is about 300,000 or 600,000 targets with four labels each, so leave out what is not needed")
-	bom = []byte("\uFEFF")
-)
+// maxKeys limits a mapping in a file of settings, since the YAML library compares
+// every pair of its keys.
+const maxKeys = 10_000
 
-// Unstructured returns the non-empty documents of a file, read as kubectl reads
-// them: whole numbers are int64, and the last of two equal keys wins.
-func Unstructured(data []byte) ([]any, error) {
-	return (&parser{}).parse(data)
+var errTooLarge = errors.New("the file is larger than the limit of 16 MiB; split it, or leave out what is not needed")
+
+// Text returns a file as UTF-8 with no byte order mark.
+func Text(data []byte) ([]byte, error) {
+	if len(data) > MaxBytes {
+		return nil, errTooLarge
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }
 
-// Parse returns the non-empty documents of a file of settings. Each scalar stays
+// alias matches YAML that may define an anchor and use it.
+var alias = regexp.MustCompile(`(?s)\B&[\w-].*\B\*[\w-]`)
+
+// Unstructured returns the non-empty documents of a file, read by kubectl's decoder.
+func Unstructured(data []byte) ([]any, error) {
+	data, err := Text(data)
+	if err != nil {
+		return nil, err
+	}
+	// kubectl's decoder writes out every alias, however much memory that takes.
+	if alias.Match(data) {
+		if _, err := trees(data); err != nil {
+			return nil, err
+		}
+	}
+	// It can also miss the end of a file, unless every line ends in a line feed.
+	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if !bytes.HasSuffix(data, []byte("\n")) {
+		data = append(data, '\n')
+	}
+	decoder := kyaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), len(data))
+	var documents []any
+	for {
+		var raw json.RawMessage
+		var value any
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err == nil && len(raw) > 0 {
+			err = kjson.Unmarshal(raw, &value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %d: %w", len(documents)+1, syntaxError(err, data))
+		}
+		if value != nil {
+			documents = append(documents, value)
+		}
+	}
+}
+
+// Parse returns the non-empty documents of a file of settings. Each scalar keeps
 // the text that was written, so quotes change nothing and the version 1.10 is
 // not the number 1.1. A repeated key is an error.
 func Parse(data []byte) ([]Node, error) {
-	values, err := (&parser{settings: true}).parse(data)
-	nodes := make([]Node, len(values))
-	for i, value := range values {
-		nodes[i].value = value
+	data, err := Text(data)
+	if err != nil {
+		return nil, err
 	}
-	return nodes, err
-}
-
-type parser struct {
-	// settings is set for [Parse]: scalars keep their text, and a repeated key is an
-	// error.
-	settings bool
-	// aliased is the size of all that aliases have expanded to.
-	aliased int
-	// values counts toward MaxValues.
-	values int
-}
-
-func (p *parser) count(values int) error {
-	if p.values += values; p.values > MaxValues {
-		return errTooMany
+	roots, err := trees(data)
+	if err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-func (p *parser) parse(data []byte) ([]any, error) {
-	if len(data) > MaxBytes {
-		return nil, ErrTooLarge
-	}
-	var documents []any
-	for line, part := range parts(UTF8(data)) {
-		before := p.values
-		values, err := p.json(part)
-		if errors.Is(err, errNotJSON) {
-			p.values = before
-			values, err = p.yaml(part, line)
-		}
-		if err != nil {
+	var documents []Node
+	for _, root := range roots {
+		if err := keepSpelling(root); err != nil {
 			return nil, err
 		}
-		for _, value := range values {
-			if value != nil {
-				documents = append(documents, value)
-			}
+		var value any
+		if err := root.Decode(&value); err != nil {
+			return nil, syntaxError(err, data)
+		}
+		if value != nil {
+			documents = append(documents, Node{value: value})
 		}
 	}
 	return documents, nil
 }
 
-// UTF8 drops a byte order mark, and converts the UTF-16 that PowerShell writes.
-func UTF8(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(data, bom)
-	}
-	units := make([]uint16, len(data)/2-1)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i+2:])
-	}
-	return []byte(string(utf16.Decode(units)))
-}
-
-// parts cuts a stream at its "---" lines, and gives each part with the number of
-// lines before it. A part may then be read as JSON, which is not quite a subset
-// of what the YAML parser takes.
-func parts(data []byte) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		var start, end, startLine, line int
-		flush := func() bool {
-			part := bytes.TrimPrefix(data[start:end], bom)
-			return len(bytes.TrimSpace(part)) == 0 || yield(startLine, part)
+// trees parses each document. It refuses a file that its aliases take past the limit.
+func trees(data []byte) ([]*yaml.Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	var roots []*yaml.Node
+	room := MaxBytes
+	for {
+		root := &yaml.Node{}
+		if err := decoder.Decode(root); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, syntaxError(err, data)
 		}
-		for text := range bytes.Lines(data) {
-			line++
-			if isSeparator(text) {
-				if !flush() {
-					return
-				}
-				start, startLine = end+len(text), line
-			}
-			end += len(text)
+		if room = roomAfter(root, room, 0); room < 0 {
+			return nil, errors.New("the file is nested over 1,000 levels deep, or its aliases take it past the limit of 16 MiB; flatten it, or use fewer")
 		}
-		flush()
+		roots = append(roots, root)
 	}
 }
 
-func isSeparator(line []byte) bool {
-	rest, marked := bytes.CutPrefix(line, []byte("---"))
-	if !marked {
-		return bytes.HasPrefix(line, []byte("%YAML 1."))
+// roomAfter returns how many bytes are left once node is written out. That is
+// negative if node does not fit, or contains itself.
+func roomAfter(node *yaml.Node, room, depth int) int {
+	const maxDepth = 1000
+	if room < 0 || depth > maxDepth {
+		return -1
 	}
-	comment := bytes.TrimSpace(rest)
-	return len(comment) == 0 || (comment[0] == '#' && rest[0] != '#' && !bytes.ContainsRune(comment, '\r'))
+	if node.Alias != nil {
+		return roomAfter(node.Alias, room, depth)
+	}
+	room -= 1 + len(node.Value)
+	for _, child := range node.Content {
+		room = roomAfter(child, room, depth+1)
+	}
+	return room
 }
 
-func repeated(key string) error {
-	return fmt.Errorf("the key %s is there twice; keep one", quote(key))
+// keepSpelling tags as text each key, and each value that would otherwise print
+// differently from how it was written, such as 1.10 or 0x50.
+func keepSpelling(node *yaml.Node) error {
+	var value any
+	if node.Kind == yaml.ScalarNode && node.Tag != "!!str" &&
+		(node.Decode(&value) != nil || value != nil && fmt.Sprint(value) != node.Value) {
+		node.Tag = "!!str"
+	}
+	if node.Kind == yaml.MappingNode {
+		if err := checkKeys(node); err != nil {
+			return err
+		}
+	}
+	for _, child := range node.Content {
+		if err := keepSpelling(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkKeys(mapping *yaml.Node) error {
+	if len(mapping.Content) > 2*maxKeys {
+		return fmt.Errorf(`line %d: a mapping has over 10,000 keys; if it is meant as a list, start each item with "- "`, mapping.Line)
+	}
+	seen := map[string]bool{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		switch key := mapping.Content[i]; {
+		case key.Kind != yaml.ScalarNode:
+			return fmt.Errorf("line %d: a key must be text; if this is a template, render it first", key.Line)
+		case seen[key.Value]:
+			return fmt.Errorf("line %d: the key %q is there twice; keep one", key.Line, text.Clip(key.Value, maxShown))
+		case key.Tag != "!!merge":
+			key.Tag = "!!str"
+		}
+		seen[mapping.Content[i].Value] = true
+	}
+	return nil
+}
+
+var (
+	libraryPrefix = regexp.MustCompile(`^(error converting YAML to JSON: )?(yaml|json): `)
+	// shownValue is where the libraries quote the file, which may hold a Secret.
+	shownValue = regexp.MustCompile("(?s)( '.*' (referenced|value)| `.*`|(map key|separator|unmarshal number)\\b.*)")
+)
+
+func syntaxError(err error, data []byte) error {
+	problem := shownValue.ReplaceAllString(libraryPrefix.ReplaceAllString(err.Error(), ""), "$3")
+	return fmt.Errorf("not valid YAML or JSON: %s; %s", text.Message(problem), likelyCure(data))
+}
+
+// likelyCure looks for what pasting leaves behind, which is hard to see.
+func likelyCure(data []byte) string {
+	number := 0
+	for line := range bytes.Lines(data) {
+		number++
+		switch {
+		case bytes.HasPrefix(line, []byte("```")):
+			return fmt.Sprintf("remove the Markdown fence on line %d", number)
+		case bytes.HasPrefix(line, []byte("\t")):
+			return fmt.Sprintf("indent line %d with spaces, not tabs", number)
+		case bytes.Contains(line, []byte(":\u00a0")), bytes.HasPrefix(line, []byte("\u00a0")):
+			return fmt.Sprintf("replace the no-break space on line %d with a plain one", number)
+		case bytes.Contains(line, []byte(": {{")):
+			return fmt.Sprintf("render the template on line %d first", number)
+		}
+	}
+	return "check the indentation, quotes and brackets"
 }

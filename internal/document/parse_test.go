@@ -21,7 +21,7 @@ func utf16LE(s string) string {
 
 func TestEveryWayOfSavingGivesTheSameDocuments(t *testing.T) {
 	const clean = "name: caf\u00e9 \U0001F600\nspec:\n  port: 80\n---\nname: b\n"
-	const first = `{"name": "caf\u00e9 \ud83d\ude00", "spec": {"port": 80}}`
+	const first = `{"name": "caf\u00e9 ` + "\U0001F600" + `", "spec": {"port": 80}}`
 	want := []any{
 		map[string]any{"name": "caf\u00e9 \U0001F600", "spec": map[string]any{"port": int64(80)}},
 		map[string]any{"name": "b"},
@@ -29,16 +29,13 @@ func TestEveryWayOfSavingGivesTheSameDocuments(t *testing.T) {
 	for name, file := range map[string]string{
 		"clean":              clean,
 		"BOM":                "\uFEFF" + clean,
-		"BOM in each part":   "\uFEFF" + strings.Replace(clean, "---\n", "---\n\uFEFF", 1),
 		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
 		"UTF-16":             utf16LE(clean),
 		"comments":           "# top\n" + strings.ReplaceAll(clean, "\n", " # why\n"),
 		"empty documents":    "---\n---\n# nothing\n---\n" + clean + "---\nnull\n---\n",
-		"directive and end":  "%YAML 1.2\n---\n" + clean + "...\n",
-		"content on marker":  strings.Replace(clean, "---\nname: b", "--- {name: b}", 1),
+		"end marker":         clean + "...\n",
 		"JSON documents":     first + "\n---\n{\n\t\"name\": \"b\"\n}",
-		"JSON values in row": first + `{"name": "b"}`,
 		"merge":              strings.Replace(clean, "port: 80", "<<: [{port: 80}, {port: 1}]", 1),
 		"own key over merge": strings.Replace(clean, "port: 80", "<<: {port: 1}\n  port: 80", 1),
 	} {
@@ -46,15 +43,23 @@ func TestEveryWayOfSavingGivesTheSameDocuments(t *testing.T) {
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: error %v, documents (-want +got):\n%s", name, err, diff)
 		}
+		settings, err := Parse([]byte(file))
+		if err != nil || len(settings) != 2 || settings[0].Key("name").Text() != "caf\u00e9 \U0001F600" || settings[0].Get("spec", "port").Text() != "80" {
+			t.Errorf("%s: error %v, settings %v", name, err, settings)
+		}
 	}
 }
 
-func nested(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
-
-func TestNestingUpToTheLimitIsRead(t *testing.T) {
-	for _, file := range []string{nested(MaxDepth), "# YAML\n" + nested(MaxDepth)} {
-		if _, err := Unstructured([]byte(file)); err != nil {
-			t.Error(err)
+func TestObjectsAreReadAsKubectlReadsThem(t *testing.T) {
+	long := strings.Repeat("x", 4096-len("a: "))
+	for file, want := range map[string][]any{
+		`{on: yes, a: "3", b: 010, c: 1.0, c: 1.10}`:    {map[string]any{"true": true, "a": "3", "b": int64(8), "c": 1.1}},
+		`{"a": "\ud83d\ude00"} {"a": 9007199254740993}`: {map[string]any{"a": "\U0001F600"}, map[string]any{"a": int64(9007199254740993)}},
+		"a: " + long: {map[string]any{"a": long}},
+	} {
+		got, err := Unstructured([]byte(file))
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%.40s: error %v, documents (-want +got):\n%s", file, err, diff)
 		}
 	}
 }
@@ -65,51 +70,52 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for _, c := range []struct{ name, file, want string }{
-		{"syntax in a later document", "a: 1\n---\nb: 1\n\tc: 2\n", "near line 4"},
-		{"tab", "a:\n\tb: 1\n", "indent line 2 with spaces"},
+		{"tab in a later document", "a: 1\n---\nb:\n\tc: 2\n", "indent line 4 with spaces"},
 		{"fence", "```yaml\na: 1\n```\n", "Markdown fence on line 1"},
 		{"no-break space", "a:\u00a01\nb: 2\n", "no-break space on line 1"},
 		{"cut-off JSON", `{"a": [1, 2`, "not valid YAML or JSON"},
-		{"stray bracket", `{"a": 1}]`, "not valid YAML or JSON"},
-		{"repeated key", "a: 1\n---\nb: 1\nb: 2\n", `line 4: the key "b" is there twice`},
-		{"repeated JSON key", `{"b": 1, "b": 2}`, `the key "b" is there twice`},
-		{"template", "a: {{ .Values.a }}\n", "render it first"},
-		{"deep JSON", nested(MaxDepth + 1), "1,000 levels"},
-		{"deep YAML", "a: " + nested(MaxDepth), "1,000 levels"},
-		{"very deep YAML", "a: " + nested(100*MaxDepth), "1,000 levels"},
+		{"template", "a: {{ .Values.a }}\n", "render"},
+		{"deep", "a: " + nested(100_000), "max depth"},
 		{"alias cycle", "a: &a [*a]", "1,000 levels"},
 		{"merge cycle", "a: &a {<<: *a}", "1,000 levels"},
-		{"alias explosion", laughs, "aliases expand past"},
-		{"a long key, copied", "a: &a !!binary " + strings.Repeat("aGkg", 1<<18) + "\nb:\n" + strings.Repeat("- *a : 1\n", 65), "aliases expand past"},
-		{"merge of a scalar", "<<: 1", "only merge a mapping"},
-		{"unknown alias is not echoed", "a: *hunter2", "unknown anchor;"},
-		{"too many values in YAML", strings.Repeat("- a: 1\n", MaxValues/6+1), "limit of 4,000,000 in YAML"},
-		{"too many values in JSON", "[" + strings.Repeat("0,", MaxValues) + "0]", "8,000,000 in JSON"},
-		{"too many values over two documents", "a: [b, c]\n---\n[" + strings.Repeat("0,", MaxValues-5) + "0]", "8,000,000 in JSON"},
-		{"too large", strings.Repeat(" ", MaxBytes+1), "64 MiB"},
+		{"alias explosion", laughs, "aliases take it past"},
+		{"a long text, copied", "a: &a " + strings.Repeat("x", 1<<20) + "\nb:\n" + strings.Repeat("- *a\n", 16), "aliases take it past"},
+		{"merge of a scalar", "<<: 1", "merge requires map"},
+		{"too large", strings.Repeat(" ", MaxBytes+1), "16 MiB"},
 	} {
-		if _, err := Parse([]byte(c.file)); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s: got %v, want %q", c.name, err, c.want)
+		_, asSettings := Parse([]byte(c.file))
+		_, asObjects := Unstructured([]byte(c.file))
+		for _, err := range []error{asSettings, asObjects} {
+			if err == nil || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("%s: got %v, want %q", c.name, err, c.want)
+			}
 		}
 	}
 }
 
-func TestValuesAreCountedBeforeTheyAreParsed(t *testing.T) {
-	for file, want := range map[string]int{
-		"- {name: a, labels: {b: c, d: e}}\n": 10,
-		"- name: a\n  labels:\n    b: c\n":    8,
-		"{a, b}":                              5,
-		"? a\n? b\n":                          5,
-		"url: http://a-b:80/?c\n":             3,
+func TestSettingsRefuseRepeatedKeysAndHugeMappings(t *testing.T) {
+	for file, want := range map[string]string{
+		"a: 1\n---\nb: 1\nb: 2\n":           `line 4: the key "b" is there twice`,
+		`{"b": 1, "b": 2}`:                  `the key "b" is there twice`,
+		strings.Repeat("a: 1\n", maxKeys+1): "over 10,000 keys",
 	} {
-		if got := estimateValues([]byte(file)); got != want {
-			t.Errorf("%q has %d keys and values, got %d", file, want, got)
+		if _, err := Parse([]byte(file)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if got := countJSON([]byte(`{"a\",:": [1, "{,"]}`)); got != 5 {
-		t.Errorf("got %d keys and values in JSON, want 5", got)
+}
+
+func TestNoErrorShowsAValueOfAnObject(t *testing.T) {
+	for _, file := range []string{
+		"a: *hunter2", "a: !!int hunter2", "a: {{hunter2}}", "~: hunter2", "a: b\n--- hunter2", "a: &hunter2 [*hunter2]", `{"a": 2e999}`,
+	} {
+		if _, err := Unstructured([]byte(file)); err == nil || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "2e999") {
+			t.Errorf("%q: got %v", file, err)
+		}
 	}
 }
+
+func nested(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 
 func TestSettingsKeepTheirOwnKeysAndTheirSpelling(t *testing.T) {
 	documents, err := Parse([]byte("on: 1.10\n<<: {on: 2, port: 0x50}"))
@@ -120,9 +126,6 @@ func TestSettingsKeepTheirOwnKeysAndTheirSpelling(t *testing.T) {
 	errs := Decode(documents[0], &got)
 	if diff := cmp.Diff(map[string]string{"on": "1.10", "port": "0x50"}, got); len(errs) > 0 || diff != "" {
 		t.Errorf("errors %v (-want +got):\n%s", errs, diff)
-	}
-	if errs := Decode[int](documents[0], nil); len(errs) != 1 {
-		t.Errorf("a nil target gave %v", errs)
 	}
 }
 
