@@ -21,8 +21,12 @@ import (
 	"github.com/settle/settle/internal/text"
 )
 
-// MaxBytes is the size of the largest file. Parsing can take 200 times as much memory.
+// MaxBytes is the size of the largest file.
 const MaxBytes = 16 << 20
+
+// maxMarks limits the punctuation of a file. Each mark can start a value that takes
+// over 1 KiB to parse, and the parsers cannot be stopped once they have begun.
+const maxMarks = 2_500_000
 
 // maxKeys limits a mapping in a file of settings, since the YAML library compares
 // every pair of its keys.
@@ -39,12 +43,30 @@ func Text(data []byte) ([]byte, error) {
 	return data, err
 }
 
+// source is [Text] for a file that is about to be parsed.
+func source(data []byte) ([]byte, error) {
+	data, err := Text(data)
+	// kubectl's decoder finds the end of a document only after a line feed.
+	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if !bytes.HasSuffix(data, []byte("\n")) {
+		data = append(data, '\n')
+	}
+	marks := 0
+	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {
+		marks += bytes.Count(data, []byte(mark))
+	}
+	if marks > maxMarks {
+		return nil, errors.New("the file has more than the limit of 2,500,000 lines, commas and brackets; split it, or leave out what is not needed")
+	}
+	return data, err
+}
+
 // alias matches YAML that may define an anchor and use it.
 var alias = regexp.MustCompile(`(?s)\B&[\w-].*\B\*[\w-]`)
 
 // Unstructured returns the non-empty documents of a file, read by kubectl's decoder.
 func Unstructured(data []byte) ([]any, error) {
-	data, err := Text(data)
+	data, err := source(data)
 	if err != nil {
 		return nil, err
 	}
@@ -53,11 +75,6 @@ func Unstructured(data []byte) ([]any, error) {
 		if _, err := trees(data); err != nil {
 			return nil, err
 		}
-	}
-	// It can also miss the end of a file, unless every line ends in a line feed.
-	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	if !bytes.HasSuffix(data, []byte("\n")) {
-		data = append(data, '\n')
 	}
 	decoder := kyaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), len(data))
 	var documents []any
@@ -84,7 +101,7 @@ func Unstructured(data []byte) ([]any, error) {
 // the text that was written, so quotes change nothing and the version 1.10 is
 // not the number 1.1. A repeated key is an error.
 func Parse(data []byte) ([]Node, error) {
-	data, err := Text(data)
+	data, err := source(data)
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +193,7 @@ func checkKeys(mapping *yaml.Node) error {
 			return fmt.Errorf("line %d: a key must be text; if this is a template, render it first", key.Line)
 		case seen[key.Value]:
 			return fmt.Errorf("line %d: the key %q is there twice; keep one", key.Line, text.Clip(key.Value, maxShown))
-		case key.Tag != "!!merge":
+		case key.Tag != "!!merge" || key.Value != "<<":
 			key.Tag = "!!str"
 		}
 		seen[mapping.Content[i].Value] = true
@@ -207,6 +224,8 @@ func likelyCure(data []byte) string {
 			return fmt.Sprintf("indent line %d with spaces, not tabs", number)
 		case bytes.Contains(line, []byte(":\u00a0")), bytes.HasPrefix(line, []byte("\u00a0")):
 			return fmt.Sprintf("replace the no-break space on line %d with a plain one", number)
+		case bytes.Contains(line, []byte(`\ud83`)):
+			return fmt.Sprintf("write the emoji on line %d as it is, and not as an escape", number)
 		case bytes.Contains(line, []byte(": {{")):
 			return fmt.Sprintf("render the template on line %d first", number)
 		}

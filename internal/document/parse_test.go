@@ -81,6 +81,8 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		{"alias explosion", laughs, "aliases take it past"},
 		{"a long text, copied", "a: &a " + strings.Repeat("x", 1<<20) + "\nb:\n" + strings.Repeat("- *a\n", 16), "aliases take it past"},
 		{"merge of a scalar", "<<: 1", "merge requires map"},
+		{"too many values", "[" + strings.Repeat("0,", maxMarks) + "0]", "2,500,000 lines, commas and brackets"},
+		{"escaped emoji", `a: "\ud83d\ude00"`, "emoji on line 1"},
 		{"too large", strings.Repeat(" ", MaxBytes+1), "16 MiB"},
 	} {
 		_, asSettings := Parse([]byte(c.file))
@@ -127,6 +129,21 @@ func TestSettingsKeepTheirOwnKeysAndTheirSpelling(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{"on": "1.10", "port": "0x50"}, got); len(errs) > 0 || diff != "" {
 		t.Errorf("errors %v (-want +got):\n%s", errs, diff)
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"a: &a {b: [1, 1.10, yes]}\nc: {<<: *a, ~: 2030-01-01}\n---\n{\"d\": null}", "\xff\xfea\x00", "a: !!binary aGk=", "a: .nan"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		documents, _ := Parse(data)
+		for _, document := range documents {
+			// This fails for a mapping with a key that is not text, which a Node would take for a scalar.
+			if errs := Decode(document, &runtime.RawExtension{}); len(errs) > 0 {
+				t.Fatal(errs)
+			}
+		}
+	})
 }
 
 func FuzzUnstructured(f *testing.F) {
