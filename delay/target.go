@@ -55,7 +55,7 @@ const (
 // which most Helm charts set: if your Argo CD tracks by that label alone, set
 // [Target.GitOps] yourself.
 func ManagerOf(obj runtime.Object) (Manager, bool) {
-	metadata := object.Of(obj).Get("metadata")
+	metadata := object.Metadata(obj)
 	labels, annotations := metadata.Get("labels"), metadata.Get("annotations")
 
 	app := labels.Get("argocd.argoproj.io/instance").Str()
@@ -93,7 +93,7 @@ func trackedBy(id string, obj runtime.Object) string {
 	}
 	group, kind, _ := strings.Cut(parts[1], "/")
 	namespace, name, _ := strings.Cut(parts[2], "/")
-	gvk, metadata := object.GVK(obj), object.Of(obj).Get("metadata")
+	gvk, metadata := object.GVK(obj), object.Metadata(obj)
 	ownNamespace := metadata.Get("namespace").Str()
 	if kind != gvk.Kind || name != metadata.Get("name").Str() ||
 		gvk.Version != "" && group != gvk.Group ||

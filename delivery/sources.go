@@ -36,7 +36,7 @@ func sourcesOf(objects []runtime.Object, path *field.Path) (sources []source, er
 	sources = make([]source, 0, len(objects))
 	seen, jobs := make(map[string]bool, len(objects)), 0
 	add := func(obj runtime.Object, path *field.Path) {
-		kind, metadata := object.GVK(obj), object.Of(obj).Get("metadata")
+		kind, metadata := object.GVK(obj), object.Metadata(obj)
 		ref := prune.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: metadata.Get("namespace").Str(), Name: metadata.Get("name").Str()}
 		traits, err := traitsOf(metadata, path)
 		if prefix := metadata.Get("generateName").Str(); ref.Name == "" && prefix != "" && (traits.isHook() || traits.neverWritten) {

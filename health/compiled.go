@@ -134,7 +134,7 @@ func (c *CompiledCheck) selects(obj runtime.Object) bool {
 	if !sameGroup || !strings.EqualFold(gvk.Kind, c.check.Kind) {
 		return false
 	}
-	metadata := object.Of(obj).Get("metadata")
+	metadata := object.Metadata(obj)
 	if c.check.Namespace != "" && metadata.Get("namespace").Str() != c.check.Namespace {
 		return false
 	}

@@ -94,6 +94,9 @@ func (r *Registry) Evaluate(ctx context.Context, in Input) Result {
 	if !obj.Exists() {
 		return result(Unknown, "there is no object to judge")
 	}
+	if !obj.IsMap() {
+		return result(Unknown, "the object has no JSON form")
+	}
 	s := subjectOf(obj)
 	if s.deleting() {
 		return result(Progressing, pendingDeletion)

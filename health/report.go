@@ -122,7 +122,7 @@ func failedRead(err error) Result { return result(Unknown, fmt.Sprint("the read 
 func reportOf(r Result) Report { return Report{Status: r.Status, Message: r.Message} }
 
 func resultFor(obj runtime.Object, r Result) ObjectResult {
-	gvk, metadata := object.GVK(obj), object.Of(obj).Get("metadata")
+	gvk, metadata := object.GVK(obj), object.Metadata(obj)
 	return ObjectResult{
 		Group: gvk.Group, Kind: gvk.Kind,
 		Namespace: metadata.Get("namespace").Str(), Name: metadata.Get("name").Str(),

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/settle/settle/internal/object"
 )
 
@@ -27,7 +25,7 @@ func (s *subject) autoscaler(now time.Time) Result {
 		if err := json.Unmarshal([]byte(encoded), &list); err != nil {
 			return result(Unknown, "annotation "+autoscalerConditions+" is not a JSON list: "+err.Error())
 		}
-		conditions = object.Of(&unstructured.Unstructured{Object: map[string]any{"list": list}}).Get("list")
+		conditions = object.View(list)
 	}
 	var working, waiting condition
 	for item := range conditions.Items() {

@@ -38,7 +38,10 @@ func (s *subject) awaitsConsumer(related []runtime.Object) bool {
 	}
 	found := false
 	for _, obj := range related {
-		if class := object.Of(obj); isStorageClass(obj) && s.usesClass(class) {
+		if !isStorageClass(obj) {
+			continue
+		}
+		if class := object.Of(obj); s.usesClass(class) {
 			if class.Get("volumeBindingMode").Str() != "WaitForFirstConsumer" {
 				return false
 			}

@@ -128,11 +128,6 @@ func (d *Differ) encodeObject(e *encoder, obj runtime.Object, withMetadata, keye
 			fields["metadata"] = metadata
 		}
 	}
-	if isSecretKind(c.Kind) && fields["kind"] != c.Kind {
-		// The encoder knows a Secret by its kind, which a typed one may lack.
-		fields = maps.Clone(fields)
-		fields["kind"] = c.Kind
-	}
 	if err := e.fields(fields, root, 0, omit); err != nil {
 		return err
 	}

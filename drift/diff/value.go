@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"reflect"
 	"strconv"
 	"strings"
 
@@ -49,29 +48,17 @@ func plain(v any) (any, error) {
 		return v, nil
 	case json.Number:
 		return number(string(x))
-	}
-	return plainOther(v)
-}
-
-// plainOther reads the other Go types that hand-built objects hold.
-func plainOther(v any) (any, error) {
-	r := reflect.ValueOf(v)
-	_, marshals := v.(json.Marshaler)
-	switch t := r.Type(); {
-	case marshals:
-	case t.Kind() == reflect.Slice && t.Elem().Kind() != reflect.Uint8 && !r.IsNil():
-		list := make([]any, r.Len())
-		for i := range list {
-			list[i] = r.Index(i).Interface()
+	case map[string]string:
+		// JSON would make all bytes that are not UTF-8 alike, as in a Secret's stringData.
+		if x != nil {
+			m := make(map[string]any, len(x))
+			for key, value := range x {
+				m[key] = value
+			}
+			return m, nil
 		}
-		return list, nil
-	case t.Kind() == reflect.Map && t.Key().Kind() == reflect.String && !r.IsNil():
-		m := make(map[string]any, r.Len())
-		for key, value := range r.Seq2() {
-			m[key.String()] = value.Interface()
-		}
-		return m, nil
 	}
+	// Objects built by hand hold other Go types too, such as a []string.
 	if data, err := json.Marshal(v); err == nil {
 		if decoded, ok := decodeJSON(string(data)); ok {
 			return plain(decoded)

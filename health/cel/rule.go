@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle/health"
+	"github.com/settle/settle/health/internal/secret"
 	"github.com/settle/settle/internal/object"
 	"github.com/settle/settle/internal/text"
 )
@@ -83,6 +84,9 @@ func (r *Rule) Evaluate(ctx context.Context, in health.Input) health.Result {
 	if !obj.Exists() {
 		return unknown("there is no object to judge")
 	}
+	if !obj.IsMap() {
+		return unknown("the object has no JSON form")
+	}
 	if r.dialect == flux {
 		observed, ok := obj.Get("status", "observedGeneration").Int()
 		if generation, known := obj.Get("metadata", "generation").Int(); ok && known && observed != generation {
@@ -93,7 +97,7 @@ func (r *Rule) Evaluate(ctx context.Context, in health.Input) health.Result {
 	if ctx == nil {
 		ctx = context.Background()
 	}
-	vars := &variables{dialect: r.dialect, object: in.Object, meter: meter{ctx: ctx}}
+	vars := &variables{dialect: r.dialect, object: obj, isSecret: secret.Is(in.Object), meter: meter{ctx: ctx}}
 	for _, t := range r.tests {
 		switch holds, err := vars.evaluate(t.program); {
 		case err != nil:

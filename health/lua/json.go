@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/settle/settle/health/lua/internal/vm"
@@ -39,8 +38,7 @@ func pushDecoded(m *vm.Machine, data []byte) int {
 	if err := json.Unmarshal(data, &value); err != nil {
 		return m.FailWith(err)
 	}
-	holder := &unstructured.Unstructured{Object: map[string]any{"value": value}}
-	return m.Push(m.Convert(object.Of(holder).Get("value"), 0))
+	return m.Push(m.Convert(object.View(value), 0))
 }
 
 // exponents counts the numbers that may have an exponent of three digits, which are

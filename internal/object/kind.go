@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -16,9 +15,6 @@ import (
 // defines it. For any other type they stay empty: an empty Version means that
 // the group is not known, not that it is the core group.
 func GVK(obj runtime.Object) schema.GroupVersionKind {
-	if u, ok := obj.(*unstructured.Unstructured); ok && u != nil {
-		return declaredIn(ofRaw(u.Object))
-	}
 	if IsNil(obj) {
 		return schema.GroupVersionKind{}
 	}
@@ -40,22 +36,6 @@ func GVK(obj runtime.Object) schema.GroupVersionKind {
 		gvk.Group, gvk.Version = groupVersionOf(t.PkgPath())
 	}
 	return gvk
-}
-
-// TypeField returns the apiVersion or the kind of obj, which clients leave empty
-// in typed objects. It is absent for any other name, and if it is not known.
-func TypeField(obj runtime.Object, name string) Value {
-	var value string
-	switch name {
-	case "apiVersion":
-		value = GVK(obj).GroupVersion().String()
-	case "kind":
-		value = GVK(obj).Kind
-	}
-	if value == "" {
-		return Value{}
-	}
-	return Value{raw: value}
 }
 
 func declaredIn(v Value) schema.GroupVersionKind {

@@ -1,48 +1,76 @@
-// Package object reads typed and unstructured Kubernetes objects alike, without
-// converting them. A typed object reads as its JSON would. Start with [Of] and
-// [Value.Get], or with [GVK] for an object's kind.
+// Package object reads typed and unstructured Kubernetes objects alike. Start with
+// [Of] and [Value.Get], or with [GVK] for an object's kind.
 package object
 
 import (
 	"encoding/json"
+	"fmt"
 	"iter"
 	"math"
 	"reflect"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // Value is a read-only view of part of an object. The zero Value is absent.
 // No method panics: asking for the wrong type gives that type's zero value.
 // Reading an unstructured object allocates nothing.
 type Value struct {
-	// raw is one of three things: a part of an unstructured object, an unreadable,
-	// or a reflect.Value. The last is a struct, map, list or scalar, and is never
-	// nil, a pointer or a type that writes its own JSON. They share one field so
-	// that a Value is small enough to be passed in registers.
+	// raw is a part of an unstructured object, or an unreadable.
 	raw any
 }
 
-// typed returns the zero reflect.Value for what is not typed.
-func (v Value) typed() reflect.Value {
-	t, _ := v.raw.(reflect.Value)
-	return t
-}
+// unreadable is the raw value of something that has no JSON form. It exists,
+// and is of no type.
+type unreadable struct{ err error }
 
-// Of returns a view of the whole of obj, which may be nil.
+// Of returns a view of the whole of obj, which may be nil. It converts a typed
+// object, so keep the view if you read it more than once. The view has the kind and
+// the apiVersion that [GVK] knows, though clients leave them empty.
 func Of(obj runtime.Object) Value {
 	if u, ok := obj.(*unstructured.Unstructured); ok && u != nil {
-		return ofRaw(u.Object)
+		return View(u.Object) // UnstructuredContent would make an empty map of a nil one.
 	}
 	if IsNil(obj) {
 		return Value{}
 	}
 	if u, ok := obj.(runtime.Unstructured); ok {
-		return ofRaw(u.UnstructuredContent())
+		return View(u.UnstructuredContent())
 	}
-	return ofTyped(reflect.ValueOf(obj))
+	v := converted(obj)
+	if fields, ok := v.raw.(map[string]any); ok {
+		gvk := GVK(obj)
+		if fields["kind"] = gvk.Kind; gvk.Version != "" {
+			fields["apiVersion"] = gvk.GroupVersion().String()
+		}
+	}
+	return v
+}
+
+// Metadata returns a view of the metadata of obj, and converts no more than that.
+func Metadata(obj runtime.Object) Value {
+	if typed, ok := obj.(metav1.ObjectMetaAccessor); ok && !IsNil(obj) {
+		return converted(typed.GetObjectMeta())
+	}
+	return Of(obj).Get("metadata")
+}
+
+func converted(typed any) (v Value) {
+	// The converter panics on some types, and calls the type's own marshalers.
+	defer func() {
+		if cause := recover(); cause != nil {
+			v = Value{unreadable{fmt.Errorf("converting a %T: %v", typed, cause)}}
+		}
+	}()
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	if err != nil {
+		return Value{unreadable{err}}
+	}
+	return View(fields)
 }
 
 // IsNil reports whether value is nil, or is an interface that holds a nil pointer
@@ -52,7 +80,8 @@ func IsNil[T any](value T) bool {
 	return !v.IsValid() || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil()
 }
 
-func ofRaw(raw any) Value {
+// View returns a view of a part of an unstructured object, or of decoded JSON.
+func View(raw any) Value {
 	switch x := raw.(type) {
 	case map[string]any:
 		if x == nil {
@@ -62,21 +91,26 @@ func ofRaw(raw any) Value {
 		if x == nil {
 			return Value{}
 		}
-	case nil, string, int64, int32, int, bool, float64, json.Number:
-	default: // Objects built by hand hold such things as []string.
-		return ofTyped(reflect.ValueOf(raw))
+	case nil, string, int64, bool, float64, json.Number:
+	default: // Objects built by hand hold such things as an int or a []string.
+		var decoded any
+		data, err := json.Marshal(raw)
+		if err == nil {
+			err = kjson.Unmarshal(data, &decoded)
+		}
+		if err != nil {
+			return Value{unreadable{err}}
+		}
+		return Value{decoded}
 	}
-	return Value{raw: raw}
+	return Value{raw}
 }
 
 // Get follows field names and map keys.
 func (v Value) Get(path ...string) Value {
 	for _, name := range path {
-		if m, ok := v.raw.(map[string]any); ok {
-			v = ofRaw(m[name])
-		} else {
-			v = child(v.typed(), name)
-		}
+		fields, _ := v.raw.(map[string]any)
+		v = View(fields[name])
 	}
 	return v
 }
@@ -87,30 +121,25 @@ func (v Value) Exists() bool { return v.raw != nil }
 // IsMap reports whether the value is a JSON object.
 func (v Value) IsMap() bool {
 	_, ok := v.raw.(map[string]any)
-	return ok || v.typed().Kind() == reflect.Struct || v.typed().Kind() == reflect.Map
+	return ok
 }
 
 // IsList reports whether the value is a JSON array.
 func (v Value) IsList() bool {
 	_, ok := v.raw.([]any)
-	return ok || v.typed().Kind() == reflect.Slice || v.typed().Kind() == reflect.Array
+	return ok
 }
 
 // IsBool reports whether the value is true or false.
 func (v Value) IsBool() bool {
 	_, ok := v.raw.(bool)
-	return ok || v.typed().Kind() == reflect.Bool
+	return ok
 }
 
 // Str returns a string, or "" for anything else.
 func (v Value) Str() string {
-	if s, ok := v.raw.(string); ok {
-		return s
-	}
-	if t := v.typed(); t.Kind() == reflect.String {
-		return t.String()
-	}
-	return ""
+	s, _ := v.raw.(string)
+	return s
 }
 
 // Int returns a whole number that fits in an int64, however it is held.
@@ -118,10 +147,6 @@ func (v Value) Int() (int64, bool) {
 	switch n := v.raw.(type) {
 	case int64:
 		return n, true
-	case int32:
-		return int64(n), true
-	case int:
-		return int64(n), true
 	case float64:
 		return whole(n)
 	case json.Number:
@@ -130,15 +155,6 @@ func (v Value) Int() (int64, bool) {
 		}
 		if f, err := n.Float64(); err == nil {
 			return whole(f)
-		}
-	case reflect.Value:
-		switch {
-		case n.CanInt():
-			return n.Int(), true
-		case n.CanUint() && n.Uint() <= math.MaxInt64:
-			return int64(n.Uint()), true
-		case n.CanFloat():
-			return whole(n.Float())
 		}
 	}
 	return 0, false
@@ -153,9 +169,6 @@ func whole(f float64) (int64, bool) {
 
 // Bool reports whether the value is the boolean true.
 func (v Value) Bool() bool {
-	if v.typed().Kind() == reflect.Bool {
-		return v.typed().Bool()
-	}
 	b, _ := v.raw.(bool)
 	return b
 }
@@ -173,24 +186,16 @@ func (v Value) Time() (time.Time, bool) {
 
 // Len returns the length of a list, or 0 for anything else.
 func (v Value) Len() int {
-	if list, ok := v.raw.([]any); ok {
-		return len(list)
-	}
-	if v.IsList() {
-		return v.typed().Len()
-	}
-	return 0
+	list, _ := v.raw.([]any)
+	return len(list)
 }
 
 // Index returns an item of a list, counting from 0.
 func (v Value) Index(i int) Value {
-	if i < 0 || i >= v.Len() {
-		return Value{}
+	if list, _ := v.raw.([]any); 0 <= i && i < len(list) {
+		return View(list[i])
 	}
-	if list, ok := v.raw.([]any); ok {
-		return ofRaw(list[i])
-	}
-	return ofTyped(v.typed().Index(i))
+	return Value{}
 }
 
 // Items visits the items of a list in order, null ones included.
@@ -216,6 +221,10 @@ func (v Value) Condition(conditionType string) Value {
 }
 
 // Unstructured returns the value in unstructured form, and nil if it is absent.
-// What was unstructured already is returned as it is, so the result may share
-// memory with the object and must not be changed.
-func (v Value) Unstructured() (any, error) { return v.convert(0) }
+// The result may share memory with the object, and must not be changed.
+func (v Value) Unstructured() (any, error) {
+	if u, ok := v.raw.(unreadable); ok {
+		return nil, u.err
+	}
+	return v.raw, nil
+}

@@ -100,16 +100,6 @@ func (m *Machine) read(v object.Value) any {
 	return raw
 }
 
-// convertField converts a field of a map. Both peers read objects from the API
-// server, so scripts count on a kind and an apiVersion that a typed one lacks.
-func (m *Machine) convertField(p *pending, name string) glua.LValue {
-	v := p.source.Get(name)
-	if !v.Exists() && &p.table == m.obj {
-		v = object.TypeField(m.object, name)
-	}
-	return m.Convert(v, p.depth+1)
-}
-
 // loadKey makes table[key] ready to be read.
 func (m *Machine) loadKey(table *glua.LTable, key glua.LValue) {
 	p, ok := table.Metatable.(*pending)
@@ -124,7 +114,7 @@ func (m *Machine) loadKey(table *glua.LTable, key glua.LValue) {
 	if table.RawGetString(string(name)) != glua.LNil {
 		return
 	}
-	if value := m.convertField(p, string(name)); value != glua.LNil {
+	if value := m.Convert(p.source.Get(string(name)), p.depth+1); value != glua.LNil {
 		table.RawSetString(string(name), value)
 		if len(p.keys) <= reusedKeys && !slices.Contains(p.keys, string(name)) {
 			p.keys = append(p.keys, string(name))
@@ -152,18 +142,14 @@ func (m *Machine) Load(table *glua.LTable) {
 	for name := range fields {
 		names = append(names, name)
 	}
-	if table == m.obj {
-		names = append(names, "apiVersion", "kind")
-	}
 	slices.Sort(names)
-	names = slices.Compact(names)
 	// pairs follows the order of insertion, so start again, and keep the values
 	// that the script may already hold.
 	full := m.NewTable(0, len(names))
 	for _, name := range names {
 		value := table.RawGetString(name)
 		if value == glua.LNil {
-			value = m.convertField(p, name)
+			value = m.Convert(p.source.Get(name), p.depth+1)
 		}
 		full.RawSetString(name, value)
 	}
