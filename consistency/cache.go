@@ -132,12 +132,13 @@ func (s *Store) Register(cache Cache, source Source) {
 		res.all = reg
 	}
 	reg.source, reg.highest = source, ""
-	s.filterWrites(cache, func(w *pending) bool {
-		if w.cache.Resource == cache.Resource && res.cacheFor(w.cache.Namespace) == reg {
-			w.registered, w.wasCached, w.wasUnheardOf = reg, false, false
+	for _, writes := range s.owners {
+		for i := range writes {
+			if w := &writes[i]; w.cache.Cluster == cache.Cluster && w.cache.Resource == cache.Resource && res.cacheFor(w.cache.Namespace) == reg {
+				w.registered, w.wasCached, w.wasUnheardOf = reg, false, false
+			}
 		}
-		return true
-	})
+	}
 }
 
 // Unregister forgets a cache that you no longer read, and the writes that wait
@@ -160,7 +161,7 @@ func (s *Store) Unregister(cache Cache) {
 	if len(s.resources[cache.Cluster]) == 0 {
 		delete(s.resources, cache.Cluster)
 	}
-	s.filterWrites(cache, func(w *pending) bool { return w.registered != reg })
+	s.forgetAll(func(w *pending) bool { return w.registered == reg })
 }
 
 // readVersion reads a cache's version, and notes a rewind if it has gone down. The

@@ -25,32 +25,28 @@ func (s *Store) EnsureReady(owner Owner) Decision {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := owner.key()
-	r := s.owners[key]
-	if r == nil && len(s.open) == 0 {
+	if s.owners[key] == nil && len(s.open) == 0 {
 		return ready(ReasonCaughtUp)
 	}
 
 	now, presumed := s.clock.Now(), s.presumed
 	var waits []wait
-	if r != nil {
-		r.drop(func(w *pending) bool {
-			if owner.UID != "" && w.owner != "" && w.owner != owner.UID {
-				return false
-			}
-			reason := s.examine(w)
-			if reason == ReasonCaughtUp || s.expire(w, now) {
-				return true
-			}
-			if now.Before(w.since) {
-				w.since = now // The clock went back; do not wait for it to return.
-			}
-			w.timedOut = w.timedOut || !w.outcomeUnknown && now.Sub(w.since) >= s.timing.timeout
-			waits = append(waits, wait{*w, reason})
+	s.forget(key, func(w *pending) bool {
+		if owner.UID != "" && w.owner != "" && w.owner != owner.UID {
 			return false
-		})
-		s.release(key, r)
-		s.compact()
-	}
+		}
+		reason := s.examine(w)
+		if reason == ReasonCaughtUp || s.expire(w, now) {
+			return true
+		}
+		if now.Before(w.since) {
+			w.since = now // The clock went back; do not wait for it to return.
+		}
+		w.timedOut = w.timedOut || !w.outcomeUnknown && now.Sub(w.since) >= s.timing.timeout
+		waits = append(waits, wait{*w, reason})
+		return false
+	})
+	s.compact()
 	switch {
 	case len(s.open) > 0:
 		s.skips++

@@ -171,5 +171,5 @@ func (s *Store) Reset(cluster string) {
 			reg.highest = ""
 		}
 	}
-	s.filterWrites(Cache{Cluster: cluster}, func(*pending) bool { return false })
+	s.forgetAll(func(w *pending) bool { return w.cache.Cluster == cluster })
 }

@@ -44,15 +44,12 @@ type Store struct {
 	mu sync.Mutex
 	// resources is keyed by cluster, and then by resource.
 	resources map[string]map[schema.GroupResource]*resourceState
-	byCache   byCache
-	owners    map[types.NamespacedName]*record
+	// owners has the pending writes of all owners of each name.
+	owners map[types.NamespacedName][]pending
 	// peak is the most owners that the map has held since it was made.
 	peak int
 	// sweepAt is the number of owners at which the next write sweeps.
-	sweepAt int
-	// spare is an empty record for the next write, which saves most writes an
-	// allocation.
-	spare    *record
+	sweepAt  int
 	clusters map[string]cluster
 	// open lists the rewinds that await a Reset, sorted by cluster.
 	open []Rewind
@@ -60,7 +57,7 @@ type Store struct {
 	skips, rewinds, presumed int64
 }
 
-// fewOwners is a number of records too small to be worth sweeping or compacting.
+// fewOwners is a number of owners too small to be worth sweeping or compacting.
 const fewOwners = 256
 
 // New returns an empty store. Give each controller its own.
@@ -73,7 +70,7 @@ func New(policy Policy, clock settle.Clock) (*Store, error) {
 		timing:    policy.timing(),
 		clock:     clock,
 		resources: map[string]map[schema.GroupResource]*resourceState{},
-		owners:    map[types.NamespacedName]*record{},
+		owners:    map[types.NamespacedName][]pending{},
 		sweepAt:   fewOwners,
 		clusters:  map[string]cluster{},
 	}, nil
@@ -85,12 +82,8 @@ func New(policy Policy, clock settle.Clock) (*Store, error) {
 func (s *Store) Clear(owner Owner) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := owner.key()
-	if r := s.owners[key]; r != nil {
-		r.drop(func(w *pending) bool { return owner.UID == "" || w.owner == owner.UID })
-		s.release(key, r)
-		s.compact()
-	}
+	s.forget(owner.key(), func(w *pending) bool { return owner.UID == "" || w.owner == owner.UID })
+	s.compact()
 }
 
 // Sweep forgets every write that its cache now shows, whether or not its owner
@@ -112,52 +105,42 @@ func (s *Store) sweep() {
 		s.readVersion(reg)
 	}
 	now := s.clock.Now()
-	for key, r := range s.owners {
-		r.drop(func(w *pending) bool { return s.seen(w) || s.expire(w, now) })
-		s.release(key, r)
-	}
-	s.compact()
-	s.byCache = byCache{}
+	s.forgetAll(func(w *pending) bool { return s.seen(w) || s.expire(w, now) })
 	s.sweepAt = max(2*len(s.owners), len(caches), fewOwners)
 }
 
-// recordFor returns the record of an owner's name, which may be new.
-func (s *Store) recordFor(key types.NamespacedName) *record {
-	r := s.owners[key]
-	if r != nil {
-		return r
+// forget removes the finished writes of an owner's name, and the name once none is
+// left. The function may change a write that it keeps.
+func (s *Store) forget(key types.NamespacedName, finished func(*pending) bool) {
+	writes := s.owners[key]
+	kept := writes[:0]
+	for i := range writes {
+		if !finished(&writes[i]) {
+			kept = append(kept, writes[i])
+		}
 	}
-	if len(s.owners) >= s.sweepAt {
-		s.sweep()
+	if len(kept) == 0 {
+		delete(s.owners, key)
+	} else if len(kept) < len(writes) {
+		clear(writes[len(kept):])
+		s.owners[key] = kept
 	}
-	if r, s.spare = s.spare, nil; r == nil {
-		r = newRecord()
-	}
-	s.owners[key] = r
-	s.peak = max(s.peak, len(s.owners))
-	return r
 }
 
-// release forgets a record if nothing in it is pending.
-func (s *Store) release(key types.NamespacedName, r *record) {
-	if len(r.writes) == 0 {
-		delete(s.owners, key)
-		r.reset()
-		s.spare = r
+func (s *Store) forgetAll(finished func(*pending) bool) {
+	for key := range s.owners {
+		s.forget(key, finished)
 	}
+	s.compact()
 }
 
 // compact replaces the map of owners once most of it is empty, since a Go map
 // never gives memory back by itself.
 func (s *Store) compact() {
-	if len(s.owners) == 0 {
-		s.byCache = byCache{}
-	}
 	if s.peak <= fewOwners || len(s.owners) > s.peak/8 {
 		return
 	}
-	owners := make(map[types.NamespacedName]*record, len(s.owners))
+	owners := make(map[types.NamespacedName][]pending, len(s.owners))
 	maps.Copy(owners, s.owners)
 	s.owners, s.peak, s.sweepAt = owners, len(owners), max(2*len(owners), fewOwners)
-	s.byCache = byCache{}
 }

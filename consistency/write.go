@@ -2,6 +2,7 @@ package consistency
 
 import (
 	"errors"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -139,7 +140,7 @@ func (s *Store) Delete(w Write, obj metav1.Object, call func() error) error {
 	return err
 }
 
-// record adds a write to its owner's record. The caller holds the lock.
+// record adds a write to those of its owner. The caller holds the lock.
 func (s *Store) record(owner Owner, w *pending) {
 	if w.outcomeUnknown && s.timing.unknownOutcome == 0 {
 		return
@@ -166,15 +167,19 @@ func (s *Store) record(owner Owner, w *pending) {
 		}
 	}
 
-	r := s.recordFor(owner.key())
-	switch earlier := r.find(&w.identity); {
+	key := owner.key()
+	writes := s.owners[key]
+	if writes == nil && len(s.owners) >= s.sweepAt {
+		s.sweep()
+	}
+	switch earlier := slices.IndexFunc(writes, func(other pending) bool { return other.identity == w.identity }); {
 	case earlier < 0:
-		r.writes = append(r.writes, *w)
-		s.byCache.note(owner.key(), &w.identity)
-	case w.outcomeUnknown || s.seen(&r.writes[earlier]):
-		r.writes[earlier] = *w
+		s.owners[key] = append(writes, *w)
+		s.peak = max(s.peak, len(s.owners))
+	case w.outcomeUnknown || s.seen(&writes[earlier]):
+		writes[earlier] = *w
 	default:
-		r.writes[earlier].version.raise(w.version)
+		writes[earlier].version.raise(w.version)
 	}
 }
 

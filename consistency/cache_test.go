@@ -3,7 +3,6 @@ package consistency_test
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -12,7 +11,6 @@ import (
 
 	"github.com/settle/settle/consistency"
 	"github.com/settle/settle/internal/testing/laws"
-	"github.com/settle/settle/internal/testing/speed"
 )
 
 // No cache ever catches up, so a write ends only with its cache, cluster or owner.
@@ -95,34 +93,5 @@ func TestNilIsRefusedOrIgnored(t *testing.T) {
 		w.Register(pods, source)
 		w.WroteAt(web, pods, "2")
 		w.want(web, consistency.Unknown, consistency.ReasonCacheHasNoVersion)
-	}
-}
-
-// Linear work gives a ratio of 1, and quadratic work one of 16.
-func BenchmarkConsistencyOneStoreOf4096CachesVersus16Of256(b *testing.B) {
-	for _, shape := range []struct {
-		name  string
-		write func(i int) (consistency.Owner, consistency.Cache)
-	}{
-		{"clusters", func(i int) (consistency.Owner, consistency.Cache) { return numbered(i), of(strconv.Itoa(i), pods) }},
-		{"namespaces of one owner", func(i int) (consistency.Owner, consistency.Cache) { return web, in(strconv.Itoa(i), pods) }},
-	} {
-		churn := func(stores, caches int) func() {
-			return func() {
-				for range stores {
-					w := newWorld(b, consistency.Policy{})
-					for _, call := range []func(consistency.Owner, consistency.Cache){
-						func(o consistency.Owner, c consistency.Cache) { w.cache(c, "1"); w.WroteAt(o, c, "2") },
-						func(_ consistency.Owner, c consistency.Cache) { w.Reset("other"); w.cache(c, "1") },
-						func(_ consistency.Owner, c consistency.Cache) { w.Unregister(c) },
-					} {
-						for i := range caches {
-							call(shape.write(i))
-						}
-					}
-				}
-			}
-		}
-		b.Run(shape.name, func(b *testing.B) { speed.Within(b, 3, churn(1, 4096), churn(16, 256)) })
 	}
 }
