@@ -102,6 +102,6 @@ func BenchmarkConsistencyWriteAndCheckAllocations(b *testing.B) {
 func BenchmarkConsistencyWriteAndCheckVersusGuardedMap(b *testing.B) {
 	serialAndParallel(b, func(b *testing.B, goroutines int, write, check func(consistency.Owner)) {
 		baseline := &guardedMap{versions: map[types.NamespacedName]string{}}
-		speed.Within(b, 10, everyOwner(goroutines, func(o consistency.Owner) { write(o); check(o) }), everyOwner(goroutines, baseline.cycle))
+		speed.Within(b, 4, everyOwner(goroutines, func(o consistency.Owner) { write(o); check(o) }), everyOwner(goroutines, baseline.cycle))
 	})
 }

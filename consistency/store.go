@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/input"
@@ -49,7 +50,10 @@ type Store struct {
 	// peak is the most owners that the map has held since it was made.
 	peak int
 	// sweepAt is the number of owners at which the next write sweeps.
-	sweepAt  int
+	sweepAt int
+	// spare is an emptied slice with room for one write, which saves most writes an
+	// allocation.
+	spare    []pending
 	clusters map[string]cluster
 	// open lists the rewinds that await a Reset, sorted by cluster.
 	open []Rewind
@@ -62,7 +66,7 @@ const fewOwners = 256
 
 // New returns an empty store. Give each controller its own.
 func New(policy Policy, clock settle.Clock) (*Store, error) {
-	if err := input.Check(policy, clock); err != nil {
+	if err := input.Check(field.NewPath("policy"), policy, clock); err != nil {
 		return nil, err
 	}
 	return &Store{
@@ -119,11 +123,14 @@ func (s *Store) forget(key types.NamespacedName, finished func(*pending) bool) {
 			kept = append(kept, writes[i])
 		}
 	}
-	if len(kept) == 0 {
-		delete(s.owners, key)
-	} else if len(kept) < len(writes) {
-		clear(writes[len(kept):])
+	clear(writes[len(kept):])
+	if len(kept) > 0 {
 		s.owners[key] = kept
+		return
+	}
+	delete(s.owners, key)
+	if cap(kept) == 1 {
+		s.spare = kept
 	}
 }
 

@@ -169,17 +169,24 @@ func (s *Store) record(owner Owner, w *pending) {
 
 	key := owner.key()
 	writes := s.owners[key]
-	if writes == nil && len(s.owners) >= s.sweepAt {
-		s.sweep()
+	if writes == nil {
+		if len(s.owners) >= s.sweepAt {
+			s.sweep()
+		}
+		writes, s.spare = s.spare, nil
 	}
-	switch earlier := slices.IndexFunc(writes, func(other pending) bool { return other.identity == w.identity }); {
+	// Merging only saves memory, so an owner that deletes thousands of objects is
+	// spared a search of them all.
+	const searched = 64
+	recent := writes[max(len(writes)-searched, 0):]
+	switch earlier := slices.IndexFunc(recent, func(other pending) bool { return other.identity == w.identity }); {
 	case earlier < 0:
 		s.owners[key] = append(writes, *w)
 		s.peak = max(s.peak, len(s.owners))
-	case w.outcomeUnknown || s.seen(&writes[earlier]):
-		writes[earlier] = *w
+	case w.outcomeUnknown || s.seen(&recent[earlier]):
+		recent[earlier] = *w
 	default:
-		writes[earlier].version.raise(w.version)
+		recent[earlier].version.raise(w.version)
 	}
 }
 
