@@ -62,9 +62,9 @@ func ScoreAlerts(alerts Alerts) Reading {
 	case len(firing) > 0:
 		return Reading{Bad, 0, describeAlerts(firing, "firing")}
 	case len(pending) > 0:
-		return Reading{Unsettled, MaxScore / 2, describeAlerts(pending, "pending")}
+		return Reading{Unsettled, maxScore / 2, describeAlerts(pending, "pending")}
 	}
-	return Reading{Good, MaxScore, "none firing"}
+	return Reading{Good, maxScore, "none firing"}
 }
 
 func describeAlerts(alerts []Alert, state string) string {
@@ -119,5 +119,5 @@ func (p Policy) noAlertData() NoDataPolicy {
 	if slices.ContainsFunc(p.Metrics, func(r MetricRule) bool { return !r.ScoreOnly || scoreDecides }) {
 		return NoDataIgnore
 	}
-	return cmp.Or(p.NoData, DefaultNoData)
+	return cmp.Or(p.NoData, defaultNoData)
 }

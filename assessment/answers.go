@@ -56,14 +56,14 @@ func (e *Engine) ScoreAnswers(want Want, answers []Answer) Reading {
 		}
 	}
 	if len(deciding) == 0 {
-		return scoreAlone(all, e.steps(want.After) >= stepsToPass)
+		return scoreOnlyReading(all, e.steps(want.After) >= stepsToPass)
 	}
 	slices.SortStableFunc(deciding, worstFirst)
 	return summarize(deciding, all, "rules")
 }
 
-// scoreAlone is the reading when every rule is ScoreOnly. It is never Bad.
-func scoreAlone(all []Reading, enoughSteps bool) Reading {
+// scoreOnlyReading is the reading when every rule is ScoreOnly. It is never Bad.
+func scoreOnlyReading(all []Reading, enoughSteps bool) Reading {
 	score, ok := meanScore(all)
 	switch {
 	case !enoughSteps:

@@ -106,20 +106,16 @@ func TestANewTargetHasOnlyBoundsUntilARevisionWorks(t *testing.T) {
 	r.change(assessment.Change{Revision: "v3", Initial: true}, 9, time.Hour, "1h to 2h Ineffective")
 }
 
-func TestTheFormatIsNewerOnlyWithRulesAndThenNeedsItsBaseline(t *testing.T) {
+func TestOnlyMetricRulesNeedTheBaselineThatAnOldCRDDrops(t *testing.T) {
 	plain := newWorld(t)
-	if got := plain.reconcile().State.Version; got != 1 {
-		t.Errorf("format %d with no rules", got)
-	}
+	plain.reconcile()
 	plain.state.LastGood = assessment.GoodPeriod{}
 	if plain.reconcile().Changed {
 		t.Error("an older CRD would cause a write at every step")
 	}
 
 	w := ruled(t, "[{name: m}]", metric{})
-	if got := w.reconcile().State.Version; got != 2 {
-		t.Errorf("format %d with rules", got)
-	}
+	w.reconcile()
 	w.state.LastGood, w.facts.Change.Attempt = assessment.GoodPeriod{}, 1
 	if _, err := w.engine().Step(w.state, w.observe(assessment.Sources{})); err == nil || !strings.HasPrefix(err.Error(), "state.lastGood:") {
 		t.Errorf("a pruned state gave %v", err)

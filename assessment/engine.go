@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle"
@@ -31,21 +32,21 @@ type Engine struct {
 
 // New validates the policy. It is cheap enough to call in every reconcile.
 func New(policy Policy, clock settle.Clock) (*Engine, error) {
-	if err := input.Check(policy, clock); err != nil {
+	if err := input.Check(field.NewPath("policy"), policy, clock); err != nil {
 		return nil, err
 	}
 	e := &Engine{
 		clock:              clock,
 		propagation:        *policy.AsyncPropagation.DeepCopy(),
-		propagationTimeout: times.Or(policy.PropagationTimeout, DefaultPropagationTimeout),
+		propagationTimeout: times.Or(policy.PropagationTimeout, defaultPropagationTimeout),
 		stabilization:      times.Or(policy.StabilizationWindow, DefaultStabilizationWindow),
 		alertDelay:         times.Or(policy.ProactiveAlertDelay, DefaultProactiveAlertDelay),
 		validity:           times.Or(policy.ValidityWindow, DefaultValidityWindow),
 		poll:               times.Or(policy.PollInterval, DefaultPollInterval),
 		minScore:           ptr.Deref(policy.MinScore, 0),
-		passes:             ptr.Deref(policy.ConsecutivePasses, DefaultConsecutivePasses),
-		failureLimit:       ptr.Deref(policy.FailureLimit, DefaultFailureLimit),
-		noData:             cmp.Or(policy.NoData, DefaultNoData),
+		passes:             ptr.Deref(policy.ConsecutivePasses, defaultConsecutivePasses),
+		failureLimit:       ptr.Deref(policy.FailureLimit, defaultFailureLimit),
+		noData:             cmp.Or(policy.NoData, defaultNoData),
 		noAlertData:        policy.noAlertData(),
 		weights:            policy.Weights.values(),
 	}

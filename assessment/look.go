@@ -34,7 +34,7 @@ func (t *turn) assess() {
 	if missedLooks || readings.unread() || t.specUnread() {
 		t.UnreadAt = times.RoundDown(t.now)
 	}
-	t.pollAgain(t.AlertCheckAt)
+	t.schedulePoll(t.AlertCheckAt)
 	if t.checkSpec(); t.finished() {
 		return
 	}
@@ -150,7 +150,7 @@ func (t *turn) countLook(reason string) {
 		message = fmt.Sprintf("pass %d of %d: %s", t.Passes, t.passes, message)
 	case ReasonFailing:
 		if increment(&t.Failures); t.Failures > t.failureLimit {
-			t.finish(Ineffective, t.fullOrPartial(), "the change did not work: "+message)
+			t.finish(Ineffective, t.coverageReason(), "the change did not work: "+message)
 			return
 		}
 		message = fmt.Sprintf("failure %d of %d tolerated: %s", t.Failures, t.failureLimit, message)
@@ -165,7 +165,7 @@ func (t *turn) countLook(reason string) {
 
 func increment(n *int32) { *n = min(*n, math.MaxInt32-1) + 1 }
 
-func (t *turn) fullOrPartial() string {
+func (t *turn) coverageReason() string {
 	if t.missing() == (Sources{}) {
 		return ReasonFull
 	}
@@ -194,7 +194,7 @@ func (t *turn) endAtDeadline() {
 	case t.Reason == ReasonWaitingForHealth:
 		verdict, reason = Ineffective, ReasonHealthTimedOut
 	case t.Reason == ReasonFailing:
-		verdict, reason = Ineffective, t.fullOrPartial()
+		verdict, reason = Ineffective, t.coverageReason()
 	case t.missing() == (Sources{Metrics: true}), t.missing() == (Sources{}) && r.Metrics.Finding == Unsettled:
 		reason = ReasonMetricsTimedOut
 	}

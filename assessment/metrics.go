@@ -103,7 +103,7 @@ func gain(before, after float64, higherIsBetter bool) Score {
 		better = -better
 	}
 	if share := better / math.Abs(before); share > 0 {
-		return Score(math.Round(min(share, 1) * float64(MaxScore)))
+		return Score(math.Round(min(share, 1) * float64(maxScore)))
 	}
 	return 0
 }

@@ -54,13 +54,13 @@ func ScorePods(pods Pods) Reading {
 	case c.ready == 0:
 		return Reading{Unsettled, 0, ready}
 	case c.ready < total:
-		return Reading{Unsettled, MaxScore / 2, ready}
+		return Reading{Unsettled, maxScore / 2, ready}
 	case c.outOfMemory:
-		return Reading{Bad, MaxScore / 4, ready + ", but a container ran out of memory"}
+		return Reading{Bad, maxScore / 4, ready + ", but a container ran out of memory"}
 	case c.restarted:
-		return Reading{Good, 3 * MaxScore / 4, ready + ", but a container restarted"}
+		return Reading{Good, 3 * maxScore / 4, ready + ", but a container restarted"}
 	}
-	return Reading{Good, MaxScore, ready}
+	return Reading{Good, maxScore, ready}
 }
 
 // podCounts sums up the pods that are neither terminating nor ended.

@@ -14,24 +14,20 @@ import (
 
 // The values of the [Policy] fields that are left unset.
 const (
-	DefaultPropagationTimeout  = 15 * time.Minute
+	defaultPropagationTimeout  = 15 * time.Minute
 	DefaultStabilizationWindow = 5 * time.Minute
 	DefaultProactiveAlertDelay = 5 * time.Minute
 	DefaultValidityWindow      = 30 * time.Minute
 	DefaultPollInterval        = time.Minute
 
-	DefaultConsecutivePasses int32 = 1
-	DefaultFailureLimit      int32 = 0
-	DefaultNoData                  = NoDataWait
+	defaultConsecutivePasses int32 = 1
+	defaultFailureLimit      int32 = 0
+	defaultNoData                  = NoDataWait
 
-	DefaultHealthWeight  int32 = 40
-	DefaultAlertsWeight  int32 = 35
-	DefaultMetricsWeight int32 = 25
+	defaultHealthWeight  int32 = 40
+	defaultAlertsWeight  int32 = 35
+	defaultMetricsWeight int32 = 25
 )
-
-// DefaultMinScore is a suggested value for [Policy.MinScore]. Despite its name, it
-// does not apply when that field is unset.
-const DefaultMinScore Score = 500
 
 // Policy sets how long an assessment waits and what it takes to pass. An edit
 // does not move the times that a running assessment has already stored.
@@ -154,7 +150,7 @@ type Weights struct {
 
 // values returns the weights in the order of [Readings.list].
 func (w Weights) values() [3]int32 {
-	return [3]int32{ptr.Deref(w.Health, DefaultHealthWeight), ptr.Deref(w.Alerts, DefaultAlertsWeight), ptr.Deref(w.Metrics, DefaultMetricsWeight)}
+	return [3]int32{ptr.Deref(w.Health, defaultHealthWeight), ptr.Deref(w.Alerts, defaultAlertsWeight), ptr.Deref(w.Metrics, defaultMetricsWeight)}
 }
 
 // Validate returns what is wrong with the policy, under path, which may be nil.
@@ -165,7 +161,7 @@ func (p Policy) Validate(path *field.Path) field.ErrorList {
 	errs = append(errs, times.ValidateDuration(path.Child("proactiveAlertDelay"), p.ProactiveAlertDelay, 0)...)
 	errs = append(errs, times.ValidateDuration(path.Child("validityWindow"), p.ValidityWindow, time.Second)...)
 	errs = append(errs, times.ValidateDuration(path.Child("pollInterval"), p.PollInterval, time.Second)...)
-	if score := ptr.Deref(p.MinScore, 0); score < 0 || score > MaxScore {
+	if score := ptr.Deref(p.MinScore, 0); score < 0 || score > maxScore {
 		errs = append(errs, field.Invalid(path.Child("minScore"), int32(score), "must be from 0 to 1000, in thousandths"))
 	}
 	switch p.NoData {
@@ -190,7 +186,7 @@ func (p Policy) validateLimits(path *field.Path) (errs field.ErrorList) {
 				looksNeeded, times.FormatDuration(poll), times.FormatDuration(window))))
 		}
 	}
-	passes, failures := ptr.Deref(p.ConsecutivePasses, DefaultConsecutivePasses), ptr.Deref(p.FailureLimit, DefaultFailureLimit)
+	passes, failures := ptr.Deref(p.ConsecutivePasses, defaultConsecutivePasses), ptr.Deref(p.FailureLimit, defaultFailureLimit)
 	check("consecutivePasses", passes, 1, int64(passes))
 	check("failureLimit", failures, 0, int64(failures)+1)
 	return errs

@@ -65,7 +65,7 @@ func (t *turn) awaitLanding() {
 			t.enter(t.Phase, t.Reason, notLanded(t.in.Evidence))
 		}
 		if limit := t.giveUpAt(); t.observed.Before(limit.Time) {
-			t.pollAgain(limit)
+			t.schedulePoll(limit)
 		} else {
 			t.giveUp()
 		}
@@ -77,7 +77,7 @@ func (t *turn) awaitLanding() {
 	}
 	if heard {
 		t.Evidence = delay.Unknown
-		t.pollAgain(t.ExpectedAt)
+		t.schedulePoll(t.ExpectedAt)
 	}
 	if over {
 		t.enterStabilizing("the change should have landed")

@@ -14,8 +14,8 @@ import (
 	"github.com/settle/settle/internal/times"
 )
 
-// DefaultMarginPercent is the value of [MetricRule.MarginPercent] when it is unset.
-const DefaultMarginPercent int32 = 50
+// defaultMarginPercent is the value of [MetricRule.MarginPercent] when it is unset.
+const defaultMarginPercent int32 = 50
 
 // MetricRule says what a change may do to one metric. With only a name, the
 // metric may rise by half of what it was under the last good revision.
@@ -195,7 +195,7 @@ type bound struct {
 func newRule(m MetricRule) rule {
 	r := rule{
 		name: m.Name, query: m.Query, controlQuery: m.ControlQuery, counter: m.Counter, scoreOnly: m.ScoreOnly, onMissing: m.OnMissing,
-		margin: stats.Margin{Worse: stats.Up, Share: float64(ptr.Deref(m.MarginPercent, DefaultMarginPercent)) / 100, Absolute: number(m.AbsoluteMargin)},
+		margin: stats.Margin{Worse: stats.Up, Share: float64(ptr.Deref(m.MarginPercent, defaultMarginPercent)) / 100, Absolute: number(m.AbsoluteMargin)},
 	}
 	if m.HigherIsBetter {
 		r.margin.Worse = stats.Down

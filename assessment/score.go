@@ -14,12 +14,12 @@ import (
 // +kubebuilder:validation:Maximum=1000
 type Score int32
 
-// MaxScore is the best score.
-const MaxScore Score = 1000
+// maxScore is the best score.
+const maxScore Score = 1000
 
 // String returns the score as a fraction, such as 0.875.
 func (s Score) String() string {
-	return strconv.FormatFloat(float64(s)/float64(MaxScore), 'f', -1, 64)
+	return strconv.FormatFloat(float64(s)/float64(maxScore), 'f', -1, 64)
 }
 
 // Finding is what one source makes of a change.
@@ -76,9 +76,9 @@ func ScoreStatus(status health.Status) Reading {
 	r := Reading{Finding: Unknown, Message: text.Message(string(status))}
 	switch status {
 	case health.Healthy:
-		r.Finding, r.Score = Good, MaxScore
+		r.Finding, r.Score = Good, maxScore
 	case health.Progressing:
-		r.Finding, r.Score = Unsettled, MaxScore/2
+		r.Finding, r.Score = Unsettled, maxScore/2
 	case health.Missing:
 		r.Finding = Unsettled
 	case health.Degraded:
@@ -129,7 +129,7 @@ func weightedMean(weights [3]int32, readings Readings) (Score, bool) {
 	var sum, total int64
 	for i, r := range readings.list() {
 		if r.scored() && weights[i] > 0 {
-			sum += int64(weights[i]) * int64(min(max(r.Score, 0), MaxScore))
+			sum += int64(weights[i]) * int64(min(max(r.Score, 0), maxScore))
 			total += int64(weights[i])
 		}
 	}

@@ -218,7 +218,7 @@ func FuzzScoreMetrics(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b, c, d float64, counter, higher bool) {
 		s := sampled(counter, a, b, c, d)
 		s.HigherIsBetter = higher
-		if r := scoreSeries(s); r.Score < 0 || r.Score > assessment.MaxScore {
+		if r := scoreSeries(s); r.Score < 0 || r.Score > 1000 {
 			t.Errorf("got %+v", r)
 		}
 	})

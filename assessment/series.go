@@ -15,7 +15,7 @@ func (l *ruleLook) judge(h history, control *history) SeriesReading {
 	s := SeriesReading{Name: h.name, Before: h.before.steps, After: h.after.steps}
 	switch {
 	case !l.comparing && len(l.bounds) == 0:
-		s.Reading = Reading{Good, MaxScore, "no revision has worked here yet, so there is nothing to compare with"}
+		s.Reading = Reading{Good, maxScore, "no revision has worked here yet, so there is nothing to compare with"}
 		return s
 	case l.infinite(h) && control != nil && l.infinite(*control):
 		s.Reading = Reading{Finding: Unsettled, Message: "a sample is infinite, and so is one of the control"}
@@ -136,7 +136,7 @@ func (l *ruleLook) checkBound(b bound, h history, control *history) test {
 	}
 	t := l.conclude(run(after), after, b.worse, b.name+" of "+figure(b.limit))
 	if t.Finding == Good {
-		t.Score = MaxScore
+		t.Score = maxScore
 	}
 	if t.Finding == Bad && control != nil {
 		if others := control.after.steps; l.tooFew(others) || float64(b.worse)*(average(others)-b.limit) > 0 {

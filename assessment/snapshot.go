@@ -150,7 +150,7 @@ func (s *Snapshot) validate() *field.Error {
 			return undeclared(name)
 		case !r.scored() && r.Finding != NoData && r.Finding != Unknown:
 			return field.NotSupported(at(name, "finding"), r.Finding, []Finding{Good, Unsettled, Bad, NoData, Unknown})
-		case r.Score < 0 || r.Score > MaxScore:
+		case r.Score < 0 || r.Score > maxScore:
 			return field.Invalid(at(name, "score"), int32(r.Score), "must be from 0 to 1000")
 		}
 	}

@@ -12,12 +12,8 @@ import (
 	"github.com/settle/settle/internal/times"
 )
 
-// A state is written in formatWithRules only under a policy with metric rules: a
-// release that reads only formatPlain would drop the LastGood that they need.
-const (
-	formatPlain     = 1
-	formatWithRules = 2
-)
+// format is that of a [State]. Format 1 has no LastGood.
+const format = 2
 
 // Phase is how far an assessment has come.
 //
@@ -161,7 +157,7 @@ type State struct {
 // Health is the [Verdict.Health] of the assessment of Revision and Attempt. It
 // is Unknown for a state that has not started or that this release cannot read.
 func (s State) Health() health.Status {
-	if s.Version > formatWithRules || s.checkLastGood() != nil || s.validate() != nil {
+	if s.Version > format || s.validate() != nil {
 		return health.Unknown
 	}
 	return s.Verdict.Health()
@@ -199,10 +195,10 @@ func (s State) Reopened() State {
 	return State{Header: s.Header, LastGood: s.lastGood()}
 }
 
-// checkLastGood refuses a state that was written under metric rules and has since
-// lost its LastGood.
+// checkLastGood refuses an assessment that is under way and has lost its LastGood,
+// which metric rules need.
 func (s *State) checkLastGood() *field.Error {
-	if s.Version != formatWithRules || s.LastGood.None || !s.LastGood.To.IsZero() {
+	if s.Version != format || s.finished() || s.LastGood.None || !s.LastGood.To.IsZero() {
 		return nil
 	}
 	return field.Required(field.NewPath("state", "lastGood"),

@@ -71,7 +71,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 	} else if err := before.validate(); err != nil {
 		return Decision{State: state}, err
 	}
-	if t.Header = header; header.Version == formatWithRules {
+	if t.Header = header; state.Version < format {
 		t.LastGood = t.lastGood()
 	}
 	t.advance()
@@ -94,19 +94,20 @@ func (e *Engine) checkInput(state *State, snapshot *Snapshot) (settle.Header, er
 	if !e.made() {
 		return settle.Header{}, input.NotMade("New")
 	}
-	header, err := input.Claim(state.Header, snapshot.Owner, formatWithRules)
+	header, err := input.Claim(state.Header, snapshot.Owner, format)
 	if err != nil {
 		return header, err
 	}
 	if err := snapshot.validate(); err != nil {
 		return header, err
 	}
+	if len(e.rules) == 0 {
+		return header, nil
+	}
 	if err := state.checkLastGood(); err != nil {
 		return header, err
 	}
-	if len(e.rules) == 0 {
-		header.Version = formatPlain
-	} else if !snapshot.Sources.Metrics {
+	if !snapshot.Sources.Metrics {
 		return header, field.Required(at("sources", "metrics"), "the policy has metric rules; read metrics, or remove the rules")
 	}
 	return header, nil
@@ -194,7 +195,7 @@ func (t *turn) stabilize() {
 	}
 	due := t.sourcesDue()
 	if t.observedSinceDue() && (due.Evidence && t.in.Evidence.Status != "" || due.Spec && t.in.Spec != nil) {
-		t.pollAgain(t.CheckAt)
+		t.schedulePoll(t.CheckAt)
 		if due.Spec {
 			t.checkSpec()
 		}
@@ -235,9 +236,9 @@ func (t *turn) reached(at metav1.Time) bool { return !t.now.Before(at.Time) }
 // snapshot moves PollAt on, so a cached one is used only once.
 func (t *turn) observedSinceDue() bool { return !t.observed.Before(t.PollAt.Time) }
 
-// pollAgain moves PollAt on by one poll interval, or only as far as the milestone if
+// schedulePoll moves PollAt on by one poll interval, or only as far as the milestone if
 // that is still to come and is sooner.
-func (t *turn) pollAgain(milestone metav1.Time) {
+func (t *turn) schedulePoll(milestone metav1.Time) {
 	t.PollAt = after(t.now, t.poll)
 	if t.observed.Before(milestone.Time) && milestone.Time.Before(t.PollAt.Time) {
 		t.PollAt = milestone

@@ -42,7 +42,7 @@ func (e *Engine) Watch(want Want, answers []Answer) Reading {
 		return Reading{Finding: Unknown, Message: "no metric rule is due"}
 	}
 	stretch := 1 + e.steps(Range{want.ChangedAt, want.After.To})/stepsPerWindow
-	worst := Reading{Finding: Good, Score: MaxScore}
+	worst := Reading{Finding: Good, Score: maxScore}
 	for i, few := range watchedSteps {
 		looks, tests := e.gatherAll(want, answers, few)
 		for _, look := range looks {

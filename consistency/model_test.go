@@ -265,7 +265,7 @@ func TestNeverReadyEarlyAndAlwaysReadyInTheEnd(t *testing.T) {
 		}
 		for _, owner := range m.owners {
 			m.EnsureReady(owner)
-			m.pass(consistency.DefaultUnknownOutcomeWait)
+			m.pass(10 * time.Second)
 			if o := m.EnsureReady(owner); !o.Ready() && !m.unseeable {
 				t.Fatalf("not ready in the end: %+v", o)
 			}

@@ -14,9 +14,9 @@ const (
 	// DefaultTimeout spans several bookmarks, which come about once a minute
 	// and are all that moves a cache past a write outside its filter.
 	DefaultTimeout            = 5 * time.Minute
-	DefaultInitialRetryDelay  = 100 * time.Millisecond
-	DefaultMaxRetryDelay      = 10 * time.Second
-	DefaultUnknownOutcomeWait = 10 * time.Second
+	defaultInitialRetryDelay  = 100 * time.Millisecond
+	defaultMaxRetryDelay      = 10 * time.Second
+	defaultUnknownOutcomeWait = 10 * time.Second
 )
 
 // Policy configures the store of one controller.
@@ -75,9 +75,9 @@ type timing struct {
 func (p Policy) timing() timing {
 	return timing{
 		timeout:        times.Or(p.Timeout, DefaultTimeout),
-		initialRetry:   times.Or(p.InitialRetryDelay, DefaultInitialRetryDelay),
-		maxRetry:       times.Or(p.MaxRetryDelay, DefaultMaxRetryDelay),
-		unknownOutcome: times.Or(p.UnknownOutcomeWait, DefaultUnknownOutcomeWait),
+		initialRetry:   times.Or(p.InitialRetryDelay, defaultInitialRetryDelay),
+		maxRetry:       times.Or(p.MaxRetryDelay, defaultMaxRetryDelay),
+		unknownOutcome: times.Or(p.UnknownOutcomeWait, defaultUnknownOutcomeWait),
 	}
 }
 

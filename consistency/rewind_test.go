@@ -123,7 +123,7 @@ func TestWriteThatStraddlesAResetDoesNotWaitForALostVersion(t *testing.T) {
 		return pod("x", "701"), nil
 	}))
 	w.want(web, consistency.Unknown, consistency.ReasonOutcomeUnknown)
-	w.pass(consistency.DefaultUnknownOutcomeWait)
+	w.pass(10 * time.Second)
 	w.want(web, consistency.Ready, consistency.ReasonOutcomePresumed)
 }
 

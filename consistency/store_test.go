@@ -258,7 +258,7 @@ func TestClockGoingBackDoesNotPostponeTheRetry(t *testing.T) {
 	w, _ := withPods(t, "1")
 	w.WroteAt(web, pods, "2")
 	w.pass(-time.Hour)
-	if got := w.wantStale().Next.After(w.now); got != consistency.DefaultInitialRetryDelay {
+	if got := w.wantStale().Next.After(w.now); got != 100*time.Millisecond {
 		t.Errorf("the retry is %v away", got)
 	}
 }

@@ -156,7 +156,7 @@ func TestUnknownOutcomeDoesNotCutAKnownWaitShort(t *testing.T) {
 	w, _ := withPods(t, "50")
 	w.WroteAt(web, pods, "51")
 	_ = w.Update(podWrite, failWith(errLost))
-	w.pass(consistency.DefaultUnknownOutcomeWait)
+	w.pass(10 * time.Second)
 	w.wantStale()
 }
 

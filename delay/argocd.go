@@ -96,12 +96,12 @@ type application struct {
 // readApplication also reports whether the source that the goal names is there.
 func readApplication(v object.Value, goal Goal) (_ application, named bool) {
 	app := application{spec: v.Get("spec"), status: v.Get("status"), goal: goal}
-	app.sources = oneOrMany(app.spec, "source")
+	app.sources = singularOrPlural(app.spec, "source")
 	if dry := app.spec.Get("sourceHydrator", "drySource"); dry.Exists() {
 		app.sources = nil // A hydrator overrides them.
 		return app, goal.Source == "" || isNamed(dry, goal.Source)
 	}
-	compared := oneOrMany(app.status.Get("sync"), "revision")
+	compared := singularOrPlural(app.status.Get("sync"), "revision")
 	for i := range max(len(app.sources), len(compared)) {
 		source := at(app.sources, i)
 		// With no Goal.Source, guess which sources the goal means. A comparison that
@@ -154,7 +154,7 @@ func (a application) includesChange(revision object.Value) bool {
 // hasRevision reports whether a record has the change in each source that needs
 // it.
 func (a application) hasRevision(record object.Value) bool {
-	revisions := oneOrMany(record, "revision")
+	revisions := singularOrPlural(record, "revision")
 	if len(a.required) == 0 {
 		return slices.ContainsFunc(revisions, a.includesChange)
 	}
@@ -166,9 +166,9 @@ func (a application) hasRevision(record object.Value) bool {
 // a goal that is a revision that field may differ.
 func (a application) fitsSpec(record object.Value) bool {
 	if a.goal.byGeneration() {
-		return !listsDiffer(a.sources, oneOrMany(record, "source"))
+		return !listsDiffer(a.sources, singularOrPlural(record, "source"))
 	}
-	return !listsDiffer(a.sources, oneOrMany(record, "source"), "targetRevision")
+	return !listsDiffer(a.sources, singularOrPlural(record, "source"), "targetRevision")
 }
 
 // delivers reports whether a record has the change, with the current sources.
@@ -184,7 +184,7 @@ func (a application) editedSinceCompared() bool {
 		return wanted.Str() != "" && compared.Get(path[0]).Exists() && wanted.Str() != compared.Get(path...).Str()
 	}
 	destination, branch := a.spec.Get("destination"), a.spec.Get("sourceHydrator", "syncSource")
-	return listsDiffer(a.sources, oneOrMany(compared, "source")) ||
+	return listsDiffer(a.sources, singularOrPlural(compared, "source")) ||
 		edited(destination.Get("server"), "destination", "server") ||
 		edited(destination.Get("name"), "destination", "name") ||
 		edited(destination.Get("namespace"), "destination", "namespace") ||
@@ -202,7 +202,7 @@ func (a application) ambiguous(records ...object.Value) bool {
 	revisions := make([][]object.Value, len(records))
 	count := len(a.sources)
 	for i, record := range records {
-		revisions[i] = oneOrMany(record, "revision")
+		revisions[i] = singularOrPlural(record, "revision")
 		count = max(count, len(revisions[i]))
 	}
 	// The records may still list sources that have been removed.

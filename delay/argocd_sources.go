@@ -8,8 +8,8 @@ import (
 	"github.com/settle/settle/internal/object"
 )
 
-// oneOrMany reads a field such as "source", or the list "sources" that overrides it.
-func oneOrMany(record object.Value, field string) []object.Value {
+// singularOrPlural reads a field such as "source", or the list "sources" that overrides it.
+func singularOrPlural(record object.Value, field string) []object.Value {
 	if list := record.Get(field + "s"); list.Len() > 0 {
 		return slices.Collect(list.Items())
 	}

@@ -22,7 +22,7 @@ type Engine struct {
 
 // New validates the policy. It is cheap enough to call in every reconcile.
 func New(policy Policy, clock settle.Clock) (*Engine, error) {
-	if err := input.CheckAt(nil, policy, clock); err != nil {
+	if err := input.Check(nil, policy, clock); err != nil {
 		return nil, err
 	}
 	differ, err := diff.New(withSecretData(*policy.Diff.DeepCopy()))

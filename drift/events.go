@@ -25,7 +25,7 @@ func (s *step) eventDeadline() settle.Next {
 	if watched == "" || watched == state.Watched || state.CheckedAt.IsZero() || (!s.awaitsOnlyPeriod() && state.Outcome != Terminal) {
 		return settle.Never()
 	}
-	due := times.RoundUp(state.CheckedAt.Add(times.Or(s.policy.EventInterval, DefaultEventInterval))).Time
+	due := times.RoundUp(state.CheckedAt.Add(times.Or(s.policy.EventInterval, defaultEventInterval))).Time
 	if heal := state.NextHealAt; !heal.IsZero() && heal.After(due) {
 		due = heal.Time
 	}

@@ -14,16 +14,16 @@ import (
 // The defaults of a [Policy].
 const (
 	DefaultPeriod            = 10 * time.Hour
-	DefaultJitterPercent     = 10
-	DefaultSpreadWindow      = time.Hour
+	defaultJitterPercent     = 10
+	defaultSpreadWindow      = time.Hour
 	DefaultPendingInterval   = 30 * time.Second
-	DefaultTerminalInterval  = time.Hour
-	DefaultEventInterval     = 10 * time.Second
-	DefaultHealInitial       = 2 * time.Second
-	DefaultHealMax           = 5 * time.Minute
-	DefaultHealFactorPercent = 300
-	DefaultConvergeWithin    = 5
-	DefaultQuietWindow       = 10 * time.Minute
+	defaultTerminalInterval  = time.Hour
+	defaultEventInterval     = 10 * time.Second
+	defaultHealInitial       = 2 * time.Second
+	defaultHealMax           = 5 * time.Minute
+	defaultHealFactorPercent = 300
+	defaultConvergeWithin    = 5
+	defaultQuietWindow       = 10 * time.Minute
 )
 
 // Off is the period that turns resync off.

@@ -36,9 +36,9 @@ func (s *step) record() (heal bool) {
 		wait := s.withJitter(s.interval(s.policy.PendingInterval, DefaultPendingInterval))
 		state.NextCheckAt = s.after(max(wait, min(result.RetryAfter, times.MaxDuration)))
 	case Terminal:
-		state.NextCheckAt = s.after(s.withJitter(s.interval(s.policy.TerminalInterval, DefaultTerminalInterval)))
+		state.NextCheckAt = s.after(s.withJitter(s.interval(s.policy.TerminalInterval, defaultTerminalInterval)))
 	case Failed, Throttled:
-		state.Failures = oneMore(failures)
+		state.Failures = increment(failures)
 		state.NextCheckAt = s.after(s.policy.FailureBackoff.Delay(retry.Failure{Key: s.snapshot.Key, Attempt: state.Failures, RetryAfter: result.RetryAfter}))
 	}
 	// This check could not tell whether there is drift, so the quiet window starts
@@ -91,9 +91,9 @@ func (s *step) recordDrifted() (heal bool) {
 		state.HealWithheld, state.NextCheckAt = s.policy.Mode != ModeObserve, s.afterPeriod()
 		return false
 	}
-	state.NotConverging = state.Heals >= ptr.Deref(s.policy.ConvergeWithin, DefaultConvergeWithin)
+	state.NotConverging = state.Heals >= ptr.Deref(s.policy.ConvergeWithin, defaultConvergeWithin)
 	if heal = !s.backingOff(); heal {
-		state.Heals = oneMore(state.Heals)
+		state.Heals = increment(state.Heals)
 		state.NextHealAt = s.after(s.healBackoff().Delay(retry.Failure{Key: s.snapshot.Key, Attempt: state.Heals}))
 	}
 	state.NextCheckAt = state.NextHealAt.DeepCopy()
@@ -106,7 +106,7 @@ func (s *step) backingOff() bool {
 
 func (s *step) forgetHealsIfQuiet() {
 	since := s.state.QuietSince
-	if !since.IsZero() && s.now.Sub(since.Time) >= times.Or(s.policy.QuietWindow, DefaultQuietWindow) {
+	if !since.IsZero() && s.now.Sub(since.Time) >= times.Or(s.policy.QuietWindow, defaultQuietWindow) {
 		s.forgetHeals()
 	}
 }
@@ -114,10 +114,10 @@ func (s *step) forgetHealsIfQuiet() {
 func (s *step) forgetHeals() { s.state.Heals, s.state.NextHealAt, s.state.QuietSince = 0, nil, nil }
 
 func (s *step) healBackoff() retry.Backoff {
-	factor := int32(DefaultHealFactorPercent)
+	factor := int32(defaultHealFactorPercent)
 	return s.policy.HealBackoff.WithDefaults(retry.Backoff{
-		Initial:       times.Duration(DefaultHealInitial),
-		Max:           times.Duration(DefaultHealMax),
+		Initial:       times.Duration(defaultHealInitial),
+		Max:           times.Duration(defaultHealMax),
 		FactorPercent: &factor,
 	})
 }
@@ -127,4 +127,4 @@ func (s *step) after(wait time.Duration) *metav1.Time {
 	return &at
 }
 
-func oneMore(count int32) int32 { return min(max(count, 0), math.MaxInt32-1) + 1 }
+func increment(count int32) int32 { return min(max(count, 0), math.MaxInt32-1) + 1 }

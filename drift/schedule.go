@@ -40,7 +40,7 @@ func (s *step) deadline() settle.Next {
 	}
 	due, start := s.state.NextCheckAt.Time, times.RoundDown(s.snapshot.StartedAt).Time
 	missedBy := start.Sub(due)
-	window := s.interval(s.policy.SpreadWindow, DefaultSpreadWindow)
+	window := s.interval(s.policy.SpreadWindow, defaultSpreadWindow)
 	if missedBy <= failoverGrace || window == 0 || s.now.Before(due) {
 		return settle.At(due)
 	}
@@ -61,7 +61,7 @@ func (s *step) afterPeriod() *metav1.Time {
 // check is never later than its period. The amount differs from one result to the
 // next, so no object is always early.
 func (s *step) withJitter(wait time.Duration) time.Duration {
-	most := wait / 100 * time.Duration(ptr.Deref(s.policy.JitterPercent, DefaultJitterPercent))
+	most := wait / 100 * time.Duration(ptr.Deref(s.policy.JitterPercent, defaultJitterPercent))
 	return wait - keyhash.Spread(most, "resync", s.snapshot.Key, strconv.FormatInt(s.state.Results, 10))
 }
 

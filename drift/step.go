@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle"
@@ -68,7 +69,7 @@ type Engine struct {
 
 // New validates the policy and returns an engine.
 func New(policy Policy, clock settle.Clock) (*Engine, error) {
-	if err := input.Check(policy, clock); err != nil {
+	if err := input.Check(field.NewPath("policy"), policy, clock); err != nil {
 		return nil, err
 	}
 	return &Engine{policy: *policy.DeepCopy(), clock: clock}, nil
@@ -203,8 +204,8 @@ func (s *step) hashPolicy() string {
 		}
 	}
 	const unset = -1
-	add(int64(s.resync.Period), int64(ptr.Deref(p.JitterPercent, DefaultJitterPercent)), int64(ptr.Deref(p.ConvergeWithin, DefaultConvergeWithin)),
-		int64(times.Or(p.PendingInterval, unset)), int64(times.Or(p.TerminalInterval, unset)), int64(times.Or(p.QuietWindow, DefaultQuietWindow)))
+	add(int64(s.resync.Period), int64(ptr.Deref(p.JitterPercent, defaultJitterPercent)), int64(ptr.Deref(p.ConvergeWithin, defaultConvergeWithin)),
+		int64(times.Or(p.PendingInterval, unset)), int64(times.Or(p.TerminalInterval, unset)), int64(times.Or(p.QuietWindow, defaultQuietWindow)))
 	for _, b := range []retry.Backoff{p.FailureBackoff, p.HealBackoff} {
 		add(int64(times.Or(b.Initial, unset)), int64(times.Or(b.Max, unset)), int64(ptr.Deref(b.FactorPercent, unset)), int64(ptr.Deref(b.JitterPercent, unset)))
 	}

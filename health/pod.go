@@ -14,7 +14,7 @@ func (s *subject) pod() Result {
 	if awaited := s.staleMessage(s.status); awaited != "" && phase != "Succeeded" && phase != "Failed" {
 		return result(Progressing, awaited)
 	}
-	forever := s.runsForever()
+	forever := s.isLongRunning()
 	if cause := s.findContainer(cannotStart); forever && cause != "" {
 		return result(Degraded, cause)
 	}
@@ -32,14 +32,14 @@ func (s *subject) pod() Result {
 		if !forever {
 			return result(Progressing, "waiting for the pod to finish")
 		}
-		return s.runningForever()
+		return s.longRunningPod()
 	default:
 		return s.phase(nil)
 	}
 }
 
-// runningForever judges a Running pod that is meant to stay ready.
-func (s *subject) runningForever() Result {
+// longRunningPod judges a Running pod that is meant to stay ready.
+func (s *subject) longRunningPod() Result {
 	ready := s.condition("Ready")
 	if ready.isTrue() {
 		return s.fromCondition(ready, Healthy)
@@ -53,9 +53,9 @@ func (s *subject) runningForever() Result {
 	return result(Progressing, explain("waiting for the pod to be ready", ready.Get("message").Str()))
 }
 
-// runsForever reports whether the pod is meant to stay ready, and not to finish.
+// isLongRunning reports whether the pod is meant to stay ready, and not to finish.
 // Argo CD's annotation says so of any pod that is not a hook.
-func (s *subject) runsForever() bool {
+func (s *subject) isLongRunning() bool {
 	if policy := s.spec.Get("restartPolicy").Str(); policy == "" || policy == "Always" {
 		return true
 	}

@@ -110,7 +110,7 @@ func Merge(reports ...Report) Report {
 	merged := Report{Status: Healthy}
 	for _, r := range reports {
 		if r.Status.WorseThan(merged.Status) {
-			merged.Status, merged.Message = Worst(r.Status), r.Message
+			merged.Status, merged.Message = worstStatus(r.Status), r.Message
 		}
 		merged.Objects = append(merged.Objects, r.Objects...)
 	}
@@ -135,7 +135,7 @@ func resultFor(obj runtime.Object, r Result) ObjectResult {
 func summarize(results []ObjectResult) Report {
 	report := Report{Status: Healthy, Objects: results}
 	for _, o := range results {
-		report.Status = Worst(report.Status, o.Status)
+		report.Status = worstStatus(report.Status, o.Status)
 	}
 	blamed := report.Blamed()
 	if len(blamed) == 0 {

@@ -20,15 +20,18 @@ func verdict(r health.Report) health.Result {
 }
 
 func TestStatusesRankFromHealthyToUnknown(t *testing.T) {
+	merged := func(a, b health.Status) health.Status {
+		return health.Merge(health.Report{Status: a}, health.Report{Status: b}).Status
+	}
 	ranked := []health.Status{health.Healthy, health.Suspended, health.Progressing, health.Missing, health.Degraded, health.Unknown}
 	for i, a := range ranked {
 		for j, b := range ranked {
-			if a.WorseThan(b) != (i > j) || health.Worst(a, b) != ranked[max(i, j)] {
+			if a.WorseThan(b) != (i > j) || merged(a, b) != ranked[max(i, j)] {
 				t.Errorf("%s and %s are misranked", a, b)
 			}
 		}
 	}
-	if got := health.Worst(health.Degraded, ""); got != health.Unknown {
+	if got := merged(health.Degraded, ""); got != health.Unknown {
 		t.Errorf("an empty status counts as %s", got)
 	}
 }

@@ -41,9 +41,9 @@ func (s Status) rank() int {
 	return slices.Index(ranking(), s)
 }
 
-// Worst returns the worst of the statuses, which is always a valid one. The
+// worstStatus returns the worst of the statuses, which is always a valid one. The
 // worst of none is Healthy.
-func Worst(statuses ...Status) Status {
+func worstStatus(statuses ...Status) Status {
 	worst := 0
 	for _, s := range statuses {
 		worst = max(worst, s.rank())

@@ -44,7 +44,7 @@ type stage struct {
 // A window's time zone is loaded here, from the machine's zone files or from
 // time/tzdata if your program imports it. That is the only I/O in this package.
 func New(policy Policy, clock settle.Clock) (*Engine, error) {
-	if err := input.CheckAt(nil, policy, clock); err != nil {
+	if err := input.Check(nil, policy, clock); err != nil {
 		return nil, err
 	}
 	e := &Engine{

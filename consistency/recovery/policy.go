@@ -14,7 +14,7 @@ import (
 // The defaults of a [Policy]. See also [DefaultChecks].
 const (
 	DefaultHold         = time.Minute
-	DefaultPollInterval = 15 * time.Second
+	defaultPollInterval = 15 * time.Second
 )
 
 // The names of the default checks. You run them, and report each as a [Result].

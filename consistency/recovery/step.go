@@ -55,7 +55,7 @@ type Engine struct {
 
 // New returns an engine, or an error that lists what is wrong with the policy.
 func New(policy Policy, clock settle.Clock) (*Engine, error) {
-	if err := input.Check(policy, clock); err != nil {
+	if err := input.Check(field.NewPath("policy"), policy, clock); err != nil {
 		return nil, err
 	}
 	checks := slices.Clone(policy.Checks)
@@ -69,7 +69,7 @@ func New(policy Policy, clock settle.Clock) (*Engine, error) {
 	return &Engine{
 		checks:       checks,
 		hold:         times.Or(policy.Hold, DefaultHold),
-		pollInterval: times.Or(policy.PollInterval, DefaultPollInterval),
+		pollInterval: times.Or(policy.PollInterval, defaultPollInterval),
 		clock:        clock,
 	}, nil
 }
@@ -100,7 +100,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 	var blocking []Result
 	if s.Stage != "" {
 		results := e.resultsOf(snapshot)
-		e.stepBack(&s, results, now)
+		e.returnToPassingStage(&s, results, now)
 		blocking = e.advance(&s, results, now)
 	}
 
@@ -132,10 +132,10 @@ func (e *Engine) resultsOf(snapshot Snapshot) []Result {
 
 func failed(r Result) bool { return r.Status == metav1.ConditionFalse }
 
-// stepBack goes back to the stage before the first one with a failing check. A
+// returnToPassingStage goes back to the stage before the first one with a failing check. A
 // check with no result changes nothing, since a controller that has just restarted
 // has no results yet.
-func (e *Engine) stepBack(s *State, results []Result, now time.Time) {
+func (e *Engine) returnToPassingStage(s *State, results []Result, now time.Time) {
 	if i := slices.IndexFunc(results, failed); i >= 0 && e.checks[i].Stage.rank() <= s.Stage.rank() {
 		s.enter(e.checks[i].Stage.previous(), now)
 	}

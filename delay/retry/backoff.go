@@ -16,10 +16,10 @@ import (
 
 // The defaults of a [Backoff].
 const (
-	DefaultInitial       = 5 * time.Second
-	DefaultMax           = 5 * time.Minute
-	DefaultFactorPercent = 200
-	DefaultJitterPercent = 10
+	defaultInitial       = 5 * time.Second
+	defaultMax           = 5 * time.Minute
+	defaultFactorPercent = 200
+	defaultJitterPercent = 10
 )
 
 const maxFactorPercent = 10000
@@ -111,8 +111,8 @@ func (b Backoff) WithDefaults(defaults Backoff) Backoff {
 //
 // Values that Validate would refuse count as the nearest that it accepts.
 func (b Backoff) Delay(f Failure) time.Duration {
-	initial := min(max(times.Or(b.Initial, DefaultInitial), 1), times.MaxDuration)
-	limit := min(max(times.Or(b.Max, max(DefaultMax, initial)), 1), times.MaxDuration)
+	initial := min(max(times.Or(b.Initial, defaultInitial), 1), times.MaxDuration)
+	limit := min(max(times.Or(b.Max, max(defaultMax, initial)), 1), times.MaxDuration)
 
 	var wait time.Duration
 	if f.Attempt > 0 {
@@ -120,7 +120,7 @@ func (b Backoff) Delay(f Failure) time.Duration {
 	}
 	// Each round adds at least 1%, so the loop reaches the limit within a few
 	// thousand rounds, however large Attempt is.
-	factor := min(ptr.Deref(b.FactorPercent, DefaultFactorPercent), maxFactorPercent)
+	factor := min(ptr.Deref(b.FactorPercent, defaultFactorPercent), maxFactorPercent)
 	for n := int32(1); n < f.Attempt && wait < limit && factor > 100; n++ {
 		wait = max(percentOf(wait, factor), wait+1)
 	}
@@ -132,7 +132,7 @@ func (b Backoff) jitter(wait time.Duration, f Failure) time.Duration {
 	if f.Key == "" {
 		return wait
 	}
-	percent := min(max(ptr.Deref(b.JitterPercent, DefaultJitterPercent), 0), 100)
+	percent := min(max(ptr.Deref(b.JitterPercent, defaultJitterPercent), 0), 100)
 	return wait + keyhash.Spread(percentOf(wait, percent), "backoff", f.Key, strconv.Itoa(int(f.Attempt)))
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/settle/settle/internal/times"
 )
 
-// DefaultFailureThreshold is the default of [BreakerPolicy.FailureThreshold].
-const DefaultFailureThreshold = 5
+// defaultFailureThreshold is the default of [BreakerPolicy.FailureThreshold].
+const defaultFailureThreshold = 5
 
 // The reasons in a breaker's progress.
 const (
@@ -134,7 +134,7 @@ type Breaker struct {
 
 // NewBreaker validates the policy and returns a breaker.
 func NewBreaker(policy BreakerPolicy, clock settle.Clock) (*Breaker, error) {
-	if err := input.Check(policy, clock); err != nil {
+	if err := input.Check(field.NewPath("policy"), policy, clock); err != nil {
 		return nil, err
 	}
 	return &Breaker{policy: *policy.DeepCopy(), clock: clock}, nil
@@ -173,9 +173,9 @@ func (b *Breaker) count(s *BreakerState, snapshot BreakerSnapshot, now time.Time
 	case result.Outcome == Succeeded && !s.RetryAt.IsZero():
 		*s = BreakerState{Header: s.Header, Attempt: result.Attempt}
 	case result.Outcome == Failed:
-		s.Attempt, s.Failures = result.Attempt, oneMore(s.Failures)
-		if s.Trips > 0 || result.RetryAfter > 0 || s.Failures >= ptr.Deref(b.policy.FailureThreshold, DefaultFailureThreshold) {
-			s.Trips = oneMore(s.Trips)
+		s.Attempt, s.Failures = result.Attempt, increment(s.Failures)
+		if s.Trips > 0 || result.RetryAfter > 0 || s.Failures >= ptr.Deref(b.policy.FailureThreshold, defaultFailureThreshold) {
+			s.Trips = increment(s.Trips)
 		}
 		retryAt := times.RoundUp(now.Add(b.policy.Backoff.Delay(Failure{Key: snapshot.Key, Attempt: max(s.Trips, 1), RetryAfter: result.RetryAfter})))
 		s.RetryAt = &retryAt

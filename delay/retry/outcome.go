@@ -25,5 +25,5 @@ const (
 // 1, and wrap round to 1 where they would overflow.
 func nextAttempt(attempt int32) int32 { return max(attempt, 0)%math.MaxInt32 + 1 }
 
-// oneMore adds one to a count, unless that would overflow.
-func oneMore(count int32) int32 { return min(max(count, 0), math.MaxInt32-1) + 1 }
+// increment adds one to a count, unless that would overflow.
+func increment(count int32) int32 { return min(max(count, 0), math.MaxInt32-1) + 1 }

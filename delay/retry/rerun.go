@@ -16,8 +16,8 @@ import (
 	"github.com/settle/settle/internal/times"
 )
 
-// DefaultVisibleWithin is the default of [RerunPolicy.VisibleWithin].
-const DefaultVisibleWithin = 30 * time.Second
+// defaultVisibleWithin is the default of [RerunPolicy.VisibleWithin].
+const defaultVisibleWithin = 30 * time.Second
 
 const maxRevision = 512
 
@@ -160,10 +160,10 @@ type Rerun struct {
 
 // NewRerun validates the policy and returns a guard for re-runs.
 func NewRerun(policy RerunPolicy, clock settle.Clock) (*Rerun, error) {
-	if err := input.Check(policy, clock); err != nil {
+	if err := input.Check(field.NewPath("policy"), policy, clock); err != nil {
 		return nil, err
 	}
-	return &Rerun{backoff: *policy.Backoff.DeepCopy(), visibleWithin: times.Or(policy.VisibleWithin, DefaultVisibleWithin), clock: clock}, nil
+	return &Rerun{backoff: *policy.Backoff.DeepCopy(), visibleWithin: times.Or(policy.VisibleWithin, defaultVisibleWithin), clock: clock}, nil
 }
 
 // Step records the snapshot's result, if it is new, and decides whether to run.
@@ -229,7 +229,7 @@ func (r *Rerun) record(s *RerunState, snapshot RerunSnapshot, now time.Time) {
 	case result.Outcome == Succeeded:
 		s.Succeeded = true
 	case result.Outcome == Failed, result.Outcome == Absent && !result.LookedAt.Before(s.StartedAt.Add(r.visibleWithin)):
-		s.Failures = oneMore(s.Failures)
+		s.Failures = increment(s.Failures)
 		if result.Outcome == Absent {
 			// The time spent finding out counts toward the backoff.
 			now = s.StartedAt.Time

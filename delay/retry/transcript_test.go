@@ -100,7 +100,7 @@ func TestAHealthyBurstShownTwiceLeavesTheBreakerClosed(t *testing.T) {
 	d := w.call(retry.BreakerResult{})
 	for i := range 200 {
 		result := retry.BreakerResult{Attempt: d.Attempt, Outcome: retry.Succeeded}
-		if i%20 < retry.DefaultFailureThreshold-1 {
+		if i%20 < 4 { // One short of the default threshold.
 			result.Outcome = retry.Failed
 		}
 		w.call(result)

@@ -43,7 +43,7 @@ func (c *comparison) exceedsAbsent(v any, at place, live bool) bool {
 		if at.isQuantity() {
 			x = quantityValue(x, false)
 		}
-		return x != at.shape.whenAbsent() && (!at.shape.is(dropsZero) || !isZero(x))
+		return x != at.shape.impliedValue() && (!at.shape.is(dropsZero) || !isZero(x))
 	}
 }
 

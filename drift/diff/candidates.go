@@ -64,7 +64,7 @@ func (x leafIndex) walk(v any, at place, path, depth int, visit func(leaf)) {
 		}
 	default:
 		value := canonical(v, at)
-		if value != at.shape.whenAbsent() && (at.shape == nil || !isZero(value)) {
+		if value != at.shape.impliedValue() && (at.shape == nil || !isZero(value)) {
 			visit(leaf{path, value})
 		}
 	}

@@ -85,7 +85,7 @@ func (c *comparison) key(e *encoder, item any, at place, keys []string) []byte {
 	for _, key := range keys {
 		v := m[key]
 		if v == nil || v == "" {
-			v = at.shape.child(key).whenAbsent()
+			v = at.shape.child(key).impliedValue()
 		}
 		c.fail(e.value(v, at.field(key), len(c.path)+2))
 	}

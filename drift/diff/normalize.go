@@ -66,16 +66,16 @@ func lastOfEachKey(items []any, s *shape) []any {
 	}
 	kept := make([]any, 0, len(last))
 	for i, item := range items {
-		if final := last[keys[i]]; final == i || !passOn(asMap(item), items[i+1:final+1], s) {
+		if final := last[keys[i]]; final == i || !foldIntoLater(asMap(item), items[i+1:final+1], s) {
 			kept = append(kept, item)
 		}
 	}
 	return kept
 }
 
-// passOn keeps the effect that an entry has on those after it, up to the last with its
+// foldIntoLater keeps the effect that an entry has on those after it, up to the last with its
 // key. It returns false if that cannot be done, and the server then refuses the list.
-func passOn(entry map[string]any, later []any, s *shape) bool {
+func foldIntoLater(entry map[string]any, later []any, s *shape) bool {
 	if names := asList(entry["hostnames"]); s.each == coreHostAlias {
 		final := asMap(later[len(later)-1])
 		final["hostnames"] = slices.Concat(names, asList(final["hostnames"]))

@@ -4,7 +4,7 @@ import "time"
 
 // equivalent reports whether a live value is a desired scalar in another form.
 func equivalent(desired, live any, at place) bool {
-	return isZero(desired) && live == at.shape.whenAbsent() || canonical(desired, at) == canonical(live, at)
+	return isZero(desired) && live == at.shape.impliedValue() || canonical(desired, at) == canonical(live, at)
 }
 
 // canonicalJSON is the canonical form of a string that holds a JSON document.

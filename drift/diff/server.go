@@ -70,8 +70,8 @@ func (p *serverPaths) addsItems(pointer string, list any, added func(item any) b
 	}
 }
 
-// copiesEntries marks the entries of a live map that the server copies from another.
-func (p *serverPaths) copiesEntries(pointer string, live, source any) {
+// markCopiedEntries marks the entries of a live map that the server copies from another.
+func (p *serverPaths) markCopiedEntries(pointer string, live, source any) {
 	from := asMap(source)
 	for key, value := range asMap(live) {
 		if sameValue(from[key], value) {
@@ -99,13 +99,13 @@ func serverManaged(id identity, s *shape, desired, live map[string]any) []*patte
 		p.admittedPod(spec)
 		p.mergedLabelKeys(spec)
 	case batchJob:
-		p.copiesEntries("/metadata/labels", dig(live, "metadata", "labels"), dig(spec, "template", "metadata", "labels"))
+		p.markCopiedEntries("/metadata/labels", dig(live, "metadata", "labels"), dig(spec, "template", "metadata", "labels"))
 		for _, label := range [...]string{"controller-uid", "job-name", "batch.kubernetes.io~1controller-uid", "batch.kubernetes.io~1job-name"} {
 			p.sets("/spec/template/metadata/labels/"+label, "/spec/selector/matchLabels/"+label)
 		}
 		p.sets("/spec/selector")
 	case coreReplicationController:
-		p.copiesEntries("/metadata/labels", dig(live, "metadata", "labels"), dig(spec, "template", "metadata", "labels"))
+		p.markCopiedEntries("/metadata/labels", dig(live, "metadata", "labels"), dig(spec, "template", "metadata", "labels"))
 	case networkingIngress:
 		p.sets("/spec/ingressClassName")
 	case coreNamespace:
@@ -121,14 +121,14 @@ func serverManaged(id identity, s *shape, desired, live map[string]any) []*patte
 	case coreLimitRange:
 		for i, limit := range asList(dig(spec, "limits")) {
 			pointer := "/spec/limits/" + strconv.Itoa(i)
-			p.copiesEntries(pointer+"/default", dig(limit, "default"), dig(limit, "max"))
-			p.copiesEntries(pointer+"/defaultRequest", dig(limit, "defaultRequest"), dig(limit, "default"))
-			p.copiesEntries(pointer+"/defaultRequest", dig(limit, "defaultRequest"), dig(limit, "min"))
+			p.markCopiedEntries(pointer+"/default", dig(limit, "default"), dig(limit, "max"))
+			p.markCopiedEntries(pointer+"/defaultRequest", dig(limit, "defaultRequest"), dig(limit, "default"))
+			p.markCopiedEntries(pointer+"/defaultRequest", dig(limit, "defaultRequest"), dig(limit, "min"))
 		}
 	case autoscalingHorizontalPodAutoscaler:
 		for direction, written := range scalingDefaults {
 			rules, _ := decodeJSON(written)
-			p.copiesEntries("/spec/behavior/"+direction, dig(spec, "behavior", direction), rules)
+			p.markCopiedEntries("/spec/behavior/"+direction, dig(spec, "behavior", direction), rules)
 		}
 	}
 	// The server drops the namespace of a cluster-scoped object.
@@ -167,7 +167,7 @@ func (p *serverPaths) admittedPod(spec any) {
 		for i, container := range asList(dig(spec, list)) {
 			pointer := "/spec/" + list + "/" + strconv.Itoa(i)
 			p.addsItems(pointer+"/volumeMounts", dig(container, "volumeMounts"), isToken)
-			p.copiesEntries(pointer+"/resources/requests", dig(container, "resources", "requests"), dig(container, "resources", "limits"))
+			p.markCopiedEntries(pointer+"/resources/requests", dig(container, "resources", "requests"), dig(container, "resources", "limits"))
 			if dig(spec, "hostNetwork") == true {
 				p.sets(pointer + "/ports/*/hostPort")
 			}

@@ -70,8 +70,8 @@ func (s *shape) child(key string) *shape {
 	return s.each
 }
 
-// whenAbsent returns the scalar that an absent field stands for, or nil.
-func (s *shape) whenAbsent() any {
+// impliedValue returns the scalar that an absent field stands for, or nil.
+func (s *shape) impliedValue() any {
 	if s == nil {
 		return nil
 	}

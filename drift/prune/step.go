@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/input"
@@ -78,7 +79,7 @@ type Engine struct {
 
 // New validates the policy and returns an engine.
 func New(policy Policy, clock settle.Clock) (*Engine, error) {
-	if err := input.Check(policy, clock); err != nil {
+	if err := input.Check(field.NewPath("policy"), policy, clock); err != nil {
 		return nil, err
 	}
 	return &Engine{policy: *policy.DeepCopy(), clock: clock}, nil

@@ -10,7 +10,7 @@
 //	if err != nil { return err }
 //	err = registry.Register(expressions.GroupKind(), rule)
 //
-// An expression that fails, is not a boolean or costs more than [CostLimit] gives
+// An expression that fails, is not a boolean or costs more than a million units gives
 // Unknown, with the cause. Reading a status that is not there yet is such a
 // failure, so look again later. Loops visit a map's keys in sorted order, so the
 // same object always gives the same result.

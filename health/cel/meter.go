@@ -19,11 +19,11 @@ import (
 	"github.com/google/cel-go/interpreter"
 )
 
-// CostLimit is the most units of work that one expression may spend on one object.
+// costLimit is the most units of work that one expression may spend on one object.
 // Each turn of a loop such as all costs one unit for each syntax node of its body.
 // Reading an operand costs one for each value in it, and one for every four bytes of
 // text. docs/health.md lists all the costs.
-const CostLimit = 1_000_000
+const costLimit = 1_000_000
 
 // How many bytes of text are one unit.
 const (
@@ -121,10 +121,10 @@ func meterFunctions() []celgo.EnvOption {
 // panic that Eval recovers. Returning an error value would not do, since "|| true"
 // would swallow it.
 func (m *meter) spend(units int64) {
-	if m.spent += units; m.spent > CostLimit {
+	if m.spent += units; m.spent > costLimit {
 		panic(interpreter.EvalCancelledError{
 			Cause:   interpreter.CostLimitExceeded,
-			Message: fmt.Sprintf("the cost limit of %d is exceeded; simplify the expression", CostLimit),
+			Message: fmt.Sprintf("the cost limit of %d is exceeded; simplify the expression", costLimit),
 		})
 	}
 }

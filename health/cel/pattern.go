@@ -87,8 +87,8 @@ func (m *meter) compile(source string) *pattern {
 func compileLiterals(sources []string) (_ map[string]*pattern, err error) {
 	var m meter
 	defer func() {
-		if m.spent > CostLimit && recover() != nil {
-			err = fmt.Errorf("compiling the regular expressions exceeds the cost limit of %d; simplify them", CostLimit)
+		if m.spent > costLimit && recover() != nil {
+			err = fmt.Errorf("compiling the regular expressions exceeds the cost limit of %d; simplify them", costLimit)
 		}
 	}()
 	for _, source := range sources {

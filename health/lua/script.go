@@ -15,8 +15,8 @@ import (
 
 // The budget of one evaluation, unless [Script.WithBudget] sets another.
 const (
-	DefaultSteps = 5_000_000
-	DefaultBytes = 64 << 20
+	defaultSteps = 5_000_000
+	defaultBytes = 64 << 20
 )
 
 // Budget bounds one evaluation. It is counted, not timed, so a script that
@@ -96,7 +96,7 @@ func (s *Script) Evaluate(ctx context.Context, in health.Input) (result health.R
 	if ctx == nil {
 		ctx = context.Background()
 	}
-	budget := vm.Budget{Steps: cmp.Or(max(s.budget.Steps, 0), DefaultSteps), Bytes: cmp.Or(max(s.budget.Bytes, 0), DefaultBytes)}
+	budget := vm.Budget{Steps: cmp.Or(max(s.budget.Steps, 0), defaultSteps), Bytes: cmp.Or(max(s.budget.Bytes, 0), defaultBytes)}
 	err := s.program.Run(ctx, vm.Input{Object: in.Object, Now: in.Now, Budget: budget}, func(m *vm.Machine) {
 		result = s.outline.judge(m, in.Metrics)
 	})

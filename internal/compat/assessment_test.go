@@ -19,11 +19,10 @@ func TestAnAssessmentStoredMidWayReachesAVerdict(t *testing.T) {
 		after   float64
 		verdict assessment.Verdict
 		minute  int
-		version int32
 	}{
-		{nil, 1, assessment.Effective, 11, 1},
-		{rules, 1, assessment.Effective, 16, 2},
-		{rules, 3, assessment.Ineffective, 11, 2},
+		{nil, 1, assessment.Effective, 11},
+		{rules, 1, assessment.Effective, 16},
+		{rules, 3, assessment.Ineffective, 11},
 	} {
 		state, at := stored, now
 		engine := must(assessment.New(assessment.Policy{Metrics: c.rules}, settle.ClockFunc(func() time.Time { return at })))
@@ -49,7 +48,7 @@ func TestAnAssessmentStoredMidWayReachesAVerdict(t *testing.T) {
 			}
 			state = must(engine.Step(state, snapshot)).State
 		}
-		if state.Verdict != c.verdict || state.FinishedAt.UTC().Minute() != c.minute || state.Version != c.version || !state.Deadline.Equal(&stored.Deadline) {
+		if state.Verdict != c.verdict || state.FinishedAt.UTC().Minute() != c.minute || state.Version != 2 || !state.Deadline.Equal(&stored.Deadline) {
 			t.Errorf("%d rules, %v after: got %+v", len(c.rules), c.after, state)
 		}
 	}

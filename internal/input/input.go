@@ -16,13 +16,9 @@ type policy interface {
 	Validate(*field.Path) field.ErrorList
 }
 
-// Check returns all that is wrong with the policy, or else with the clock.
-func Check[Policy policy](policy Policy, clock settle.Clock) error {
-	return CheckAt(field.NewPath("policy"), policy, clock)
-}
-
-// CheckAt is [Check] with the policy's errors under a path, which may be nil.
-func CheckAt[Policy policy](path *field.Path, policy Policy, clock settle.Clock) error {
+// Check returns all that is wrong with the policy, under a path that may be nil, or
+// else what is wrong with the clock.
+func Check[Policy policy](path *field.Path, policy Policy, clock settle.Clock) error {
 	if err := policy.Validate(path).ToAggregate(); err != nil {
 		return err
 	}
