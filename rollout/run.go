@@ -64,8 +64,10 @@ func (s *State) goal() string {
 func (s *State) ongoing() bool { return s.Attempt > s.LastGood.Attempt }
 
 // onItsWay reports whether a target is in flight toward the goal. Other flights are
-// left over from an earlier revision: they keep their slots, but use no budget.
-func (s *State) onItsWay(r *record) bool { return r.state.is(inFlight) && r.attempt >= s.FirstAttempt }
+// installs, or left over from an earlier revision: they keep their slots, but use no budget.
+func (s *State) onItsWay(r *record) bool {
+	return r.state.is(inFlight) && r.attempt >= s.FirstAttempt && !r.install
+}
 
 // givesTurns reports whether a target that asks for a turn may get one.
 func (s *State) givesTurns() bool {
@@ -76,10 +78,10 @@ func (s *State) givesTurns() bool {
 func (s *State) goesBack() bool { return s.rollingBack() || s.Revert }
 
 // note returns the run with what it must remember of the news.
-func (e *Engine) note(run State, records []record, f *fleet, view *survey, n news) State {
+func (e *Engine) note(run State, f *fleet, view *survey, n news) State {
 	hidden := int(run.FleetSize) - len(f.targets)
 	run.MostlyPassed = run.ongoing() && run.Stop == Stop{} && view.idle() && 2*int(view.total.of[isFinished]) > f.size+hidden
-	run.Grown, run.Messages = e.grow(&run, f, view, n), messagesAfter(&run, records, n)
+	run.Grown = e.grow(&run, f, view, n)
 	return run
 }
 
@@ -130,6 +132,13 @@ func (s *State) canRollBack() bool {
 
 // advance returns the run and its records after an event.
 func (e *Engine) advance(run State, records []record, f *fleet, event runEvent, over overrun, now moment) (State, []record) {
+	if event == stopped {
+		run.Stop = Stop{Reason: ReasonBudgetExceeded, Message: over.message}
+		if e.policy.AbortRevision == run.Revision {
+			run.Stop = aborted
+		}
+	}
+	run.History = historyAfter(&run, records, f, event, now)
 	switch event {
 	case turnedBack:
 		if e.policy.AbortRevision == run.Revision && !over.withoutTimeouts && e.policy.OnTimeout == TimeoutHalt {
@@ -142,11 +151,6 @@ func (e *Engine) advance(run State, records []record, f *fleet, event runEvent, 
 		return beginTurns(run, records, f, now)
 	case passed:
 		run = e.withLastGood(run)
-	case stopped:
-		run.Stop = Stop{Reason: ReasonBudgetExceeded, Message: over.message}
-		if e.policy.AbortRevision == run.Revision {
-			run.Stop = aborted
-		}
 	}
 	run.Phase = run.Phase.after(event)
 	return run, records
