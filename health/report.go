@@ -110,7 +110,7 @@ func Merge(reports ...Report) Report {
 	merged := Report{Status: Healthy}
 	for _, r := range reports {
 		if r.Status.WorseThan(merged.Status) {
-			merged.Status, merged.Message = Worst(r.Status), r.Message
+			merged.Status, merged.Message = worstStatus(r.Status), r.Message
 		}
 		merged.Objects = append(merged.Objects, r.Objects...)
 	}
@@ -122,7 +122,7 @@ func failedRead(err error) Result { return result(Unknown, fmt.Sprint("the read 
 func reportOf(r Result) Report { return Report{Status: r.Status, Message: r.Message} }
 
 func resultFor(obj runtime.Object, r Result) ObjectResult {
-	gvk, metadata := object.GVK(obj), object.Of(obj).Get("metadata")
+	gvk, metadata := object.GVK(obj), object.Metadata(obj)
 	return ObjectResult{
 		Group: gvk.Group, Kind: gvk.Kind,
 		Namespace: metadata.Get("namespace").Str(), Name: metadata.Get("name").Str(),
@@ -135,7 +135,7 @@ func resultFor(obj runtime.Object, r Result) ObjectResult {
 func summarize(results []ObjectResult) Report {
 	report := Report{Status: Healthy, Objects: results}
 	for _, o := range results {
-		report.Status = Worst(report.Status, o.Status)
+		report.Status = worstStatus(report.Status, o.Status)
 	}
 	blamed := report.Blamed()
 	if len(blamed) == 0 {
