@@ -1,5 +1,4 @@
-// App ships a web application. It migrates the database before each version starts, and
-// removes all that it made when the App is deleted.
+// App ships a web application, with a migration before each version and a teardown at the end.
 //
 // +groupName=shop.example.com
 // +versionName=v1alpha1
@@ -59,7 +58,6 @@ type AppStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	Address    string             `json:"address,omitempty"`
 	// +kubebuilder:validation:Schemaless
-	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Delivery delivery.State `json:"delivery,omitempty,omitzero"`
 }

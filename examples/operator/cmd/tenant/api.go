@@ -68,7 +68,6 @@ type TenantStatus struct {
 
 	// Delivery is what has been applied, and how it is doing.
 	// +kubebuilder:validation:Schemaless
-	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Delivery delivery.State `json:"delivery,omitempty,omitzero"`
 }
