@@ -63,9 +63,14 @@ func (h *history) update(f feed, noun string, kind cachedKind) (told bool) {
 	if _, lagging := p.lagging[f]; lagging {
 		return false
 	}
+	// Only a lag hides that a write which timed out has happened, and two independent faults would rarely hit one write.
+	lag, lengths := cacheLags, lags[:]
+	if h.timedOut {
+		lag, lengths = cacheLagsAtTimeout, lags[1:] // The shortest would end before the retry.
+	}
 	for len(f.Pending()) > 0 {
-		if size := h.plan.size(cacheLags, f.Pending()[0].Key.String()+kind.site.where()); size > 0 {
-			p.lagging[f] = time.Now().Add(lags[size-1])
+		if size := h.plan.size(lag, f.Pending()[0].Key.String()+kind.site.where()); size > 0 {
+			p.lagging[f] = time.Now().Add(lengths[size-1])
 			h.tellFault("the %s of %s falls behind", noun, kind)
 			break
 		}

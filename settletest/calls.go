@@ -96,6 +96,7 @@ func (h *history) serveCall() bool {
 	if response := h.answer(c); response != nil {
 		p.calls = slices.Delete(p.calls, i, i+1)
 		h.updateCaches() // Without a fault, the caller's next read sees its write.
+		h.timedOut = false
 		h.runChores()
 		h.setOrigin(c.origin)
 		c.reply <- response
@@ -124,7 +125,7 @@ func (h *history) answer(c *call) *http.Response {
 		err = apierrors.NewInternalError(errors.New("a fault from settletest"))
 	case c.Writes() && h.plan.takes(replyIsLost, c.subject):
 		_, _ = h.carryOut(c.caller(), c.site, c.Request, "is told that the call timed out")
-		err = apierrors.NewTimeoutError("a fault from settletest", 0)
+		h.timedOut, err = true, apierrors.NewTimeoutError("a fault from settletest", 0)
 	default:
 		if c.Locked() && c.site.server.Get(c.Key) != nil && h.plan.takes(writeConflicts, c.subject) {
 			h.tellFault("someone else writes to %s%s", c.Key, c.site.where())

@@ -1,12 +1,17 @@
 package settletest
 
 import (
+	"context"
 	"flag"
+	"fmt"
 	"os"
 	"regexp"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 var (
@@ -100,4 +105,32 @@ func TestAnOldLeaderCacheCanBeLeftOutAlone(t *testing.T) {
 	test = withWidgets(generatedName(false))
 	test.Without = Races | FailedCalls | Crashes | OldLeaderCache
 	mustFail(t, test, "the cache of pods falls behind")
+}
+
+// The operator remembers each pod that it knows it made, so neither fault is enough alone. Its other
+// writes make it unlikely that two independent faults hit the same one.
+func TestACacheOftenLagsBehindAWriteThatTimedOut(t *testing.T) {
+	test := withWidgets(Test{Without: Crashes, Setup: widgets(func(ctx context.Context, o *operator, w *Widget) error {
+		var pods corev1.PodList
+		if err := o.List(ctx, &pods); err != nil {
+			return err
+		}
+		if len(pods.Items) == 0 && o.memory["made"] == "" {
+			if err := o.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, GenerateName: "a-"}}); err != nil {
+				return err
+			}
+			o.memory["made"] = "yes"
+		}
+		for i := range 15 {
+			if err := client.IgnoreAlreadyExists(o.ensure(ctx, configMap(child(w, fmt.Sprint("part-", i))))); err != nil {
+				return err
+			}
+		}
+		return nil
+	})})
+	for test.Seed = range 3 {
+		mustFail(t, test, "but is told that the call timed out\n  0:00 ! the cache of pods falls behind")
+	}
+	test.Without, test.Histories = Crashes|StaleCaches, 50
+	Check(t, test)
 }

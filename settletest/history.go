@@ -28,6 +28,8 @@ type history struct {
 	watched []cachedKind
 	// wake ends the scheduler's sleep when a goroutine has something for it.
 	wake chan struct{}
+	// timedOut is set while the caches hear of a write whose reply was lost.
+	timedOut bool
 	// inWebhook is set while a webhook runs. It is part of one call, so its own calls cannot wait for the scheduler.
 	inWebhook atomic.Bool
 	turns     atomic.Int64

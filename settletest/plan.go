@@ -11,6 +11,7 @@ type chance int
 
 const (
 	cacheLags chance = iota
+	cacheLagsAtTimeout
 	changesMerge
 	cacheStartsOld
 	callFails
@@ -38,6 +39,7 @@ var chances = [chanceCount]struct {
 	follows bool
 }{
 	cacheLags:          {group: StaleCaches, sizes: len(lags)},
+	cacheLagsAtTimeout: {group: StaleCaches, sizes: len(lags) - 1, follows: true},
 	changesMerge:       {group: StaleCaches, sizes: 1, follows: true},
 	cacheStartsOld:     {group: StaleCaches | OldLeaderCache, sizes: 4, follows: true},
 	callFails:          {group: FailedCalls, sizes: 1},
