@@ -170,7 +170,7 @@ func (h *history) change(s *site, r *apiserver.Request) ([]byte, []apiserver.Cha
 // FaultText, if set, describes a fault that happens to this call.
 func (h *history) carryOut(who string, s *site, r *apiserver.Request, faultText string) ([]byte, error) {
 	body, changes, err := h.change(s, r)
-	switch w := (write{who, r, s.where(), changes, err, false}); {
+	switch w := (write{who: who, request: r, where: s.where(), changes: changes, err: err}); {
 	case faultText != "":
 		h.tellFault("%v, but %s", w, faultText)
 	case len(changes) > 0 || r.Writes() && err != nil:

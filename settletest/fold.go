@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/settle/settle/settletest/internal/apiserver"
 	"github.com/settle/settle/settletest/internal/state"
 )
 
@@ -18,9 +19,12 @@ const shortStory, longestLine = 14, 180
 
 // folded returns the story of a failure with each run of lines that play no part as one, and whether there was any.
 func (h *history) folded() (*story, bool) {
-	lines := h.story.lines
+	var lines []line
+	for _, l := range h.story.lines {
+		lines = append(lines, h.pointAtIssue(l))
+	}
 	if len(lines) <= shortStory || os.Getenv(fullStories) != "" {
-		return &h.story, false
+		return &story{lines: lines}, false
 	}
 	out, matters := &story{}, h.linesThatMatter()
 	for i := 0; i < len(lines); {
@@ -37,8 +41,42 @@ func (h *history) folded() (*story, bool) {
 	return out, len(out.lines) < len(lines)
 }
 
-// linesThatMatter picks the faults, the scenario's steps, what happens only after faults, and how each object at issue began and ended.
+// pointAtIssue returns a line in which a write tells first of the fields that differ in the end.
+func (h *history) pointAtIssue(l line) line {
+	w := l.write()
+	if len(w.changes) == 0 {
+		return l
+	}
+	for _, d := range h.failure.differences {
+		if names(d.Object+"\n", w.key().String(), w.where) {
+			w.atIssue = append(w.atIssue, d.Path)
+		}
+	}
+	l.args = slices.Clone(l.args)
+	l.args[slices.IndexFunc(l.args, func(arg any) bool { _, ok := arg.(write); return ok })] = w
+	return l
+}
+
+// decides reports whether a write made or removed an object that the clues name, or changed what the failure is about.
+func (h *history) decides(w write, clues string) bool {
+	name := w.key().String()
+	switch {
+	case len(h.failure.differences) == 0 && names(h.failure.message+"\n", name, w.where):
+		return true
+	case w.err != nil:
+		return h.failure.kind == keepsFailing || names(clues, name, w.where)
+	case len(w.changes) == 0:
+		return false
+	}
+	if c := w.changes[0]; c.Old != nil && c.New != nil && w.request.Verb != apiserver.Delete {
+		return len(w.atIssue) > 0 && slices.ContainsFunc(state.Changed(c.Old, c.New), func(path string) bool { return slices.Contains(w.atIssue, path) })
+	}
+	return names(clues, name, w.where)
+}
+
+// linesThatMatter picks the faults, the scenario's steps, the first consequences of each fault, and the writes that decide the failure.
 func (h *history) linesThatMatter() []bool {
+	const mostConsequences = 3
 	lines := h.story.lines
 	// usual counts the lines of the story without faults, and clues holds the texts that name the objects at issue.
 	usual, clues := map[string]int{}, h.failure.message+"\n"
@@ -53,25 +91,30 @@ func (h *history) linesThatMatter() []bool {
 		}
 	}
 
-	matters, afterFault, steps := make([]bool, len(lines)), false, 0
+	matters, afterFault, consequences, steps := make([]bool, len(lines)), false, 0, 0
 	last := map[string]int{}
 	for i, l := range lines {
 		text := gist(l)
 		usual[text]--
-		afterFault = afterFault || l.fault
-		w := l.write()
-		key := w.key()
-		if w.who == user {
-			steps++
+		if l.fault || l.isStaleRead() {
+			afterFault, consequences = true, 0
 		}
-		switch unusual := afterFault && usual[text] < 0; {
-		case l.fault || key.Kind == nil:
+		w := h.pointAtIssue(l).write()
+		unusual := afterFault && usual[text] < 0
+		switch {
+		case l.fault || w.request == nil:
 			matters[i] = l.fault || unusual || len(h.plan.taken) == 0 || strings.HasPrefix(text, user)
-		case names(clues, key.String(), w.where):
-			_, seen := last[key.String()+w.where]
-			matters[i], last[key.String()+w.where] = !seen || unusual || w.who == user, i
-		default:
-			matters[i] = w.who == user && steps <= shortStory/2 || unusual && !w.byCluster
+		case w.who == user:
+			steps++
+			matters[i] = steps <= shortStory/2 || names(clues, w.key().String(), w.where)
+		case h.decides(w, clues):
+			name := w.key().String() + w.where
+			_, seen := last[name]
+			matters[i], last[name] = !seen, i
+		}
+		if unusual && !l.fault && w.request != nil && !w.byCluster && consequences < mostConsequences {
+			matters[i] = true
+			consequences++
 		}
 	}
 	for _, i := range last {
@@ -80,7 +123,7 @@ func (h *history) linesThatMatter() []bool {
 	// Most failures happen at the end of their story.
 	tail := 3
 	switch h.failure.kind {
-	case endsDifferently:
+	case endsDifferently, keepsFailing:
 		tail = 0
 	case neverQuiet:
 		tail = 8

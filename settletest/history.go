@@ -209,7 +209,7 @@ func (h *history) collectGarbage() bool {
 			if change.New == nil || change.New.GetDeletionTimestamp() != nil && change.Old.GetDeletionTimestamp() == nil {
 				r.Verb = apiserver.Delete
 			}
-			h.tell("%v", write{"the garbage collector", r, s.where(), []apiserver.Change{change}, nil, true})
+			h.tell("%v", write{who: "the garbage collector", request: r, where: s.where(), changes: []apiserver.Change{change}, byCluster: true})
 			h.changed(s, change)
 		}
 		return true

@@ -140,4 +140,8 @@ func (p *plan) size(c chance, subject string) int {
 	return f.size
 }
 
+func (p *plan) onlyHurriesSteps() bool {
+	return !slices.ContainsFunc(p.taken, func(f fault) bool { return f.chance != stepComesEarly && f.chance != stepComesInDelay })
+}
+
 func (p *plan) takes(c chance, subject string) bool { return p.size(c, subject) > 0 }

@@ -20,19 +20,24 @@ var progress io.Writer = os.Stderr
 type shrinker struct {
 	*explorer
 	began, reported time.Time
+	// best is the failure with the fewest faults so far.
+	best *history
 }
 
 func (e *explorer) newShrinker() *shrinker {
 	return &shrinker{explorer: e, began: time.Now(), reported: time.Now()}
 }
 
-// hasTime reports whether the search may go on, and now and then says that it does. Best is the failure so far.
-func (s *shrinker) hasTime(best *history) bool {
+// hasTime reports whether the search may go on, and now and then says that it does.
+func (s *shrinker) hasTime(h *history) bool {
+	if s.best == nil || len(h.plan.taken) < len(s.best.plan.taken) {
+		s.best = h
+	}
 	if time.Since(s.reported) >= progressEvery {
 		s.reported = time.Now()
-		headline, _, _ := strings.Cut(best.failure.message, "\n")
+		headline, _, _ := strings.Cut(s.best.failure.message, "\n")
 		fmt.Fprintf(progress, "settletest: %s fails with %s, and looks for fewer for up to %s more: %s\n",
-			s.t.Name(), count(len(best.plan.taken), "fault"), max(0, shrinkTime-time.Since(s.began)).Round(time.Second), headline)
+			s.t.Name(), count(len(s.best.plan.taken), "fault"), max(0, shrinkTime-time.Since(s.began)).Round(time.Second), headline)
 	}
 	return time.Since(s.began) < shrinkTime
 }

@@ -48,7 +48,7 @@ func (h *history) newStandIns(s *site) *standIns {
 	in := &standIns{Controllers: standin.New(s.server, fate), server: s.server}
 	in.client = h.directClient("kubernetes", func(r *apiserver.Request) ([]byte, error) {
 		body, changes, err := h.change(s, r)
-		switch w := (write{in.who, r, s.where(), changes, err, true}); {
+		switch w := (write{who: in.who, request: r, where: s.where(), changes: changes, err: err, byCluster: true}); {
 		case len(changes) > 0:
 			h.tellStep("%v", w)
 			h.limits.changes-- // They have an end, however many there are.

@@ -99,7 +99,10 @@ func (l line) String() string {
 	return mark + l.text()
 }
 
-func (l line) text() string { return fmt.Sprintf(l.format, l.args...) }
+// text is one line, even if it tells of joined errors.
+func (l line) text() string {
+	return strings.ReplaceAll(fmt.Sprintf(l.format, l.args...), "\n", "; ")
+}
 
 // write returns the write that a line tells of, or the zero value.
 func (l line) write() write {
@@ -123,6 +126,9 @@ func (h *history) report(note string) error {
 	}
 	if slices.ContainsFunc(h.plan.taken, func(f fault) bool { return f.chance == cacheStartsOld }) {
 		note += "\n" + whenCachesStartOld
+	}
+	if h.failure.kind == endsDifferently && h.plan.onlyHurriesSteps() {
+		note += "\nThe only faults are steps that come early. If the end may rightly depend on when a step comes, call World.Settle before it."
 	}
 	if story, folded := h.folded(); len(story.lines) > 0 {
 		if folded {
@@ -153,6 +159,8 @@ type write struct {
 	err     error
 	// byCluster is set if the garbage collector or a stand-in made it.
 	byCluster bool
+	// atIssue holds the paths of the object's fields that the failure is about.
+	atIssue []string
 }
 
 // key names the object that was written. The zero write has no kind.
@@ -180,7 +188,7 @@ func (w write) String() string {
 		return fmt.Sprintf("%s %s %s%s (%s)", w.who, doing[r.Verb], target(r, r.Key), w.where, count(len(w.changes), "change"))
 	}
 	change := w.changes[0]
-	return fmt.Sprintf("%s %s %s%s%v", w.who, doing[r.Verb], target(r, change.Key), w.where, effect{change, r.Verb == apiserver.Delete})
+	return fmt.Sprintf("%s %s %s%s%v", w.who, doing[r.Verb], target(r, change.Key), w.where, effect{change, r.Verb == apiserver.Delete, w.atIssue})
 }
 
 func refusal(err error) string {
@@ -197,6 +205,7 @@ func refusal(err error) string {
 type effect struct {
 	apiserver.Change
 	deletion bool
+	atIssue  []string
 }
 
 func (e effect) String() string {
@@ -212,7 +221,7 @@ func (e effect) String() string {
 	case e.New == nil:
 		return ", which loses its last finalizer and is gone"
 	}
-	if edits := state.Edits(e.Old, e.New); edits != "" {
+	if edits := state.Edits(e.Old, e.New, e.atIssue...); edits != "" {
 		return ": " + edits
 	}
 	return ""

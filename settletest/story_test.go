@@ -11,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // large makes much that is right, and among that takes one child as proof of another.
@@ -41,6 +42,76 @@ func TestALongStoryIsFoldedUnlessAskedNotTo(t *testing.T) {
 	mustFail(t, test, "the user makes a backup")
 	t.Setenv(fullStories, "1")
 	mustFail(t, large(), "creates ServiceAccount default/part-3")
+}
+
+// busyPods makes three pods, about which the stand-ins have much to tell.
+func busyPods(ctx context.Context, o *operator, w *Widget) (err error) {
+	for i := range 3 {
+		err = errors.Join(err, o.ensure(ctx, &corev1.Pod{ObjectMeta: child(w, fmt.Sprint(w.Name, "-", i)), Spec: template("a", "").Spec}))
+	}
+	return err
+}
+
+// The operator rightly notes whether a claim found the pool.
+func TestAStoryOfEarlyStepsShowsTheFieldThatDiffersAndAdvisesSettle(t *testing.T) {
+	test := withWidgets(Test{Pods: HealthyPods, Without: allFaults &^ Races, Histories: 30, Setup: widgets(func(ctx context.Context, o *operator, w *Widget) error {
+		if w.Name == "pool" {
+			return busyPods(ctx, o, w)
+		}
+		notes := configMap(named("notes"))
+		if err := o.ensure(ctx, notes); err != nil || notes.Data != nil {
+			return err
+		}
+		warm, _ := exists(ctx, o, &corev1.Pod{ObjectMeta: named("pool-0")})
+		notes.Data = map[string]string{"a": "1", "b": "2", "c": "3", "warm": fmt.Sprint(warm)}
+		return o.Update(ctx, notes)
+	})})
+	scenario := func(between func(*World)) func(*World) {
+		return func(w *World) {
+			w.Create(widget("pool", 1, ""))
+			between(w)
+			w.Create(widget("claim", 1, ""))
+		}
+	}
+	test.Scenario = scenario(func(*World) {})
+	checkStory(t, "early-steps", test)
+	test.Scenario = scenario((*World).Settle)
+	Check(t, test)
+}
+
+func TestAStoryFoldsWhatBecomesOfTheObjectsAtIssue(t *testing.T) {
+	for name, lasting := range map[string]bool{"extra-pods": false, "lasting-error": true} {
+		checkStory(t, name, withWidgets(Test{Pods: HealthyPods, Without: allFaults &^ Crashes, Setup: widgets(func(ctx context.Context, o *operator, w *Widget) error {
+			if w.Status.Ready {
+				return nil
+			}
+			if err := busyPods(ctx, o, w); err != nil {
+				return err
+			}
+			var pods corev1.PodList
+			if err := o.List(ctx, &pods); err != nil || lasting && len(pods.Items) > 3 {
+				return errors.Join(err, errors.New("too many pods"), errors.New("delete one"))
+			}
+			if err := o.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, GenerateName: "a-"}}); err != nil {
+				return err
+			}
+			w.Status.Ready = true
+			return o.Status().Update(ctx, w)
+		})}))
+	}
+}
+
+func TestProgressShowsTheFewestFaultsSoFar(t *testing.T) {
+	defer func(d time.Duration, w io.Writer) { progressEvery, progress = d, w }(progressEvery, progress)
+	var shown strings.Builder
+	progressEvery, progress = 0, &shown
+	s := (&explorer{t: t}).newShrinker()
+	for _, faults := range []int{2, 9} {
+		s.hasTime(&history{plan: &plan{taken: make([]fault, faults)}, failure: &failure{}})
+	}
+	if strings.Count(shown.String(), "fails with 2 faults") != 2 {
+		t.Errorf("got the progress %q, want 2 faults both times", &shown)
+	}
 }
 
 func TestShrinkingIsBoundedAndShowsProgress(t *testing.T) {

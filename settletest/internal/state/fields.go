@@ -152,16 +152,22 @@ func show(value string, longest int) string { return Shorten(cmp.Or(value, "unse
 
 var conditionDetail = regexp.MustCompile(`\.conditions\[[^]]*\]\.(type|last\w+Time|observedGeneration)$`)
 
-// Edits says what an update changed, such as `spec.size = 3`, in a few words.
-func Edits(before, after *apiserver.Object) string {
+// Changed returns the paths of the fields that an update changed.
+func Changed(before, after *apiserver.Object) []string {
+	return fieldsOf(after, nil).differing(fieldsOf(before, nil))
+}
+
+// Edits says what an update changed, such as `spec.size = 3`, in a few words. It begins with any of the paths in first.
+func Edits(before, after *apiserver.Object, first ...string) string {
 	const most, shown, longestText = 3, 50, 80
 	f := fieldsOf(after, nil)
 	all := f.differing(fieldsOf(before, nil))
 	// A condition's type is in its path, the time of its change is in the story, and its reason is shorter than its message.
 	paths := slices.DeleteFunc(slices.Clone(all), func(path string) bool {
 		parent, isMessage := strings.CutSuffix(path, ".message")
-		return conditionDetail.MatchString(path) || isMessage && slices.Contains(all, parent+".reason")
+		return slices.Contains(first, path) || conditionDetail.MatchString(path) || isMessage && slices.Contains(all, parent+".reason")
 	})
+	paths = append(slices.DeleteFunc(all, func(path string) bool { return !slices.Contains(first, path) }), paths...)
 	var text string
 	for i, path := range paths {
 		switch edit := path + " = " + show(f[path], shown); {
