@@ -117,7 +117,9 @@ func (h *history) gaps() string {
 }
 
 func (e *explorer) reportShortest(failed []*history) error {
-	h := slices.MinFunc(failed, func(a, b *history) int { return cmp.Compare(len(a.story.lines), len(b.story.lines)) })
+	h := slices.MinFunc(failed, func(a, b *history) int {
+		return cmp.Or(cmp.Compare(len(a.plan.taken), len(b.plan.taken)), cmp.Compare(len(a.story.lines), len(b.story.lines)))
+	})
 	note := fmt.Sprintf("Faults are marked with !. Test.Seed is %d.", e.Seed)
 	if h.unshrunk {
 		note += fmt.Sprintf(" The search for a shorter story stopped after %s, so some faults may play no part.", shrinkTime)

@@ -114,6 +114,19 @@ func TestProgressShowsTheFewestFaultsSoFar(t *testing.T) {
 	}
 }
 
+func TestTheFailureWithTheFewestFaultsIsToldEvenIfAnotherHasFewerSteps(t *testing.T) {
+	e, err := newExplorer(t, withWidgets(halfDone(false)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	failed := func(message string, faults, steps int) *history {
+		return &history{explorer: e, plan: &plan{taken: make([]fault, faults)}, failure: &failure{message: message}, story: story{lines: make([]line, steps)}}
+	}
+	if err := e.reportShortest([]*history{failed("many", 7, 3), failed("long", 2, 5), failed("best", 2, 4)}); !strings.HasPrefix(err.Error(), "best") {
+		t.Errorf("got the failure:\n%v", err)
+	}
+}
+
 func TestShrinkingIsBoundedAndShowsProgress(t *testing.T) {
 	defer func(a, b time.Duration, w io.Writer) { shrinkTime, progressEvery, progress = a, b, w }(shrinkTime, progressEvery, progress)
 	var shown strings.Builder
