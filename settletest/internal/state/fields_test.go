@@ -68,6 +68,19 @@ func TestAnEntryCoversWhatItsDifferenceStandsFor(t *testing.T) {
 	}
 }
 
+func TestLongValuesAreShownWhereTheyDiffer(t *testing.T) {
+	end := func(word string) State {
+		return State{"Secret a": {{"file": strings.Repeat("é", 200) + word + strings.Repeat("x", 200)}}}
+	}
+	around := func(word string) string {
+		return "…" + strings.Repeat("é", 40) + word + strings.Repeat("x", 36) + "…"
+	}
+	want := "Secret a: file is " + around("new") + ", not " + around("old")
+	if got := end("new").Differences(end("old")); len(got) != 1 || got[0].String() != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestARandomKeyMayRepeatAStableWord(t *testing.T) {
 	end := func(ip string) State { return State{"Pod default/a": {{"ips[" + ip + "].ready": "true"}}} }
 	var b *Baseline

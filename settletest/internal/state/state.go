@@ -108,12 +108,25 @@ func (s State) Differences(want State) []Difference {
 		default:
 			for i := range got {
 				for _, path := range got[i].differing(want[i]) {
-					found = append(found, Difference{name, path, fmt.Sprintf("%s: %s is %s, not %s", name, path, show(got[i][path], longestValue), show(want[i][path], longestValue))})
+					is, not := contrast(got[i][path], want[i][path])
+					found = append(found, Difference{name, path, fmt.Sprintf("%s: %s is %s, not %s", name, path, is, not)})
 				}
 			}
 		}
 	}
 	return found
+}
+
+// contrast shortens two values to the part where they begin to differ.
+func contrast(got, want string) (string, string) {
+	a, b, same := []rune(got), []rune(want), 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if from := same - longestValue/2; from > 0 && max(len(a), len(b)) > longestValue {
+		got, want = "…"+string(a[from:]), "…"+string(b[from:])
+	}
+	return show(got, longestValue), show(want, longestValue)
 }
 
 // inOrder lines up objects that share a name, by their content.
