@@ -28,6 +28,8 @@ type history struct {
 	watched []cachedKind
 	// wake ends the scheduler's sleep when a goroutine has something for it.
 	wake chan struct{}
+	// timedOut is set while the caches hear of a write whose reply was lost.
+	timedOut bool
 	// inWebhook is set while a webhook runs. It is part of one call, so its own calls cannot wait for the scheduler.
 	inWebhook atomic.Bool
 	turns     atomic.Int64
@@ -207,7 +209,7 @@ func (h *history) collectGarbage() bool {
 			if change.New == nil || change.New.GetDeletionTimestamp() != nil && change.Old.GetDeletionTimestamp() == nil {
 				r.Verb = apiserver.Delete
 			}
-			h.tell("%v", write{"the garbage collector", r, s.where(), []apiserver.Change{change}, nil, true})
+			h.tell("%v", write{who: "the garbage collector", request: r, where: s.where(), changes: []apiserver.Change{change}, byCluster: true})
 			h.changed(s, change)
 		}
 		return true
