@@ -177,9 +177,9 @@ func isReady(obj client.Object, conditions []metav1.Condition) bool {
 
 func (c *checker) deliveryWritten(t *target, before *v1alpha1.Delivery) {
 	if spec := t.delivery.Spec; spec.Revision != before.Spec.Revision || spec.Attempt != before.Spec.Attempt {
-		t.due = append(t.due, versionOf(spec.Manifests))
+		t.due = append(t.due, c.versions[spec.Revision])
 		if !c.restored[t.name] {
-			c.given(t, versionOf(spec.Manifests))
+			c.given(t, c.versions[spec.Revision])
 		}
 	}
 
