@@ -74,6 +74,7 @@ func (c *CompiledCheck) Query() Query {
 // Just after an apply, a script still sees the status of the old pods. So while an
 // object's status.observedGeneration is behind its generation, Healthy and Degraded
 // become Progressing.
+// A script that runs alone, or from a [Registry], keeps its own result.
 func (c *CompiledCheck) Evaluate(ctx context.Context, snapshot Snapshot) Report {
 	if !c.compiled() {
 		return Report{Status: Unknown, Message: "the check was not compiled"}

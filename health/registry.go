@@ -20,11 +20,17 @@ import (
 //
 // The first of these that applies decides:
 //
-//  1. An object that is being deleted is Progressing.
+//  1. An object that is being deleted is Progressing, unless Argo CD's hook
+//     finalizer holds it.
 //  2. The most specific registered rule: see [Registry.Register].
 //  3. The built-in rule for the kind.
 //  4. The general rule, which reads observedGeneration and conditions such as
 //     Stalled, Synced, Ready and Available. Without evidence it goes by [Input.Reporting].
+//
+// A built-in rule gives Unknown for an object that it cannot make sense of: a count is
+// not a whole number, conditions is not a list, or only the metadata was read and the
+// rule needs more. So it does for a Pod, claim, volume or Workflow whose phase it does
+// not know, and for the first three if they have no phase.
 //
 // Register every rule first; Evaluate is then safe for concurrent use.
 type Registry struct {
@@ -44,7 +50,8 @@ type registration struct {
 // Where several patterns match, the order of registration does not matter. The
 // more specific group wins, then the more specific kind, then the first in byte
 // order. A name with no "*" is the most specific; among the rest, the one with
-// more other characters.
+// more other characters. So s3.aws.upbound.io beats *.aws.upbound.io, which beats
+// *.upbound.io.
 func (r *Registry) Register(pattern schema.GroupKind, rule Rule) error {
 	function, isFunction := rule.(RuleFunc)
 	switch {
@@ -86,9 +93,9 @@ const pendingDeletion = "Pending deletion"
 
 // Evaluate judges in.Object.
 //
-// A typed custom resource whose TypeMeta is empty has no known group. It gets
-// the rule registered under the name of its Go type, and is Unknown if
-// several groups have one.
+// Clients leave TypeMeta empty in typed objects. Kubernetes's own types are recognized
+// anyway, but a custom resource then has no known group. It gets the rule registered
+// under the name of its Go type, and is Unknown if several groups have one.
 func (r *Registry) Evaluate(ctx context.Context, in Input) Result {
 	obj := object.Of(in.Object)
 	if !obj.Exists() {

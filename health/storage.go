@@ -10,6 +10,10 @@ import (
 
 // RelatedTo says what to list for [Snapshot.Related], if the built-in rule for an object needs
 // anything. So far only that for a Pending claim does, and it needs the StorageClasses.
+//
+// Such a claim is Healthy if its class, or the default class if it names none, waits for a first
+// consumer. It is Progressing if that class is not shown, once the scheduler has picked a node
+// for it, or if it names a volume.
 func RelatedTo(obj runtime.Object) (_ Query, needed bool) {
 	if object.GVK(obj).GroupKind() != (schema.GroupKind{Kind: "PersistentVolumeClaim"}) || object.Of(obj).Get("status", "phase").Str() != "Pending" {
 		return Query{}, false

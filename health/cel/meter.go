@@ -22,7 +22,7 @@ import (
 // costLimit is the most units of work that one expression may spend on one object.
 // Each turn of a loop such as all costs one unit for each syntax node of its body.
 // Reading an operand costs one for each value in it, and one for every four bytes of
-// text. docs/health.md lists all the costs.
+// text. The package doc lists all the costs.
 const costLimit = 1_000_000
 
 // How many bytes of text are one unit.

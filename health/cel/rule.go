@@ -25,7 +25,8 @@ type test struct {
 }
 
 // Compile compiles Flux's expressions, whose variables are the object's
-// top-level fields, such as status and metadata. An error names the field.
+// top-level fields, such as status and metadata. An error names the field. They may
+// use CEL's optional types, and its strings, sets and encoders extensions.
 //
 // As in Flux, an object is Progressing, and no expression runs, while its
 // status.observedGeneration and its generation are numbers that differ.
@@ -60,6 +61,9 @@ func Compile(expressions health.Expressions) (*Rule, error) {
 
 // CompileRule compiles one rule of Sveltos's evaluateCEL, whose one variable is
 // resource. True is Healthy and false is Progressing. It fits [health.Using].
+//
+// Types are checked now, unless the rule has more than about 2,000 syntax nodes. A
+// mistake in a larger rule gives Unknown when it runs.
 func CompileRule(source string) (*Rule, error) {
 	if len(source) > health.MaxSourceBytes {
 		return nil, fmt.Errorf("the expression has %d bytes; shorten it to at most %d", len(source), health.MaxSourceBytes)
