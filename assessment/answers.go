@@ -43,6 +43,9 @@ type SeriesReading struct {
 // ScoreAnswers judges the answers to [Engine.Queries], in any order, and returns
 // the reading for Snapshot.Metrics. It is Bad if any rule is, and Good if all
 // are. A query with no answer counts as one that failed.
+//
+// The score is the mean over the rules. A rule scores its relative improvement, and
+// one that has only bounds scores 1 when it is Good.
 func (e *Engine) ScoreAnswers(want Want, answers []Answer) Reading {
 	rules := e.Explain(want, answers)
 	if len(rules) == 0 {

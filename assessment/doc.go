@@ -35,11 +35,30 @@
 // If a query fails, supply [Unreadable]. That counts neither for nor against the
 // change, and the source is wanted again at the next look.
 //
+// [Snapshot] says which function makes each reading. Health and metrics are wanted at
+// every look, and so are alerts once any proactive delay has passed. Evidence is wanted
+// every poll interval until the change lands. The spec is wanted when the change is
+// seen to land, and at every look.
+//
 // # Metrics
 //
 // List [MetricRule] values in the policy. When metrics are wanted,
 // [Engine.Queries] says what to read, [ParseAnswer] reads Prometheus's JSON, and
 // [Engine.ScoreAnswers] gives the reading. docs/metrics.md explains the test.
+//
+//	if want.Metrics {
+//		var answers []assessment.Answer
+//		for _, q := range engine.Queries(want) {
+//			body := queryRange(q.Expression, q.From, q.To, q.Step) // Your own call.
+//			answer, _ := assessment.ParseAnswer(q, body) // The answer keeps the error.
+//			answers = append(answers, answer)
+//		}
+//		snapshot.Metrics = engine.ScoreAnswers(want, answers)
+//	}
+//
+// Keep the state from one change to the next, since it says when the last good
+// revision ran. [Change] has Initial for a new target, and GoodUntil for a revision
+// that broke after its verdict. [Engine.Watch] goes on judging the rules in a soak.
 //
 // # The result
 //

@@ -72,7 +72,10 @@ type Schedule struct {
 	// Deadline is the end.
 	Deadline time.Duration
 	// Extended says that the validity window starts at AlertCheck, and not at
-	// the change.
+	// the change. That is so if the change takes time to land, or if the waits would
+	// leave room for fewer than two looks, or fewer than ConsecutivePasses and
+	// FailureLimit need. Under metric rules it is also so if the first look would come
+	// after a third of ValidityWindow.
 	Extended bool
 }
 

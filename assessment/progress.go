@@ -33,7 +33,8 @@ const (
 const (
 	// ReasonFull means that it ended on a look at which every source answered.
 	ReasonFull = "Full"
-	// ReasonPartial means that it ended with part of the evidence.
+	// ReasonPartial means that it ended with part of the evidence, or that the change
+	// was interrupted. The verdict is never Effective.
 	ReasonPartial = "Partial"
 	// ReasonExpired means that the deadline came with nothing to score.
 	ReasonExpired = "Expired"
@@ -43,7 +44,7 @@ const (
 	ReasonHealthTimedOut = "HealthTimedOut"
 	// ReasonAlertDecayTimeout means that the alert still fired at the deadline.
 	ReasonAlertDecayTimeout = "AlertDecayTimeout"
-	// ReasonSpecDrift means that the target was changed again.
+	// ReasonSpecDrift means that the target was changed again. The score is then 0.
 	ReasonSpecDrift = "SpecDrift"
 	// ReasonTargetGone means that the target was deleted.
 	ReasonTargetGone = "TargetGone"

@@ -22,6 +22,7 @@ import (
 // The answer's Err is then that error, so the answer can always be passed on.
 // Err is also set for a result that has warnings, which may mean that it is
 // partial, and for one with native histograms. A "PromQL info" notice is no warning.
+// For a request that failed, pass on Answer{Query: query, Err: err} instead.
 func ParseAnswer(query Query, body []byte) (Answer, error) {
 	var response rangeResponse
 	series, err := response.parse(body)

@@ -66,6 +66,11 @@ type Answer struct {
 // Queries returns what to read for [Engine.ScoreAnswers]: for each of the
 // policy's rules, the time since the target settled and, if the rule needs
 // them, the baseline and the control. It is empty unless want.Metrics is set.
+//
+// A step is a minute, or a thirtieth of ValidityWindow if that is less. It is longer
+// if ValidityWindow is over 41 hours. A value of NaN counts as no sample. A first or last
+// value that is under 80% of all those between is left out, since it may be a bucket
+// that was only partly filled.
 func (e *Engine) Queries(want Want) []Query {
 	if !e.made() || !want.Metrics {
 		return nil

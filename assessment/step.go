@@ -51,6 +51,7 @@ func (e *Engine) Wants(state State, snapshot Snapshot) Want {
 
 // Step moves the assessment of snapshot.Change as far as the time and the
 // observations allow. On an error, the decision holds only the state as it was.
+// A step that comes late passes through every phase that it missed.
 //
 // Put all the observations of one look in one snapshot. If it has any of Spec,
 // Health, Alerts and Metrics, those that it lacks count as unknown until the next
