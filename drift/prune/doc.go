@@ -36,10 +36,30 @@
 //	for _, ref := range d.Release { /* Remove your owner labels from it. */ }
 //	return ctrl.Result{RequeueAfter: d.Next.After(clock.Now())}, nil // 3. Sleep.
 //
-// The write before a delete is needed even if nothing changed: it fails if the
-// state came from a stale cache, and so stops deletes that a newer state forbids.
+// That takes at most three steps. Apply only if MayApply is set, even to heal, and give
+// each object your owner labels: any labels that you choose to mark it as yours. Sleep
+// until Next even if the progress is Done. The inventory holds names and no UIDs, so
+// it survives a restore.
 //
 // The zero value of everything is safe: nothing is deleted until the source is
 // complete, the permission is settle.PermitPrune, and the object was read and
 // found to be ours.
+//
+// # Races
+//
+// Your state can be stale. Say v2 dropped a Namespace, and v3 put it back with
+// something in it. A lagging cache, or a leader that has just been replaced, can still
+// have your object as it was at v2, and a step from there deletes the Namespace. So
+// write the status before any delete, with the resource version that you read, even if
+// nothing changed. If your copy is stale, the API server refuses the write, and if it is
+// current, nothing is stored. The listing of the Namespace is a second guard.
+//
+// An apply can land late. Say one times out, its object is then dropped and read as
+// absent, and only then does the apply land. To catch that, an object that is gone stays
+// in State.Gone and in Inspect for ApplyTimeout, and is pruned if it comes back. So send
+// applies only in the reconcile whose decision had MayApply, and with a deadline below
+// ApplyTimeout. If another tool applies for you, keep InFlight set until it has finished.
+//
+// A Namespace or a CustomResourceDefinition can gain an object. One that is created
+// between your listing and your delete is lost, so do both in one reconcile.
 package prune

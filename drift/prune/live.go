@@ -27,6 +27,10 @@ const (
 // Live is what a read of one object showed; [LiveOf] fills it in. Read from the API
 // server: a cache that has not yet seen an object would have it dropped from the
 // inventory.
+//
+// For not-found, or a kind that the server does not serve, give only Ref and the
+// Presence [Absent]. For any other error, give only Ref. If you fill in a Live without
+// LiveOf, set ClusterScoped yourself: only a read shows the scope of a custom resource.
 type Live struct {
 	Ref      Ref
 	Presence Presence
@@ -76,6 +80,11 @@ type Live struct {
 //
 // Flux's marks may be labels or annotations, and the others are annotations. Confirm is
 // also set for a bound PersistentVolumeClaim, and for a StatefulSet that deletes its claims.
+// For a mark of your own, set the field yourself.
+//
+// Read a CustomResourceDefinition whole. With only its metadata, its kind is guessed from
+// the plural in its name, and an object whose kind matches no guess holds every such
+// definition in its group.
 //
 // The result is unknown if obj is nil, if ownerLabels is empty, or if ref names
 // another object. A namespace in the ref of a cluster-scoped object is ignored.

@@ -9,7 +9,8 @@ import (
 )
 
 // MaxInventory is the most objects that a source can list. While objects are being
-// replaced, the inventory lists the old ones too. It must also fit in 1 MiB.
+// replaced, the inventory lists the old ones too. It must also fit in 1 MiB. A stored
+// inventory that is already too large still works, but cannot grow.
 const MaxInventory = 10000
 
 // maxBytes bounds the JSON of a state's lists. With the other fields that stays

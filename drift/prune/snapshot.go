@@ -21,7 +21,8 @@ type Snapshot struct {
 	Source Source
 	// Live holds what is known of the objects in [Decision.Inspect], in any order.
 	// Any other object shown here keeps its container from being deleted. Show the
-	// desired objects too, so that none is deleted with an object that owns it.
+	// desired objects and their owners too, so that none is deleted with an object that
+	// owns it.
 	Live []Live
 	// Listings holds what is known of the containers in [Decision.List], in any order.
 	Listings []Listing
@@ -38,6 +39,13 @@ type Snapshot struct {
 }
 
 // Source is the desired set, and how far it can be trusted.
+//
+// A new way to name an object never gets it deleted under the old name. So an object
+// stays desired if it moves to another API version of its group or to another built-in
+// group, if its kind is written in another letter case, or if its namespace is left
+// out. A cluster-scoped one also stays if a namespace is added, changed or removed.
+// Still, always give the namespace of an object that has one. Otherwise it cannot be
+// read, and will never be pruned.
 type Source struct {
 	// Revision is the revision that Objects came from. The source is stale if this
 	// is not the snapshot's revision.
@@ -49,10 +57,15 @@ type Source struct {
 }
 
 // Listing is what a Namespace or a CustomResourceDefinition holds.
+//
+// For a Namespace, list every namespaced kind for which discovery gives the verbs list
+// and delete. The metadata is enough. If your platform puts objects of its own in every
+// namespace, leave them out. For a CustomResourceDefinition, list the objects of its
+// kind in all namespaces.
 type Listing struct {
 	// Container is the ref from [Decision.List].
 	Container Ref
-	// Complete says that every list worked, to its last page.
+	// Complete says that discovery and every list worked, to its last page.
 	Complete bool
 	// Objects are in any order. Describe each with [LiveOf].
 	Objects []Live

@@ -40,7 +40,8 @@ type Decision struct {
 	// Held lists the unwanted objects that must stay for now, each with its reason.
 	Held []Held
 	// Released lists the unwanted objects that this step found to be someone
-	// else's. They are never deleted.
+	// else's. They are never deleted. The inventory keeps one, with the flag Released,
+	// for as long as it lists a Namespace or a CustomResourceDefinition that holds it.
 	Released []Ref
 	// Approval is set when deletes wait for one. Given back in
 	// [Snapshot.Approval], it lifts that hold once, for exactly those objects.
