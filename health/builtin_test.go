@@ -195,7 +195,7 @@ func TestPod(t *testing.T) {
 	verify(t, "v1 Pod", &corev1.Pod{}, []vector{
 		{"ready", ready, health.Healthy, ""},
 		{"succeeded", workload("", "phase: Succeeded, observedGeneration: 1"), health.Healthy, ""},
-		{"failed is a failure", "status: {phase: Failed, containerStatuses: [{name: app, state: {terminated: {exitCode: 137, reason: OOMKilled}}}]}", health.Degraded, "app exited with code 137: OOMKilled"},
+		{"failed is a failure", "status: {phase: Failed, containerStatuses: [{name: app, state: {terminated: {exitCode: 137, reason: OOMKilled, message: the password is fish}}}]}", health.Degraded, "app exited with code 137: OOMKilled"},
 		{"unschedulable", "status: {phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}", health.Progressing, "Unschedulable"},
 		{"back-off", "status: {phase: Running, containerStatuses: " + backOff + "}", health.Degraded, "app is in CrashLoopBackOff"},
 		{"back-off comes before the phase", "status: {phase: Succeeded, containerStatuses: " + backOff + "}", health.Degraded, "CrashLoopBackOff"},

@@ -101,8 +101,8 @@ func exitedBadly(c object.Value) string {
 	return describeExit(c, terminated)
 }
 
+// describeExit leaves out the message with which the container ended, since that may be from its log.
 func describeExit(c, terminated object.Value) string {
 	code, _ := terminated.Get("exitCode").Int()
-	return explain(fmt.Sprintf("container %s exited with code %d", c.Get("name").Str(), code),
-		cmp.Or(terminated.Get("message").Str(), terminated.Get("reason").Str()))
+	return explain(fmt.Sprintf("container %s exited with code %d", c.Get("name").Str(), code), terminated.Get("reason").Str())
 }
