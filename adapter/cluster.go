@@ -113,6 +113,12 @@ func (c *Cluster) receive(owner client.ObjectKey) *connection {
 	return c.current
 }
 
+func (c *Cluster) hasOwners() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.owners) > 0
+}
+
 // isBackFor reports, once for each owner, that the cluster has begun to answer.
 func (c *Cluster) isBackFor(owner client.ObjectKey) (back bool) {
 	c.mu.Lock()

@@ -98,7 +98,8 @@ func (background) NeedLeaderElection() bool          { return false }
 func (c *Controller) run(ctx context.Context) error {
 	// Another replica may lead next.
 	defer c.end()
-	defer c.owners.gauges.Clear()
+	defer c.owners.rollouts.Clear()
+	defer c.owners.stalls.Clear()
 	for sweep := time.Tick(time.Minute); ; {
 		select {
 		case <-ctx.Done():

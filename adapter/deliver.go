@@ -76,7 +76,6 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 	if conn.elsewhere {
 		return reconcile.Result{}, nil
 	}
-	defer func() { c.setGauges(ctx, owner, stalledGauges(deliveryStalledDesc, owner, job.Conditions)) }()
 	watcher := monitoring{job.Prometheus, job.Match}
 	if err := watcher.validate(job.Policy.Assessment, pathOf(job.PolicyPath).Child("assessment"), job.Checks); err != nil && owner.GetDeletionTimestamp() == nil {
 		return c.Refuse(ctx, owner, job.Conditions, err)

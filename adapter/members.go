@@ -77,7 +77,11 @@ func (m *Members) Remove(name string) {
 	m.remove(name)
 }
 
+// remove also drops the empty seats at which nobody waits, so that they do not pile up.
 func (m *Members) remove(name string) {
+	if old := m.all[name]; old != nil && old.present {
+		maps.DeleteFunc(m.all, func(_ string, s *seat) bool { return !s.present && !s.Cluster.hasOwners() })
+	}
 	_ = m.put(seat{Member: Member{Name: name}, err: errNoMember}) // Only a config can be bad.
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -103,11 +104,20 @@ func (c *Controller) collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(skipsDesc, prometheus.CounterValue, float64(s.Skips), labels...)
 		out <- prometheus.MustNewConstMetric(versionDesc, prometheus.GaugeValue, s.Gauge(), labels...)
 	}
-	for key, value := range c.owners.gauges.Range {
-		for _, g := range value.([]gauge) {
-			owner := key.(client.ObjectKey)
-			out <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, float64(g.value), c.name, owner.Namespace, owner.Name, g.label)
+	emit := func(owner client.ObjectKey, g gauge) {
+		out <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, float64(g.value), c.name, owner.Namespace, owner.Name, g.label)
+	}
+	for key, gauges := range c.owners.rollouts.Range {
+		for _, g := range gauges.([]gauge) {
+			emit(key.(client.ObjectKey), g)
 		}
+	}
+	for key, value := range c.owners.stalls.Range {
+		g := gauge{deliveryStalledDesc, value.(stall).reason, 1}
+		if _, isParent := c.owners.parents.Load(value.(stall).kind); isParent {
+			g.desc = rolloutStalledDesc
+		}
+		emit(key.(client.ObjectKey), g)
 	}
 }
 
@@ -118,24 +128,32 @@ type gauge struct {
 	value int32
 }
 
-// stalledGauges has one gauge if an owner's conditions say that it is Stuck, and otherwise none.
-func stalledGauges(desc *prometheus.Desc, owner client.Object, conditions *[]metav1.Condition) []gauge {
-	if conditions == nil {
-		return nil
-	}
-	if progress, _ := settle.ProgressOf(*conditions, owner.GetGeneration()); progress.Activity == settle.Stuck {
-		return []gauge{{desc, progress.Reason, 1}}
-	}
-	return nil
+// A stall is why an owner is Stuck.
+type stall struct {
+	kind   schema.GroupKind
+	reason string
 }
 
-func rolloutGauges(phase rollout.Phase, n rollout.Counts) []gauge {
-	return []gauge{
+// exportStall follows an owner's conditions.
+func (c *Controller) exportStall(ctx context.Context, owner client.Object, conditions []metav1.Condition) {
+	key := client.ObjectKeyFromObject(owner)
+	progress, _ := settle.ProgressOf(conditions, owner.GetGeneration())
+	if progress.Activity != settle.Stuck {
+		c.owners.stalls.Delete(key)
+	} else if _, had := c.owners.stalls.Swap(key, stall{c.kindOf(owner), progress.Reason}); !had {
+		c.expire(ctx, owner)
+	}
+}
+
+func (c *Controller) exportRollout(ctx context.Context, parent client.Object, phase rollout.Phase, n rollout.Counts) {
+	if _, had := c.owners.rollouts.Swap(client.ObjectKeyFromObject(parent), []gauge{
 		{phaseDesc, string(phase), 1},
 		{targetsDesc, "waiting", n.Waiting}, {targetsDesc, "deferred", n.Deferred}, {targetsDesc, "updating", n.Updating},
 		{targetsDesc, "soaking", n.Soaking}, {targetsDesc, "unconfirmed", n.Unconfirmed}, {targetsDesc, "finished", n.Finished},
 		{targetsDesc, "failed", n.Failed}, {targetsDesc, "timed_out", n.TimedOut}, {targetsDesc, "regressed", n.Regressed},
 		{targetsDesc, "already_broken", n.AlreadyBroken}, {targetsDesc, "skipped", n.Skipped},
+	}); !had {
+		c.expire(ctx, parent)
 	}
 }
 

@@ -16,8 +16,10 @@ type owners struct {
 	// followed has the forms whose informers tell us of deletes.
 	followed map[form]bool
 	clusters map[client.ObjectKey]map[*Cluster]bool
-	// gauges has a []gauge for each owner's key.
-	gauges sync.Map
+	// rollouts has the []gauge of each parent's key, and stalls the stall of each owner that is Stuck.
+	rollouts, stalls sync.Map
+	// parents has the kinds that RollOut has been called for.
+	parents sync.Map
 }
 
 // Serves reports whether this replica is the one to deliver to a cluster, as [Members.Shard] says. If it is not, end
@@ -38,22 +40,17 @@ func (c *Controller) connectionFor(ctx context.Context, owner client.Object, clu
 	o.mu.Unlock()
 	conn := cluster.receive(key)
 	if conn.elsewhere {
-		o.gauges.Delete(key)
+		o.stalls.Delete(key)
 	}
 	return conn
 }
 
-// setGauges replaces an owner's series. One that was deleted in the course of its reconcile gets none.
-func (c *Controller) setGauges(ctx context.Context, owner client.Object, gauges []gauge) {
-	key := client.ObjectKeyFromObject(owner)
-	if len(gauges) == 0 {
-		c.owners.gauges.Delete(key)
-		return
-	}
+// expire is called once an owner has been given series. It removes them if the owner was
+// deleted in the course of its reconcile, and otherwise when it is.
+func (c *Controller) expire(ctx context.Context, owner client.Object) {
 	c.followDeletes(ctx, owner)
-	c.owners.gauges.Store(key, gauges)
-	if apierrors.IsNotFound(c.Client.Get(ctx, key, emptyLike(owner), client.UnsafeDisableDeepCopy)) {
-		c.owners.gauges.Delete(key)
+	if key := client.ObjectKeyFromObject(owner); apierrors.IsNotFound(c.Client.Get(ctx, key, emptyLike(owner), client.UnsafeDisableDeepCopy)) {
+		c.owners.forget(key)
 	}
 }
 
@@ -98,5 +95,6 @@ func (o *owners) forget(owner client.ObjectKey) {
 	for cluster := range clusters {
 		cluster.forget(owner)
 	}
-	o.gauges.Delete(owner)
+	o.rollouts.Delete(owner)
+	o.stalls.Delete(owner)
 }

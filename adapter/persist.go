@@ -143,6 +143,7 @@ func emptyLike(obj client.Object) client.Object {
 func (c *Controller) writeStatus(ctx context.Context, w statusWrite, stored client.Object) error {
 	was := readyOf(*w.conditions)
 	*w.conditions, _ = settle.Conditions(*w.conditions, w.obj.GetGeneration(), c.options.Clock.Now(), w.progress...)
+	c.exportStall(ctx, w.obj, *w.conditions)
 	if !w.always && stored != nil && sameJSON(stored, w.obj) {
 		return nil
 	}

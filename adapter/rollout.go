@@ -94,9 +94,7 @@ func RollOut[C client.Object, Content any](ctx context.Context, c *Controller, p
 		job.Revision, job.Targets, job.Policy, job.Departures = "", nil, rollout.Policy{}, prune.Policy{}
 	}
 	run := &rolloutRun[C, Content]{Controller: c, job: job, parent: parent}
-	defer func() {
-		c.setGauges(ctx, parent, append(run.gauges, stalledGauges(rolloutStalledDesc, parent, job.Conditions)...))
-	}()
+	c.owners.parents.Store(c.kindOf(parent), true)
 	engine, err := delivery.NewFleet(job.Policy, c.options.Clock)
 	if err != nil {
 		return c.Refuse(ctx, parent, job.Conditions, under(job.PolicyPath, job.Policy, err))
@@ -116,8 +114,7 @@ type rolloutRun[C client.Object, Content any] struct {
 	// children are by target name. They may be the cache's own, so they are copied before any change.
 	children map[string]C
 	// shelf is nil without InSecrets.
-	shelf  *shelf
-	gauges []gauge
+	shelf *shelf
 }
 
 func (r *rolloutRun[C, Content]) Observe(ctx context.Context, fresh bool) (s delivery.FleetSnapshot, err error) {
@@ -188,7 +185,8 @@ func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context
 
 func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDecision, always bool) error {
 	if r.parent.GetDeletionTimestamp() == nil {
-		if *r.job.State, r.gauges = d.State, rolloutGauges(d.State.Phase, d.Counts); r.job.Contents != nil {
+		r.exportRollout(ctx, r.parent, d.State.Phase, d.Counts)
+		if *r.job.State = d.State; r.job.Contents != nil {
 			*r.job.Contents = r.contents(d)
 		}
 		if r.job.Decided != nil {

@@ -282,6 +282,10 @@ func shippedAlerts(s *scene) {
 	})
 	s.join("west", s.members["west"], nil)
 	firing()
+	s.edit(func(spec *v1alpha1.ReleaseSpec) { spec.Delivery.Assessment.PollInterval = seconds(0) })
+	firing("SettleRolloutStalled")
+	s.edit(func(spec *v1alpha1.ReleaseSpec) { spec.Delivery.Assessment.PollInterval = seconds(1) })
+	firing()
 
 	s.editByHand(t["east"], "a")
 	firing("SettleKeepsHealing")
