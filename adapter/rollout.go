@@ -160,27 +160,24 @@ func (r *rolloutRun[C, Content]) contents(d delivery.FleetDecision) map[string]C
 
 func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context.Context) error, error) {
 	write, err := r.changes(d.Assign, r.contents(d))
-	if err != nil {
+	if err != nil || len(write)+len(d.Remove) == 0 {
 		return nil, err
 	}
-	var unneeded []*metav1.PartialObjectMetadata
-	if r.shelf != nil && r.parent.GetDeletionTimestamp() == nil {
-		keep := sets.New(d.Keep...).Insert(r.job.Revision)
-		for _, child := range r.children {
-			keep.Insert(r.job.Read(child).Assignment.Revision) // A target that has left may still need its hooks.
-		}
-		unneeded = r.shelf.unneeded(keep)
+	return func(ctx context.Context) error { return errors.Join(r.write(ctx, write), r.remove(ctx, d.Remove)) }, nil
+}
+
+// unneeded returns the Secrets whose revision neither the run nor a child needs. A target that has left may still need its hooks.
+func (r *rolloutRun[C, Content]) unneeded(d delivery.FleetDecision) []*metav1.PartialObjectMetadata {
+	if r.shelf == nil || r.parent.GetDeletionTimestamp() != nil {
+		return nil
 	}
-	if len(write)+len(d.Remove)+len(unneeded) == 0 {
-		return nil, nil
+	keep := sets.New(d.Keep...).Insert(r.job.Revision)
+	for _, child := range r.children {
+		keep.Insert(r.job.Read(child).Assignment.Revision)
 	}
-	return func(ctx context.Context) error {
-		errs := []error{r.write(ctx, write), r.remove(ctx, d.Remove)}
-		for _, secret := range unneeded {
-			errs = append(errs, r.shelf.delete(ctx, secret))
-		}
-		return errors.Join(errs...)
-	}, nil
+	return slices.DeleteFunc(r.shelf.sorted(), func(secret *metav1.PartialObjectMetadata) bool {
+		return keep.Has(secret.Annotations[annotationRevision])
+	})
 }
 
 func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDecision, always bool) error {
@@ -194,11 +191,18 @@ func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDeci
 		}
 		d.Progress.Message = text.Message(r.crowded() + d.Progress.Message)
 	}
-	if err := r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress}, always: always}); err != nil {
+	// A stale parent must meet a conflict before it deletes content.
+	unneeded := r.unneeded(d)
+	if err := r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress}, always: always || len(unneeded) > 0}); err != nil {
 		return err
 	}
 	if r.announce(d.Events); r.shelf == nil {
 		return nil
+	}
+	for _, secret := range unneeded {
+		if err := r.shelf.delete(ctx, secret); err != nil {
+			return err
+		}
 	}
 	// A Secret must not have the finalizer unless the parent has, which is what removes it.
 	return r.shelf.markAll(ctx, d.Finalizer && slices.Contains(r.parent.GetFinalizers(), r.shelf.finalizer()))

@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -165,13 +164,6 @@ func (s *shelf) sorted() (all []*metav1.PartialObjectMetadata) {
 		all = append(all, s.secrets[name])
 	}
 	return all
-}
-
-// unneeded returns the Secrets of all other revisions than some.
-func (s *shelf) unneeded(keep sets.Set[string]) []*metav1.PartialObjectMetadata {
-	return slices.DeleteFunc(s.sorted(), func(secret *metav1.PartialObjectMetadata) bool {
-		return keep.Has(secret.Annotations[annotationRevision])
-	})
 }
 
 // markAll patches the Secrets whose owner or finalizer is not as it should be.
