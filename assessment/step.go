@@ -51,6 +51,7 @@ func (e *Engine) Wants(state State, snapshot Snapshot) Want {
 
 // Step moves the assessment of snapshot.Change as far as the time and the
 // observations allow. On an error, the decision holds only the state as it was.
+// A step that comes late passes through every phase that it missed.
 //
 // Put all the observations of one look in one snapshot. If it has any of Spec,
 // Health, Alerts and Metrics, those that it lacks count as unknown until the next
@@ -71,7 +72,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 	} else if err := before.validate(); err != nil {
 		return Decision{State: state}, err
 	}
-	if t.Header = header; header.Version == formatWithRules {
+	if t.Header = header; state.Version < format {
 		t.LastGood = t.lastGood()
 	}
 	t.advance()
@@ -94,19 +95,20 @@ func (e *Engine) checkInput(state *State, snapshot *Snapshot) (settle.Header, er
 	if !e.made() {
 		return settle.Header{}, input.NotMade("New")
 	}
-	header, err := input.Claim(state.Header, snapshot.Owner, formatWithRules)
+	header, err := input.Claim(state.Header, snapshot.Owner, format)
 	if err != nil {
 		return header, err
 	}
 	if err := snapshot.validate(); err != nil {
 		return header, err
 	}
+	if len(e.rules) == 0 {
+		return header, nil
+	}
 	if err := state.checkLastGood(); err != nil {
 		return header, err
 	}
-	if len(e.rules) == 0 {
-		header.Version = formatPlain
-	} else if !snapshot.Sources.Metrics {
+	if !snapshot.Sources.Metrics {
 		return header, field.Required(at("sources", "metrics"), "the policy has metric rules; read metrics, or remove the rules")
 	}
 	return header, nil
@@ -194,7 +196,7 @@ func (t *turn) stabilize() {
 	}
 	due := t.sourcesDue()
 	if t.observedSinceDue() && (due.Evidence && t.in.Evidence.Status != "" || due.Spec && t.in.Spec != nil) {
-		t.pollAgain(t.CheckAt)
+		t.schedulePoll(t.CheckAt)
 		if due.Spec {
 			t.checkSpec()
 		}
@@ -235,9 +237,9 @@ func (t *turn) reached(at metav1.Time) bool { return !t.now.Before(at.Time) }
 // snapshot moves PollAt on, so a cached one is used only once.
 func (t *turn) observedSinceDue() bool { return !t.observed.Before(t.PollAt.Time) }
 
-// pollAgain moves PollAt on by one poll interval, or only as far as the milestone if
+// schedulePoll moves PollAt on by one poll interval, or only as far as the milestone if
 // that is still to come and is sooner.
-func (t *turn) pollAgain(milestone metav1.Time) {
+func (t *turn) schedulePoll(milestone metav1.Time) {
 	t.PollAt = after(t.now, t.poll)
 	if t.observed.Before(milestone.Time) && milestone.Time.Before(t.PollAt.Time) {
 		t.PollAt = milestone

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/input"
@@ -39,7 +40,8 @@ type Decision struct {
 	// Held lists the unwanted objects that must stay for now, each with its reason.
 	Held []Held
 	// Released lists the unwanted objects that this step found to be someone
-	// else's. They are never deleted.
+	// else's. They are never deleted. The inventory keeps one, with the flag Released,
+	// for as long as it lists a Namespace or a CustomResourceDefinition that holds it.
 	Released []Ref
 	// Approval is set when deletes wait for one. Given back in
 	// [Snapshot.Approval], it lifts that hold once, for exactly those objects.
@@ -78,7 +80,7 @@ type Engine struct {
 
 // New validates the policy and returns an engine.
 func New(policy Policy, clock settle.Clock) (*Engine, error) {
-	if err := input.Check(policy, clock); err != nil {
+	if err := input.Check(field.NewPath("policy"), policy, clock); err != nil {
 		return nil, err
 	}
 	return &Engine{policy: *policy.DeepCopy(), clock: clock}, nil

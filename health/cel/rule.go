@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle/health"
+	"github.com/settle/settle/health/internal/secret"
 	"github.com/settle/settle/internal/object"
 	"github.com/settle/settle/internal/text"
 )
@@ -24,7 +25,8 @@ type test struct {
 }
 
 // Compile compiles Flux's expressions, whose variables are the object's
-// top-level fields, such as status and metadata. An error names the field.
+// top-level fields, such as status and metadata. An error names the field. They may
+// use CEL's optional types, and its strings, sets and encoders extensions.
 //
 // As in Flux, an object is Progressing, and no expression runs, while its
 // status.observedGeneration and its generation are numbers that differ.
@@ -59,6 +61,9 @@ func Compile(expressions health.Expressions) (*Rule, error) {
 
 // CompileRule compiles one rule of Sveltos's evaluateCEL, whose one variable is
 // resource. True is Healthy and false is Progressing. It fits [health.Using].
+//
+// Types are checked now, unless the rule has more than about 2,000 syntax nodes. A
+// mistake in a larger rule gives Unknown when it runs.
 func CompileRule(source string) (*Rule, error) {
 	if len(source) > health.MaxSourceBytes {
 		return nil, fmt.Errorf("the expression has %d bytes; shorten it to at most %d", len(source), health.MaxSourceBytes)
@@ -83,6 +88,9 @@ func (r *Rule) Evaluate(ctx context.Context, in health.Input) health.Result {
 	if !obj.Exists() {
 		return unknown("there is no object to judge")
 	}
+	if !obj.IsMap() {
+		return unknown("the object has no JSON form")
+	}
 	if r.dialect == flux {
 		observed, ok := obj.Get("status", "observedGeneration").Int()
 		if generation, known := obj.Get("metadata", "generation").Int(); ok && known && observed != generation {
@@ -93,7 +101,7 @@ func (r *Rule) Evaluate(ctx context.Context, in health.Input) health.Result {
 	if ctx == nil {
 		ctx = context.Background()
 	}
-	vars := &variables{dialect: r.dialect, object: in.Object, meter: meter{ctx: ctx}}
+	vars := &variables{dialect: r.dialect, object: obj, isSecret: secret.Is(in.Object), meter: meter{ctx: ctx}}
 	for _, t := range r.tests {
 		switch holds, err := vars.evaluate(t.program); {
 		case err != nil:
