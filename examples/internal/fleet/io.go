@@ -108,8 +108,12 @@ func (io childIO) Write(_ context.Context, writes []delivery.Write) []delivery.R
 	return answers
 }
 
-// List and Value cannot answer, since the simulation has neither pods nor checks.
-func (childIO) List(context.Context, delivery.List) delivery.Listed {
+// List says that a member has no claims, which a prune must know. Otherwise it and Value cannot
+// answer, since the simulation has neither pods nor checks.
+func (childIO) List(_ context.Context, list delivery.List) delivery.Listed {
+	if list.Kind.Kind == "PersistentVolumeClaim" {
+		return delivery.Listed{}
+	}
 	return delivery.Listed{Err: errors.ErrUnsupported}
 }
 
