@@ -76,6 +76,8 @@ func (e *Engine) placeUnlisted(p *place, run *State, f *fleet, t *Target, upToDa
 		e.placeUpdated(p, run, t)
 	case run.rollingBack() && t.Revision != run.Revision && !run.touched(t, nil):
 		p.need = skipped
+	case stayed && report == health.Degraded && e.countsRegressions(run) && run.retriedAtRest():
+		p.state = requeued // Its verdict may last until it has another attempt.
 	case stayed && report == health.Degraded:
 		p.state, p.need, p.excused = regressed, served, true
 	case stayed, hasGoal && f.fresh && report == health.Healthy:
@@ -88,7 +90,7 @@ func (e *Engine) placeUnlisted(p *place, run *State, f *fleet, t *Target, upToDa
 // placeUpdated places a target that this run gave the goal. It finished, so its
 // report says what has happened to it since.
 func (e *Engine) placeUpdated(p *place, run *State, t *Target) {
-	event, counts := healthy, e.policy.OnRegression != RegressionIgnore && !run.rollingBack()
+	event, counts := healthy, e.countsRegressions(run)
 	switch report := t.health(); {
 	case t.looksInFlight():
 		event = noVerdict
@@ -103,6 +105,10 @@ func (e *Engine) placeUpdated(p *place, run *State, t *Target) {
 		return // It is paused or unreachable, and cannot vouch for the goal.
 	}
 	p.state, p.need = status{state: finished}.after(event, moment{}).state, served
+}
+
+func (e *Engine) countsRegressions(run *State) bool {
+	return e.policy.OnRegression != RegressionIgnore && !run.rollingBack()
 }
 
 // touched reports whether a target is known to have been started since the last

@@ -69,6 +69,12 @@ func (s *State) onGoal(r *record) bool {
 	return r.state.is(inFlight) && r.attempt >= s.FirstAttempt && !r.install
 }
 
+// retriedAtRest reports whether the attempt is a retry of a run that had come to rest. Such a
+// retry is for the targets that are broken, however long ago they got the revision.
+func (s *State) retriedAtRest() bool {
+	return s.Attempt-1 == s.LastGood.Attempt && s.Attempt > s.FirstAttempt
+}
+
 // givesTurns reports whether a target that asks for a turn may get one.
 func (s *State) givesTurns() bool {
 	return (s.Phase == PhaseProgressing || s.Phase == PhaseCompleted) && s.Attempt < math.MaxInt32

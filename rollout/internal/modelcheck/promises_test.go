@@ -119,6 +119,7 @@ func (c *controller) reached(w *world, r revision) bool {
 // couldInstall reports whether a stopped run has a good revision to give, and nothing to wait for.
 func (c *controller) couldInstall(w *world, a *answer) bool {
 	hasGood := a.good != w.wanted && a.good != w.aborted && !c.reverts(w, w.wanted)
+	hasGood = hasGood && (!c.mixed || a.good != 1) // A target with no revision is taken to run the fallback.
 	return a.stopped && hasGood && a.hasFreeSlot && !a.wakes && !w.paused
 }
 
