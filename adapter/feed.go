@@ -3,7 +3,6 @@ package adapter
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +13,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/settle/settle/internal/keyhash"
 )
 
 // This file keeps a feed filled. An informer would not do: it retries in silence, and so
@@ -100,7 +101,7 @@ func (f *feed) list(ctx context.Context, client dynamic.ResourceInterface) (vers
 }
 
 func (f *feed) watch(ctx context.Context, client dynamic.ResourceInterface, version string) (string, error) {
-	life := watchLife + rand.N(watchLife)
+	life := watchLife + keyhash.Spread(watchLife, f.watches.cluster, f.resource.String())
 	seconds, end := int64(life/time.Second), time.Now().Add(life-probeInterval)
 	ctx, cancel := context.WithTimeout(ctx, life+requestTimeout)
 	defer cancel()

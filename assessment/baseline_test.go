@@ -148,6 +148,7 @@ func TestLackedEvidence(t *testing.T) {
 		"the target cannot be read":                 {true, func(w *world) { w.facts.Spec.Fingerprint = "" }},
 		"the caller is down before the first look":  {true, asleep(minute, time.Hour, noisy)},
 		"the caller is down after some looks":       {true, asleep(9*minute, time.Hour, noisy)},
+		"the caller misses only the last look":      {true, asleep(28*minute+30*time.Second, 30*minute, noisy)},
 		"the caller comes back too late":            {true, asleep(9*minute, 29*minute, noisy)},
 		"the caller is down while the change lands": {true, asleep(minute, time.Hour, pending)},
 		"the change never lands":                    {false, pending},

@@ -196,7 +196,10 @@ func (t *turn) endAtDeadline() {
 	case t.Reason == ReasonFailing:
 		verdict, reason = Ineffective, t.coverageReason()
 	case t.missing() == (Sources{Metrics: true}), t.missing() == (Sources{}) && r.Metrics.Finding == Unsettled:
-		reason = ReasonMetricsTimedOut
+		// The look that was due, and that a late step has missed, might have had enough samples.
+		if reason = ReasonMetricsTimedOut; t.PollAt.Before(&t.Deadline) {
+			t.UnreadAt = times.RoundDown(t.now)
+		}
 	}
 	if t.Readings == (Readings{}) {
 		t.finish(verdict, reason, "the deadline came before the first look")
