@@ -94,9 +94,7 @@ func RollOut[C client.Object, Content any](ctx context.Context, c *Controller, p
 		job.Revision, job.Targets, job.Policy, job.Departures = "", nil, rollout.Policy{}, prune.Policy{}
 	}
 	run := &rolloutRun[C, Content]{Controller: c, job: job, parent: parent}
-	defer func() {
-		c.setGauges(ctx, parent, append(run.gauges, stalledGauges(rolloutStalledDesc, parent, job.Conditions)...))
-	}()
+	c.owners.parents.Store(c.kindOf(parent), true)
 	engine, err := delivery.NewFleet(job.Policy, c.options.Clock)
 	if err != nil {
 		return c.Refuse(ctx, parent, job.Conditions, under(job.PolicyPath, job.Policy, err))
@@ -116,8 +114,7 @@ type rolloutRun[C client.Object, Content any] struct {
 	// children are by target name. They may be the cache's own, so they are copied before any change.
 	children map[string]C
 	// shelf is nil without InSecrets.
-	shelf  *shelf
-	gauges []gauge
+	shelf *shelf
 }
 
 func (r *rolloutRun[C, Content]) Observe(ctx context.Context, fresh bool) (s delivery.FleetSnapshot, err error) {
@@ -163,32 +160,30 @@ func (r *rolloutRun[C, Content]) contents(d delivery.FleetDecision) map[string]C
 
 func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context.Context) error, error) {
 	write, err := r.changes(d.Assign, r.contents(d))
-	if err != nil {
+	if err != nil || len(write)+len(d.Remove) == 0 {
 		return nil, err
 	}
-	var unneeded []*metav1.PartialObjectMetadata
-	if r.shelf != nil && r.parent.GetDeletionTimestamp() == nil {
-		keep := sets.New(d.Keep...).Insert(r.job.Revision)
-		for _, child := range r.children {
-			keep.Insert(r.job.Read(child).Assignment.Revision) // A target that has left may still need its hooks.
-		}
-		unneeded = r.shelf.unneeded(keep)
+	return func(ctx context.Context) error { return errors.Join(r.write(ctx, write), r.remove(ctx, d.Remove)) }, nil
+}
+
+// unneeded returns the Secrets whose revision neither the run nor a child needs. A target that has left may still need its hooks.
+func (r *rolloutRun[C, Content]) unneeded(d delivery.FleetDecision) []*metav1.PartialObjectMetadata {
+	if r.shelf == nil || r.parent.GetDeletionTimestamp() != nil {
+		return nil
 	}
-	if len(write)+len(d.Remove)+len(unneeded) == 0 {
-		return nil, nil
+	keep := sets.New(d.Keep...).Insert(r.job.Revision)
+	for _, child := range r.children {
+		keep.Insert(r.job.Read(child).Assignment.Revision)
 	}
-	return func(ctx context.Context) error {
-		errs := []error{r.write(ctx, write), r.remove(ctx, d.Remove)}
-		for _, secret := range unneeded {
-			errs = append(errs, r.shelf.delete(ctx, secret))
-		}
-		return errors.Join(errs...)
-	}, nil
+	return slices.DeleteFunc(r.shelf.sorted(), func(secret *metav1.PartialObjectMetadata) bool {
+		return keep.Has(secret.Annotations[annotationRevision])
+	})
 }
 
 func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDecision, always bool) error {
 	if r.parent.GetDeletionTimestamp() == nil {
-		if *r.job.State, r.gauges = d.State, rolloutGauges(d.State.Phase, d.Counts); r.job.Contents != nil {
+		r.exportRollout(ctx, r.parent, d.State.Phase, d.Counts)
+		if *r.job.State = d.State; r.job.Contents != nil {
 			*r.job.Contents = r.contents(d)
 		}
 		if r.job.Decided != nil {
@@ -196,11 +191,18 @@ func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDeci
 		}
 		d.Progress.Message = text.Message(r.crowded() + d.Progress.Message)
 	}
-	if err := r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress}, always: always}); err != nil {
+	// A stale parent must meet a conflict before it deletes content.
+	unneeded := r.unneeded(d)
+	if err := r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress}, always: always || len(unneeded) > 0}); err != nil {
 		return err
 	}
 	if r.announce(d.Events); r.shelf == nil {
 		return nil
+	}
+	for _, secret := range unneeded {
+		if err := r.shelf.delete(ctx, secret); err != nil {
+			return err
+		}
 	}
 	// A Secret must not have the finalizer unless the parent has, which is what removes it.
 	return r.shelf.markAll(ctx, d.Finalizer && slices.Contains(r.parent.GetFinalizers(), r.shelf.finalizer()))
