@@ -133,3 +133,28 @@ func TestAnObjectThatAppearsJustBeforeOurWriteIsNotTaken(t *testing.T) {
 	r.says("Refused", "made by someone")
 	r.same("the object", r.field(r.configMap("a", ""), "data/value")+r.field(r.configMap("a", ""), "metadata/labels"), "theirs<nil>")
 }
+
+func TestTwoOwnersWithTheSameLabelsDoNotShareAnObject(t *testing.T) {
+	first := newRig(t)
+	second := rigOn(t, first.stage, "other")
+	shared := first.configMap("shared", "1")
+	for _, r := range []*rig{first, second} {
+		r.adjust = func(job *adapter.Delivery) { job.Labels = map[string]string{"release": r.namespace} }
+		r.policy.Prune.AllowEmpty = true
+	}
+	first.has(shared)
+	second.want(shared)
+	second.says("Refused", "belongs to Widget.example.com", "/shop")
+	second.has()
+	second.pass(5 * time.Minute)
+	first.same("whether it is there", first.exists(shared), "true")
+}
+
+func TestWhatHasOurEarlierLabelsIsStillPruned(t *testing.T) {
+	r := newRig(t)
+	old := r.configMap("old", "1")
+	r.has(r.padded(old)...)
+	r.adjust = func(job *adapter.Delivery) { job.Labels = map[string]string{"release": r.namespace} }
+	r.has(r.padded()...)
+	r.same("whether it is there", r.exists(old), "false")
+}

@@ -56,6 +56,7 @@ func (r *rolloutRun[C, Content]) listChildren(ctx context.Context, fresh bool) (
 		children[child.Target] = delivery.Child{
 			UID: item.GetUID(), Generation: item.GetGeneration(), Assignment: *child.Assignment, State: child.State, Conditions: child.Conditions,
 			Deleting: item.GetDeletionTimestamp() != nil, HasFinalizer: controllerutil.ContainsFinalizer(item, finalizer),
+			Abandon: child.State.ReadError != "" && delivery.SnapshotOf(item, f.kind.GroupKind()).Abandon,
 		}
 	}
 	return children, nil
@@ -100,7 +101,7 @@ func (r *rolloutRun[C, Content]) changes(assign map[string]delivery.Assignment, 
 			write = append(write, child)
 		}
 	}
-	// A child that is removing its objects is only told of an approval, or to give up.
+	// A child whose target has left gets nothing but its assignment.
 	for _, name := range slices.Sorted(maps.Keys(departed)) {
 		child := r.children[name].DeepCopyObject().(C)
 		*r.job.Read(child).Assignment = departed[name]

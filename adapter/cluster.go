@@ -74,7 +74,11 @@ func (c *Cluster) start(ctx context.Context, queue workqueue.TypedInterface[reco
 // use makes a connection the current one, and ends the one before. The owners are woken once
 // the new one has answered, or has failed to.
 func (c *Cluster) use(conn *connection) {
-	conn.link.changed = c.wake
+	conn.link.changed = func(err error) {
+		if c.wake(err == nil); err != nil && conn.complain != nil {
+			conn.complain(err)
+		}
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.current != nil {
@@ -140,7 +144,7 @@ func (c *Cluster) forget(owner client.ObjectKey) {
 
 // Reachable reports whether the API server answered a moment ago. The first call asks it, and a cluster that
 // is watched then keeps asking in the background. In a controller, one that takes over a second to answer
-// the first time counts as unreachable until it has.
+// the first time counts as unreachable until it has, and so does one that takes over three seconds later on.
 func (c *Cluster) Reachable(ctx context.Context) bool {
 	c.mu.Lock()
 	c.probed = true

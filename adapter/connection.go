@@ -29,6 +29,8 @@ type connection struct {
 	listed sync.Map
 	// elsewhere says that another replica delivers to the cluster.
 	elsewhere bool
+	// complain, if set, is told when the cluster ceases to answer.
+	complain func(error)
 
 	deliveries  lane[deliveryRun]
 	assessments lane[assessmentRun]
@@ -64,13 +66,14 @@ func connect(name string, config *rest.Config) (*connection, error) {
 	return c, nil
 }
 
+// ping asks for something small that needs credentials, which /version does not.
 func ping(ctx context.Context, client *discovery.DiscoveryClient) error {
-	return client.RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
+	return client.RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error()
 }
 
 // failing returns a connection that sends nothing, and gives the same error to every request.
 func failing(name string, err error) *connection {
-	c, _ := connect(name, &rest.Config{Host: "http://member", Transport: refusal{err}}) // That config is valid.
+	c, _ := connect(name, &rest.Config{Host: "http://member", Transport: refusal{cutOff{err}}}) // That config is valid.
 	return c
 }
 

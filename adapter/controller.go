@@ -48,7 +48,7 @@ type Controller struct {
 	events  events.EventRecorder
 	caches  *caches
 	owners  owners
-	// contents remembers the Secrets of each parent's shelf, and the JSON that each ref names.
+	// contents remembers the JSON that each ref names.
 	contents *utilcache.Expiring
 	// hub is nil unless Run made the manager.
 	hub *hub

@@ -222,6 +222,23 @@ func TestContentThatWasDeletedIsStoredAgainAndNothingIsPruned(t *testing.T) {
 	f.holds("ConfigMap", "east-a east-b east-c east-d north-a north-b north-c north-d west-a west-b west-c west-d")
 }
 
+func TestTheLastGoodContentIsStoredAgainAtTheNextRevision(t *testing.T) {
+	f := newFleet(t, true, "")
+	must(live.Delete(f.ctx, &f.secrets()[0]))
+	f.publish("v2", "a b c NOT_A_NAME")
+	f.says("Refused")
+	f.holds("Secret", "v1 v2")
+
+	f.restart(func() {
+		for _, secret := range f.secrets() {
+			must(live.Delete(f.ctx, &secret))
+		}
+	})
+	f.says("the Secrets of revision v1 were deleted")
+	f.await(f.widget("west"), adapter.ReasonContentMissing)
+	f.holds("ConfigMap", "east-a east-b east-c north-a north-b north-c west-a west-b west-c")
+}
+
 func TestAChildCannotHaveAnotherSecretRead(t *testing.T) {
 	t.Parallel()
 	s := startedStage(t)
@@ -262,6 +279,9 @@ func TestTargetsThatLeaveAndThenAllAreWithdrawnFrom(t *testing.T) {
 	f.publish("v2", "a b hook")
 	f.says("Completed")
 	f.edit("spec: {target: east west}")
+	eventually(func() error { return expect(!f.widget("north").Spec.Assignment.LeftAt.IsZero(), "it has no notice") })
+	// Its notice is cut short.
+	must(live.Patch(f.ctx, f.widget("north"), mergePatch("spec: {assignment: {leftAt: '2020-01-01T00:00:00Z'}}")))
 	f.holds("ConfigMap", "east-a east-b north-hook west-a west-b")
 	f.holds("Widget", "east web west")
 

@@ -22,6 +22,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/settle/settle/delivery"
 )
 
 // The labels of Secrets that hold a member's kubeconfig.
@@ -169,8 +171,7 @@ func (p *provider) sync() {
 		}
 		refusal := string(secret.UID) + err.Error()
 		if told[refusal] = true; !p.told[refusal] {
-			about := &corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion}
-			p.events.Eventf(about, nil, corev1.EventTypeWarning, ReasonBadKubeconfig, "Join", "%s", clipNote(err.Error()))
+			p.warn(secret, ReasonBadKubeconfig, err)
 			log.Log.Error(err, "A kubeconfig is not used", "secret", client.ObjectKeyFromObject(secret))
 		}
 	}
@@ -182,13 +183,19 @@ func (p *provider) sync() {
 	}
 }
 
+func (p *provider) warn(secret *corev1.Secret, reason string, err error) {
+	about := &corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion}
+	p.events.Eventf(about, nil, corev1.EventTypeWarning, reason, "Join", "%s", clipNote(err.Error()))
+}
+
 // seat keeps a member's connection for as long as its kubeconfig is the same.
 func (p *provider) seat(name string, secret *corev1.Secret, key string) error {
 	next := seat{Member: Member{Name: name, Labels: secret.Labels}, present: true, origin: fmt.Sprintf("%x", sha256.Sum256(secret.Data[key]))}
+	next.complain = func(err error) { p.warn(secret, delivery.ReasonUnreachable, err) }
 	if old := p.members.all[name]; old != nil && old.origin == next.origin {
 		next.config, next.err = old.config, old.err
 	} else if next.config, next.err = configOf(secret.Data[key]); next.err != nil {
-		next.err = fmt.Errorf("the key %s of the Secret %s %w", key, client.ObjectKeyFromObject(secret), next.err)
+		next.err = fmt.Errorf("the Secret %s has the keys %v, and %s %w", client.ObjectKeyFromObject(secret), slices.Sorted(maps.Keys(secret.Data)), key, next.err)
 	}
 	return cmp.Or(p.members.put(next), next.err)
 }
@@ -197,6 +204,9 @@ func (p *provider) seat(name string, secret *corev1.Secret, key string) error {
 func configOf(data []byte) (*rest.Config, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, errors.New("is missing or empty")
+	}
+	if bytes.Contains(data, []byte("DATA+OMITTED")) || bytes.Contains(data, []byte(": REDACTED")) {
+		return nil, errors.New("has had its credentials left out; save it with kubectl config view --raw")
 	}
 	file, err := clientcmd.Load(data)
 	if err != nil || len(file.Clusters) == 0 {

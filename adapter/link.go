@@ -24,9 +24,20 @@ const (
 )
 
 var (
-	errSilent   = fmt.Errorf("the cluster has not answered in %v", pingTimeout)
-	errReplaced = errors.New("the connection to the cluster was replaced")
+	errSilent   = cutOff{fmt.Errorf("the cluster has not answered in %v", pingTimeout)}
+	errReplaced = cutOff{errors.New("the connection to the cluster was replaced")}
 )
+
+// A cutOff is why requests fail without reaching the cluster.
+type cutOff struct{ error }
+
+// withoutURL leaves out what a client has added to a cutOff.
+func withoutURL(err error) error {
+	if cause := (cutOff{}); errors.As(err, &cause) {
+		return cause
+	}
+	return err
+}
 
 // A link knows whether a cluster answers, for all the owners that deliver there. While the
 // cluster is silent, it fails their requests at once, and goes on pinging.
@@ -34,7 +45,7 @@ type link struct {
 	name string
 	ping func(context.Context) error
 	// changed is called after the first ping, and after each whose outcome differs from the last.
-	changed func(answers bool)
+	changed func(error)
 
 	mu sync.Mutex
 	// requests ends when the cluster falls silent, and life when the link is closed.
@@ -69,8 +80,8 @@ func (l *link) ask(maxAge time.Duration) {
 	go func() {
 		ctx, cancel := context.WithTimeout(l.life, pingTimeout)
 		defer cancel()
-		if err := l.ping(ctx); l.note(err, ctx.Err() != nil) && l.life.Err() == nil {
-			if l.changed(err == nil); err != nil {
+		if err := withoutURL(l.ping(ctx)); l.note(err, ctx.Err() != nil) && l.life.Err() == nil {
+			if l.changed(err); err != nil {
 				log.Log.Error(err, "A cluster is unreachable", "cluster", l.name)
 			}
 		}
@@ -103,7 +114,7 @@ func (l *link) reachable(ctx context.Context) bool {
 	const fresh = pingTimeout + 2*probeInterval
 	if answers, heardAt := l.status(); time.Since(heardAt) < fresh {
 		l.ask(2 * probeInterval)
-		return answers
+		return answers && !l.isOverdue()
 	}
 	l.ask(fresh)
 	l.mu.Lock()
@@ -121,6 +132,13 @@ func (l *link) reachable(ctx context.Context) bool {
 	}
 	answers, heardAt := l.status()
 	return answers && time.Since(heardAt) < fresh
+}
+
+// isOverdue reports whether a ping has been waiting for so long that the cluster should not be given new work.
+func (l *link) isOverdue() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.heard != nil && time.Since(l.askedAt) > 3*patience
 }
 
 // await reports whether a call ends before a worker's patience does. The time that a ping has been

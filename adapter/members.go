@@ -55,6 +55,8 @@ type seat struct {
 	err    error
 	// origin identifies the kubeconfig in a Secret, and is empty for a member that was Set.
 	origin string
+	// complain is for the connection.
+	complain func(error)
 }
 
 var errNoMember = errors.New("it is not a member")
@@ -105,7 +107,9 @@ func (m *Members) put(next seat) (err error) {
 		if err != nil {
 			next.config, next.err = nil, err
 		}
-		if conn == nil {
+		if conn != nil {
+			conn.complain = next.complain
+		} else {
 			conn = failing(next.Name, fmt.Errorf("the cluster %s cannot be used: %w", next.Name, next.err))
 		}
 		conn.elsewhere = elsewhere

@@ -260,6 +260,7 @@ func TestKubeconfigSecretsBecomeMembers(t *testing.T) {
 		"cert":     {kubeconfig(func(_ *cluster, u *user) { u.ClientCertificate = "cert" }), "names a local file"},
 		"ca":       {kubeconfig(func(c *cluster, _ *user) { c.CertificateAuthority = "ca" }), "names a local file"},
 		"junk":     {[]byte("hunter2"), "is not a kubeconfig"},
+		"viewed":   {[]byte("clusters: [{name: c, cluster: {certificate-authority-data: DATA+OMITTED}}]"), "--raw"},
 		"empty":    {nil, "is missing or empty"},
 	}
 	for name, r := range refused {
@@ -274,7 +275,7 @@ func TestKubeconfigSecretsBecomeMembers(t *testing.T) {
 		}
 		return names
 	}
-	if got := fmt.Sprint(names()); got != "[ca cert east empty exec junk key provider token west windows]" {
+	if got := fmt.Sprint(names()); got != "[ca cert east empty exec junk key provider token viewed west windows]" {
 		t.Errorf("the members are %s", got)
 	}
 	for _, name := range []string{"east", "west", "windows"} {
@@ -285,7 +286,7 @@ func TestKubeconfigSecretsBecomeMembers(t *testing.T) {
 			var list eventsv1.EventList
 			must(live.List(c.ctx, &list, client.InNamespace(c.namespace)))
 			return expect(slices.ContainsFunc(list.Items, func(e eventsv1.Event) bool {
-				return e.Reason == adapter.ReasonBadKubeconfig && e.Regarding.Name == secret && strings.Contains(e.Note, says)
+				return e.Regarding.Name == secret && strings.Contains(e.Note, says)
 			}), "no Event on %s says %q", secret, says)
 		})
 	}
@@ -295,6 +296,9 @@ func TestKubeconfigSecretsBecomeMembers(t *testing.T) {
 		}
 		awaitEvent(name, r.says)
 	}
+
+	add(c.stage, "nobody", multicluster, "true", "kubeconfig", kubeconfig(func(_ *cluster, u *user) { *u = user{} }))
+	awaitEvent("nobody", "system:anonymous")
 
 	add(c.stage, "east-kubeconfig", clusterAPI, "east", "value", nil)
 	awaitEvent("east-kubeconfig", "already gives the member east")

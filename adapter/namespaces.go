@@ -2,8 +2,10 @@ package adapter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -44,6 +46,9 @@ func (v *visit) inNamespace(ctx context.Context, namespace string, given []runti
 	}
 	for kind, at := range v.locate(ctx, unknown) {
 		if clusterScoped[kind.GroupKind()] = !at.resource.Empty() && !at.namespaced; at.err != nil {
+			v.lost = at.err
+		}
+		if errors.As(at.err, new(apierrors.APIStatus)) {
 			v.lost = fmt.Errorf("find out whether a %s has a namespace: %v", kind.Kind, at.err) //nolint:errorlint // It must not pass for an answer about one object.
 		}
 	}

@@ -18,6 +18,8 @@ type owners struct {
 	clusters map[client.ObjectKey]map[*Cluster]bool
 	// rollouts has the []gauge of each parent's key, and stalls the stall of each owner that is Stuck.
 	rollouts, stalls sync.Map
+	// stocks has the *stock of each parent's key.
+	stocks sync.Map
 	// parents has the kinds that RollOut has been called for.
 	parents sync.Map
 }
@@ -45,7 +47,7 @@ func (c *Controller) connectionFor(ctx context.Context, owner client.Object, clu
 	return conn
 }
 
-// expire is called once an owner has been given series. It removes them if the owner was
+// expire is called once something is kept for an owner. It removes that if the owner was
 // deleted in the course of its reconcile, and otherwise when it is.
 func (c *Controller) expire(ctx context.Context, owner client.Object) {
 	c.followDeletes(ctx, owner)
@@ -97,4 +99,5 @@ func (o *owners) forget(owner client.ObjectKey) {
 	}
 	o.rollouts.Delete(owner)
 	o.stalls.Delete(owner)
+	o.stocks.Delete(owner)
 }

@@ -136,18 +136,18 @@ func (r *rolloutRun[C, Content]) shelve(ctx context.Context, children map[string
 	for _, child := range children {
 		missed = missed || readyOf(child.Conditions).Reason == ReasonContentMissing
 	}
-	if r.shelf, err = r.shelfOf(ctx, r.parent, missed); err != nil || r.job.Revision == "" {
+	if r.shelf, err = r.shelfOf(ctx, r.parent, r.job.Revision, missed); err != nil || r.job.Revision == "" {
 		return err
 	}
 	contents := map[string]Content{}
 	maps.Copy(contents, ptr.Deref(r.job.Contents, nil))
 	contents[r.job.Revision] = r.job.Content
-	for _, revision := range slices.Sorted(maps.Keys(contents)) {
-		if err := r.shelf.put(ctx, revision, func() ([]byte, error) { return json.Marshal(contents[revision]) }); err != nil {
+	for revision, content := range contents {
+		if err := r.shelf.take(revision, func() ([]byte, error) { return json.Marshal(content) }); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.shelf.fill(ctx)
 }
 
 // contents returns what Contents is to hold.
@@ -166,8 +166,9 @@ func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context
 	return func(ctx context.Context) error { return errors.Join(r.write(ctx, write), r.remove(ctx, d.Remove)) }, nil
 }
 
-// unneeded returns the Secrets whose revision neither the run nor a child needs. A target that has left may still need its hooks.
-func (r *rolloutRun[C, Content]) unneeded(d delivery.FleetDecision) []*metav1.PartialObjectMetadata {
+// dropUnneeded forgets the revisions that neither the run nor a child needs, and returns their Secrets.
+// A target that has left may still need its hooks.
+func (r *rolloutRun[C, Content]) dropUnneeded(d delivery.FleetDecision) []*metav1.PartialObjectMetadata {
 	if r.shelf == nil || r.parent.GetDeletionTimestamp() != nil {
 		return nil
 	}
@@ -175,6 +176,7 @@ func (r *rolloutRun[C, Content]) unneeded(d delivery.FleetDecision) []*metav1.Pa
 	for _, child := range r.children {
 		keep.Insert(r.job.Read(child).Assignment.Revision)
 	}
+	maps.DeleteFunc(r.shelf.packed, func(revision string, _ []byte) bool { return !keep.Has(revision) })
 	return slices.DeleteFunc(r.shelf.sorted(), func(secret *metav1.PartialObjectMetadata) bool {
 		return keep.Has(secret.Annotations[annotationRevision])
 	})
@@ -189,10 +191,10 @@ func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDeci
 		if r.job.Decided != nil {
 			r.job.Decided(d.Decision)
 		}
-		d.Progress.Message = text.Message(r.crowded() + d.Progress.Message)
+		d.Progress.Message = text.Message(r.crowded() + r.lost(d.State.LastGood.Revision) + d.Progress.Message)
 	}
 	// A stale parent must meet a conflict before it deletes content.
-	unneeded := r.unneeded(d)
+	unneeded := r.dropUnneeded(d)
 	if err := r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress}, always: always || len(unneeded) > 0}); err != nil {
 		return err
 	}
@@ -219,6 +221,14 @@ func (r *rolloutRun[C, Content]) crowded() string {
 		return fmt.Sprintf("at %d KB the content is too large for the status to hold the next revisions, so keep it in Secrets; ", len(data)/1000)
 	}
 	return ""
+}
+
+// lost returns a warning if the Secrets of the last good revision were deleted, and it is not remembered.
+func (r *rolloutRun[C, Content]) lost(good string) string {
+	if r.shelf == nil || good == "" || r.shelf.refOf(good) != "" {
+		return ""
+	}
+	return "the Secrets of revision " + good + " were deleted, so it is neither healed nor rolled back to until the spec has it again; "
 }
 
 func (r *rolloutRun[C, Content]) SetFinalizer(ctx context.Context, name string, present bool) error {

@@ -11,12 +11,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -25,31 +27,48 @@ import (
 )
 
 // A shelf is the Secrets that hold one parent's content. Only that parent writes them, so they are
-// listed once and then remembered. Neither the manager's cache nor its scheme needs to know Secrets.
+// listed now and then, and remembered. Neither the manager's cache nor its scheme needs to know Secrets.
 type shelf struct {
 	*Controller
+	*stock
 	parent client.Object
 	// id is the same for a parent that was restored under a new UID.
-	id      string
-	secrets map[string]*metav1.PartialObjectMetadata
+	id string
 }
 
-// shelfOf lists the Secrets if it has to, or if again is set.
-func (c *Controller) shelfOf(ctx context.Context, parent client.Object, again bool) (*shelf, error) {
+// stock is what is remembered of a shelf until its parent is deleted.
+type stock struct {
+	owner    types.UID
+	secrets  map[string]*metav1.PartialObjectMetadata
+	listedAt time.Time
+	// packed has the revisions that have been wanted since this controller started, and are still
+	// needed. So the last good one can be stored again if someone deletes it.
+	packed map[string][]byte
+}
+
+// shelfOf lists the Secrets at each new revision, every few minutes, and if again is set.
+func (c *Controller) shelfOf(ctx context.Context, parent client.Object, wanted string, again bool) (*shelf, error) {
+	const trusted = 5 * time.Minute
+	key := client.ObjectKeyFromObject(parent)
+	known, _ := c.owners.stocks.Load(key)
 	s := &shelf{Controller: c, parent: parent, id: shortHash(c.kindOf(parent).String(), parent.GetName())}
-	known, _ := c.contents.Get(parent.GetUID())
-	if s.secrets, _ = known.(map[string]*metav1.PartialObjectMetadata); s.secrets == nil || again {
-		list := &metav1.PartialObjectMetadataList{}
-		list.SetGroupVersionKind(secretKind.GroupVersion().WithKind("SecretList"))
-		if err := c.caches.mgr.GetAPIReader().List(ctx, list, client.InNamespace(parent.GetNamespace()), client.MatchingLabels{labelParent: s.id}); err != nil {
-			return nil, fmt.Errorf("list the Secrets that hold the content: %w", err)
-		}
-		s.secrets = map[string]*metav1.PartialObjectMetadata{}
-		for _, secret := range list.Items {
-			s.secrets[secret.Name] = &secret
-		}
+	if s.stock, _ = known.(*stock); s.stock == nil || s.owner != parent.GetUID() {
+		s.stock = &stock{owner: parent.GetUID(), packed: map[string][]byte{}}
+		c.owners.stocks.Store(key, s.stock)
+		c.expire(ctx, parent)
 	}
-	c.contents.Set(parent.GetUID(), s.secrets, contentMemory)
+	if !again && s.packed[wanted] != nil && time.Since(s.listedAt) < trusted {
+		return s, nil
+	}
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(secretKind.GroupVersion().WithKind("SecretList"))
+	if err := c.caches.mgr.GetAPIReader().List(ctx, list, client.InNamespace(parent.GetNamespace()), client.MatchingLabels{labelParent: s.id}); err != nil {
+		return nil, fmt.Errorf("list the Secrets that hold the content: %w", err)
+	}
+	s.secrets, s.listedAt = map[string]*metav1.PartialObjectMetadata{}, time.Now()
+	for _, secret := range list.Items {
+		s.secrets[secret.Name] = &secret
+	}
 	return s, nil
 }
 
@@ -61,7 +80,7 @@ func shortHash(parts ...string) string {
 // doubt makes the next reconcile list the Secrets again, if a write has failed.
 func (s *shelf) doubt(err error) error {
 	if err != nil {
-		s.contents.Delete(s.parent.GetUID())
+		s.listedAt = time.Time{}
 	}
 	return err
 }
@@ -85,10 +104,9 @@ func (s *shelf) refOf(revision string) string {
 	return head.Name + "/" + string(head.UID)
 }
 
-// put stores a revision, unless it is there. What an earlier parent of this name has left may be other content.
-func (s *shelf) put(ctx context.Context, revision string, encode func() ([]byte, error)) error {
-	name, ref := s.nameOf(revision), s.refOf(revision)
-	if ref != "" && metav1.IsControlledBy(s.secrets[name], s.parent) {
+// take remembers the content of a revision, if that is new.
+func (s *shelf) take(revision string, encode func() ([]byte, error)) error {
+	if s.packed[revision] != nil {
 		return nil
 	}
 	data, err := encode()
@@ -98,9 +116,29 @@ func (s *shelf) put(ctx context.Context, revision string, encode func() ([]byte,
 	if err != nil {
 		return loop.InvalidError{Err: fmt.Errorf("the content of revision %s cannot be stored: %w", revision, err)}
 	}
+	s.packed[revision] = compress(data)
+	return nil
+}
+
+// fill stores each remembered revision that is not there.
+func (s *shelf) fill(ctx context.Context) error {
+	for _, revision := range slices.Sorted(maps.Keys(s.packed)) {
+		if err := s.put(ctx, revision); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// put compares what an earlier parent of this name has left, since that may be other content.
+func (s *shelf) put(ctx context.Context, revision string) error {
+	name, ref := s.nameOf(revision), s.refOf(revision)
+	if ref != "" && metav1.IsControlledBy(s.secrets[name], s.parent) {
+		return nil
+	}
 	if ref != "" {
 		stored, err := s.load(ctx, s.parent.GetNamespace(), ref, revision)
-		if bytes.Equal(stored, data) || err != nil && !errors.Is(err, errDamaged) {
+		if bytes.Equal(compress(stored), s.packed[revision]) || err != nil && !errors.Is(err, errDamaged) {
 			return s.doubt(err)
 		}
 	}
@@ -111,7 +149,7 @@ func (s *shelf) put(ctx context.Context, revision string, encode func() ([]byte,
 			}
 		}
 	}
-	parts := slices.Collect(slices.Chunk(compress(data), partSize))
+	parts := slices.Collect(slices.Chunk(s.packed[revision], partSize))
 	for i, part := range slices.Backward(parts) {
 		annotations := map[string]string{annotationRevision: revision}
 		if i == 0 {

@@ -65,7 +65,7 @@ func each(ctx context.Context, n int, call func(ctx context.Context, i int) erro
 		}
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
-		if errs[i] = call(ctx, i); errors.Is(errs[i], context.DeadlineExceeded) && !errors.As(errs[i], new(apierrors.APIStatus)) {
+		if errs[i] = withoutURL(call(ctx, i)); errors.Is(errs[i], context.DeadlineExceeded) && !errors.As(errs[i], new(apierrors.APIStatus)) {
 			silence.Store(&errs[i])
 		}
 	})

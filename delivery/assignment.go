@@ -50,14 +50,18 @@ type Assignment struct {
 	// +optional
 	Approval string `json:"approval,omitempty"`
 
-	// Abandon says that the parent has given up its teardown, so the child leaves its objects too.
+	// LeftAt is since when the target has been missing from the parent's list, if its objects are to be withdrawn.
+	// +optional
+	LeftAt metav1.Time `json:"leftAt,omitempty,omitzero"`
+
+	// Abandon tells a deleted child to leave its objects, since the parent has given up its teardown, or the target is back.
 	// +optional
 	Abandon bool `json:"abandon,omitempty"`
 }
 
 func (a Assignment) equal(other Assignment) bool {
-	sameTime := a.SoakEndedAt.Equal(&other.SoakEndedAt)
-	a.SoakEndedAt = other.SoakEndedAt
+	sameTime := a.SoakEndedAt.Equal(&other.SoakEndedAt) && a.LeftAt.Equal(&other.LeftAt)
+	a.SoakEndedAt, a.LeftAt = other.SoakEndedAt, other.LeftAt
 	return sameTime && a == other
 }
 

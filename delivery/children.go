@@ -3,6 +3,7 @@ package delivery
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -41,11 +42,38 @@ func causesInFlight(snapshot FleetSnapshot, unwritten map[string]Assignment, inF
 	for _, name := range sets.List(inFlight) {
 		child := snapshot.Children[name]
 		_, changing := unwritten[name]
-		if !changing && child.State.Cause != "" && child.State.Assessment.Attempt == child.Assignment.Attempt && len(causes) < mostNamed {
+		switch {
+		case changing || len(causes) == mostNamed:
+		case child.State.ReadError != "":
+			causes = append(causes, name+": "+child.State.ReadError)
+		case child.State.Cause != "" && child.State.Assessment.Attempt == child.Assignment.Attempt:
 			causes = append(causes, name+": "+child.State.Cause)
 		}
 	}
 	return causes
+}
+
+// silentInFlight names the children that have not so much as seen their assignment for a minute, as
+// when no replica serves their cluster. It also returns when that may be so of others.
+func silentInFlight(state rollout.State, snapshot FleetSnapshot, now time.Time) (message []string, next settle.Next) {
+	var names []string
+	for _, flight := range state.Flights {
+		for _, name := range flight.Targets {
+			child, exists := snapshot.Children[name]
+			if _, current := settle.ProgressOf(child.Conditions, child.Generation); current || !exists || flight.Phase != rollout.FlightUpdating || flight.Since == nil {
+				continue
+			}
+			if due := flight.Since.Add(time.Minute); now.Before(due) {
+				next = settle.Earliest(next, settle.At(due))
+			} else {
+				names = append(names, name)
+			}
+		}
+	}
+	if len(names) > 0 {
+		message = []string{"no controller has taken up " + text.List(names, len(names))}
+	}
+	return message, next
 }
 
 // causesSince returns the causes of the failed targets that the rollout names, where those are no

@@ -5,16 +5,19 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/text"
+	"github.com/settle/settle/internal/times"
 	"github.com/settle/settle/rollout"
 )
 
-// departuresOf returns the children whose target has left, or else why they must stay. A list of
+// departuresOf returns the children whose target has left, and why they must stay, if they must. A list of
 // targets that a bug has emptied looks just like a wish to give them all up, and each child takes
 // its inventory with it.
 func departuresOf(s FleetSnapshot) (remove []string, held *settle.Progress) {
@@ -46,11 +49,57 @@ func departuresOf(s FleetSnapshot) (remove []string, held *settle.Progress) {
 	if reason == prune.ReasonTooMany {
 		message = "the limit is " + limit
 	}
-	return nil, &settle.Progress{
+	return remove, &settle.Progress{
 		Activity: settle.Stuck, Reason: reason, Awaits: "an approval, or a corrected list of targets",
 		Message: fmt.Sprintf("%s, and %d of %d targets would leave (%s); to let them go, set %s=%s%s",
 			message, len(remove), total, text.List(remove, len(remove)), s.approvalKey(), token, unmatched(s.Approval)),
 	}
+}
+
+// notice is how long after the last departure a withdrawal begins. So a target that is only gone
+// for a moment loses nothing, and a quick series of departures meets the limit as one.
+const notice = 30 * time.Second
+
+// giveNotice returns those of the departed children that may be deleted now. One that tears its
+// objects down must first be able to, or it would do so whenever its cluster came back, wanted or not.
+func giveNotice(s FleetSnapshot, departed []string, assign map[string]Assignment, now time.Time) (remove []string, n note) {
+	var noticed, cutOff []string
+	var last time.Time
+	for _, name := range departed {
+		child := s.Children[name]
+		next := child.Assignment
+		switch unreachable := child.State.ReadError != ""; {
+		case !child.HasFinalizer, unreachable && child.Abandon:
+			remove = append(remove, name)
+			continue
+		case unreachable:
+			next.LeftAt, cutOff = metav1.Time{}, append(cutOff, name)
+		default:
+			// A time far ahead is from another clock.
+			if next.LeftAt.IsZero() || next.LeftAt.After(now.Add(notice)) {
+				next.LeftAt = times.RoundUp(now)
+			}
+			if noticed = append(noticed, name); next.LeftAt.After(last) {
+				last = next.LeftAt.Time
+			}
+		}
+		if !next.equal(child.Assignment) {
+			assign[name] = next
+		}
+	}
+	if len(cutOff) > 0 {
+		n.progress = append(n.progress, settle.Progress{
+			Activity: settle.Stuck, Reason: ReasonWithdrawing, Awaits: "the cluster of a target that has left",
+			Message: fmt.Sprintf("cannot withdraw from %s: %s; make its cluster reachable again, or to leave the objects there, annotate its child with %s/%s=true",
+				text.List(cutOff, len(cutOff)), text.Clip(s.Children[cutOff[0]].State.ReadError, 300), s.Kind.Group, annotationAbandon),
+		})
+	}
+	if due := last.Add(notice); len(noticed) > 0 && now.Before(due) {
+		return remove, n.and(noteOf(settle.At(due), settle.Progress{
+			Activity: settle.Working, Reason: ReasonWithdrawing, Message: "withdrawing from " + text.List(noticed, len(noticed)) + " at " + times.Format(due),
+		}))
+	}
+	return slices.Sorted(slices.Values(append(remove, noticed...))), n
 }
 
 func (s *FleetSnapshot) childrenTearDown() bool {
@@ -78,6 +127,9 @@ func leaving(s FleetSnapshot) settle.Progress {
 	first := s.Children[names[0]]
 	if own, current := settle.ProgressOf(first.Conditions, first.Generation); current && own.Activity != settle.Done && !first.asks() {
 		progress.Activity, progress.Message = own.Activity, text.Message(progress.Message+"; "+names[0]+": "+own.Message)
+	}
+	if first.State.ReadError != "" {
+		progress.Activity = settle.Stuck
 	}
 	return progress
 }

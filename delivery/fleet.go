@@ -92,14 +92,21 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 		stuck[0].Awaits = d.Progress.Awaits
 		d.Progress = merge(stuck...)
 	} else if d.Progress.Activity == settle.Working {
-		d.Progress.Message = text.Message(strings.Join(append([]string{d.Progress.Message}, causesInFlight(snapshot, d.Assign, inFlight)...), "; "))
+		silent, next := silentInFlight(d.State, snapshot, now)
+		d.Progress.Message = text.Message(strings.Join(slices.Concat([]string{d.Progress.Message}, causesInFlight(snapshot, d.Assign, inFlight), silent), "; "))
+		d.Next = settle.Earliest(d.Next, next)
 	}
 	if causes := causesSince(d.State, snapshot); len(causes) > 0 && d.Progress.Activity == settle.Stuck {
 		d.Progress.Message = text.Message(d.Progress.Message + "; now " + strings.Join(causes, "; "))
 	}
-	var held *settle.Progress
-	d.Remove, held = departuresOf(snapshot)
-	d.Progress, d.Finalizer = merge(d.Progress, leaving(snapshot)), snapshot.childrenTearDown()
+	departed, held := departuresOf(snapshot)
+	var notice note
+	d.Remove, notice = giveNotice(snapshot, departed, d.Assign, now)
+	if held != nil {
+		d.Remove, notice.progress = nil, nil
+	}
+	d.Next, d.Finalizer = settle.Earliest(d.Next, notice.next), snapshot.childrenTearDown()
+	d.Progress = merge(append([]settle.Progress{d.Progress, leaving(snapshot)}, notice.progress...)...)
 	for _, asked := range []*settle.Progress{request, held} {
 		if asked != nil {
 			d.Progress = merge(*asked, d.Progress)
@@ -181,6 +188,10 @@ func (f *Fleet) assign(d rollout.Decision, snapshot FleetSnapshot, inFlight sets
 		}
 		if next.Revision == "" {
 			continue
+		}
+		// A target that is back must not be wiped first. The next child finds its objects.
+		if next.Abandon = child.Deleting && !old.LeftAt.IsZero(); !child.Deleting {
+			next.LeftAt = metav1.Time{}
 		}
 		// With no soak a flight ends at the verdict, which the child knows first. Not
 		// telling it saves two writes.

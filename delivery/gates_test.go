@@ -188,6 +188,81 @@ func TestAnOwnerThatIsMadeAgainIsNoRestore(t *testing.T) {
 	equal(t, "the version", shop.version(), "1")
 }
 
+// departing is a fleet whose children tear their objects down.
+type departing struct {
+	*fleet
+	delivery.FleetSnapshot
+	all []rollout.Target
+}
+
+func newDeparting(t *testing.T) *departing {
+	f := newFleet(t, rollout.Policy{})
+	d := &departing{fleet: f, FleetSnapshot: f.snapshot()}
+	for name := range d.Children {
+		d.change(name, func(c *delivery.Child) { c.HasFinalizer = true })
+	}
+	d.all = d.Targets
+	return d
+}
+
+func (d *departing) change(name string, change func(*delivery.Child)) {
+	child := d.Children[name]
+	change(&child)
+	d.Children[name] = child
+}
+
+// after lets time pass, and returns the children that are deleted when the first few targets are left.
+func (d *departing) after(wait time.Duration, left int) string {
+	d.now, d.Targets = d.now.Add(wait), d.all[:left]
+	d.last = d.step(d.FleetSnapshot)
+	for name, given := range d.last.Assign {
+		d.change(name, func(c *delivery.Child) { c.Assignment = given })
+	}
+	return strings.Join(d.last.Remove, " ")
+}
+
+func TestAWithdrawalWaitsForTheTargetToStayAway(t *testing.T) {
+	d := newDeparting(t)
+	equal(t, "at once", d.after(0, 2), "")
+	equal(t, "the wake", d.last.Next.After(d.now) <= 31*time.Second, true)
+	equal(t, "once it is back", d.after(time.Second, 3), "")
+	equal(t, "when it leaves again", d.after(time.Hour, 2), "")
+	equal(t, "when another follows", d.after(20*time.Second, 1), "")
+	equal(t, "a minute later", d.after(time.Minute, 1), "")
+	d.expect("1 1 1", settle.Stuck, prune.ReasonTooMany, "2 of 3")
+	equal(t, "once the other is back", d.after(0, 2), "c")
+
+	d.change("c", func(c *delivery.Child) { c.Deleting = true })
+	d.after(time.Second, 3)
+	equal(t, "a teardown goes on for a target that is back", !d.Children["c"].Assignment.Abandon, false)
+}
+
+func TestAWithdrawalWaitsForItsCluster(t *testing.T) {
+	d := newDeparting(t)
+	d.after(0, 2)
+	d.change("c", func(c *delivery.Child) { c.State.ReadError = "it is not a member" })
+	equal(t, "while it is unreachable", d.after(time.Hour, 2), "")
+	d.expect("1 1 1", settle.Stuck, delivery.ReasonWithdrawing, "it is not a member", "abandon=true")
+	d.change("c", func(c *delivery.Child) { c.State.ReadError = "" })
+	equal(t, "as soon as it answers", d.after(time.Hour, 2), "")
+	d.change("c", func(c *delivery.Child) { c.State.ReadError, c.Abandon = "it is not a member", true })
+	equal(t, "once it is abandoned", d.after(0, 2), "c")
+}
+
+func TestTheParentNamesAChildThatNobodyTakesUp(t *testing.T) {
+	f := newFleet(t, rollout.Policy{})
+	f.revision = "2"
+	snapshot := f.snapshot()
+	f.last = f.step(snapshot)
+	snapshot.Children["a"] = delivery.Child{UID: "a", Generation: 2, Assignment: f.last.Assign["a"]}
+	for _, told := range []bool{false, true} {
+		f.state = f.last.State
+		f.last = f.step(snapshot)
+		equal(t, f.last.Progress.Message, strings.Contains(f.last.Progress.Message, "no controller has taken up a"), told)
+		f.now = f.now.Add(f.last.Next.After(f.now))
+	}
+}
+
 func TestManyDeparturesNeedAnApproval(t *testing.T) {
 	f := newFleet(t, rollout.Policy{})
 	snapshot := f.snapshot()

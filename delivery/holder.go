@@ -62,9 +62,20 @@ func refuse(d desired, format string, args ...any) holding {
 	return holding{refusal: &problem{refused: true, message: text.Message(d.ref.String() + " " + fmt.Sprintf(format, args...))}}
 }
 
+// hasLabels reports whether an object is marked as ours. If it states its owner, then our labels do
+// not count on the object of another owner of our kind, and those that we had when we wrote it do.
 func (in *inputs) hasLabels(live *unstructured.Unstructured) bool {
+	name, written := ownerOf(live)
+	if carries(live, in.Labels) {
+		return name == in.ownerName() || !strings.HasPrefix(name, in.Kind.String()+" ")
+	}
+	stated, err := labels.ConvertSelectorToLabelsMap(written)
+	return name == in.ownerName() && err == nil && len(stated) > 0 && carries(live, stated)
+}
+
+func carries(live *unstructured.Unstructured, wanted map[string]string) bool {
 	has := entriesOf(live, "labels")
-	for key, value := range in.Labels {
+	for key, value := range wanted {
 		if has[key] != value {
 			return false
 		}

@@ -20,6 +20,8 @@ type Child struct {
 	Conditions []metav1.Condition
 	// Deleting says that it has a deletion timestamp, and HasFinalizer that it removes its objects before it goes.
 	Deleting, HasFinalizer bool
+	// Abandon is its [Snapshot.Abandon]. It matters only while its cluster does not answer.
+	Abandon bool
 }
 
 // FleetSnapshot is what a parent observed. Of each target, give only what the parent

@@ -83,7 +83,7 @@ func (f *facts) shown(test func(*item) bool) (all []prune.Live) {
 		switch it := &f.items[i]; {
 		case !test(it), it.neverWritten, f.tearsDown():
 		case it.live != nil:
-			live := prune.LiveOf(it.ref, it.live, f.Labels)
+			live := f.describe(it.ref, it.live)
 			live.Adopted = it.adopted && it.obstacle == nil
 			all = append(all, live)
 		case it.obstacle == nil:
@@ -132,8 +132,14 @@ func (f *facts) inspect(ref prune.Ref) prune.Live {
 	case read.Err != nil || read.Object == nil:
 		return prune.Live{Ref: ref, Presence: prune.Absent}
 	default:
-		return prune.LiveOf(ref, read.Object, f.Labels)
+		return f.describe(ref, read.Object)
 	}
+}
+
+func (f *facts) describe(ref prune.Ref, obj *unstructured.Unstructured) prune.Live {
+	live := prune.LiveOf(ref, obj, f.Labels)
+	live.Owned = live.Presence != "" && f.hasLabels(obj)
+	return live
 }
 
 // keepsOldObjects reports whether it is too early to prune anything. Under a rollout, the old

@@ -15,8 +15,8 @@ import (
 // wavering as one that has regressed, with a time.
 var (
 	flightPhases = map[targetState]FlightPhase{
-		starting: flightUpdating, unapplied: flightUnapplied, held: flightHeld,
-		soaking: flightSoaking, relapsed: flightRelapsed, absent: flightAbsent,
+		starting: FlightUpdating, unapplied: FlightUnapplied, held: FlightHeld,
+		soaking: FlightSoaking, relapsed: FlightRelapsed, absent: FlightAbsent,
 	}
 	causes = map[targetState]Cause{degraded: CauseDegraded, timedOut: CauseTimedOut, regressed: CauseRegressed, requeued: CauseEarlierAttempt}
 )
@@ -109,7 +109,7 @@ func (s *State) contradiction() (name string, value any, problem string) {
 // too, which is never 0 while the fleet has a target in flight.
 func (e *Engine) lostFields(s *State) bool {
 	needed := e.policy.RevertHistory > 0 || e.grace > 0
-	hasTargets := slices.ContainsFunc(s.Flights, func(f Flight) bool { return f.Phase != flightAbsent })
+	hasTargets := slices.ContainsFunc(s.Flights, func(f Flight) bool { return f.Phase != FlightAbsent })
 	return needed && s.Version > 1 && hasTargets && s.FleetSize == 0
 }
 

@@ -46,7 +46,7 @@ func TestAStateThatNoStepWritesIsRefused(t *testing.T) {
 		`"Soaking": has an attempt`:                      func(s *State) { s.Flights[0].Attempt = 0 },
 		`"Degraded": has an attempt`:                     func(s *State) { s.Failures[0].Attempt = 9 },
 		`"Soaking": has times`:                           func(s *State) { s.Flights[0].HealthySince = nil },
-		`"Held": has times`:                              func(s *State) { s.Flights[0].Phase, s.Flights[0].HealthySince = flightHeld, nil },
+		`"Held": has times`:                              func(s *State) { s.Flights[0].Phase, s.Flights[0].HealthySince = FlightHeld, nil },
 		`"Soaking": must name its targets`:               func(s *State) { s.Flights[0].Targets = nil },
 		`"Degraded": must name its targets`:              func(s *State) { s.Failures[0].Targets = []string{"b", "a"} },
 		"or one for each target":                         func(s *State) { s.Flights[0].UIDs = []string{"0123abcd"} },

@@ -280,21 +280,21 @@ type Flight struct {
 type FlightPhase string
 
 const (
-	// flightUpdating means that it has started and is not yet healthy.
-	flightUpdating FlightPhase = "Updating"
-	// flightUnapplied means that its apply is overdue. The deadline starts afresh
+	// FlightUpdating means that it has started and is not yet healthy.
+	FlightUpdating FlightPhase = "Updating"
+	// FlightUnapplied means that its apply is overdue. The deadline starts afresh
 	// when the apply shows.
-	flightUnapplied FlightPhase = "Unapplied"
-	// flightHeld means that a pause or a halt holds its apply back. No deadline
+	FlightUnapplied FlightPhase = "Unapplied"
+	// FlightHeld means that a pause or a halt holds its apply back. No deadline
 	// runs.
-	flightHeld FlightPhase = "Held"
-	// flightSoaking means that it is healthy, and must stay so.
-	flightSoaking FlightPhase = "Soaking"
-	// flightRelapsed means that its soak was interrupted. Its deadline is longer
+	FlightHeld FlightPhase = "Held"
+	// FlightSoaking means that it is healthy, and must stay so.
+	FlightSoaking FlightPhase = "Soaking"
+	// FlightRelapsed means that its soak was interrupted. Its deadline is longer
 	// by the soak time.
-	flightRelapsed FlightPhase = "Relapsed"
-	// flightAbsent means that it is missing from a snapshot that may be stale.
-	flightAbsent FlightPhase = "Absent"
+	FlightRelapsed FlightPhase = "Relapsed"
+	// FlightAbsent means that it is missing from a snapshot that may be stale.
+	FlightAbsent FlightPhase = "Absent"
 )
 
 // Failure is a group of targets that failed in the same way.

@@ -92,7 +92,7 @@ func TestTenThousandLongNamesSoakWithinTheStateLimit(t *testing.T) {
 	// The worst case: each turned healthy in a second of its own.
 	w.state.Flights = nil
 	for i, name := range started {
-		w.state.Flights = append(w.state.Flights, Flight{Phase: flightSoaking, Attempt: 1, Since: &metav1.Time{Time: w.now}, HealthySince: &metav1.Time{Time: w.now.Add(time.Duration(i) * time.Second)}, Targets: []string{name}})
+		w.state.Flights = append(w.state.Flights, Flight{Phase: FlightSoaking, Attempt: 1, Since: &metav1.Time{Time: w.now}, HealthySince: &metav1.Time{Time: w.now.Add(time.Duration(i) * time.Second)}, Targets: []string{name}})
 		w.snapshot.Targets[i] = Target{Name: name, Revision: "v2", Attempt: 1, Report: Report{Health: health.Healthy, Revision: "v2", Attempt: 1}}
 	}
 	w.now = w.now.Add(24*time.Hour - time.Second)

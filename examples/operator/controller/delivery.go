@@ -48,18 +48,8 @@ func (r *deliveryReconciler) Reconcile(ctx context.Context, delivery *v1alpha1.D
 		Policy:     r.Monitoring.withErrorRule(spec.Policy),
 		State:      &status.State,
 		Conditions: &status.Conditions,
-		Labels:     r.labelsOf(delivery),
+		Labels:     map[string]string{v1alpha1.LabelRelease: spec.Release, v1alpha1.LabelReleaseNamespace: delivery.Namespace},
 		Prometheus: r.Monitoring.Prometheus,
 		Match:      map[string]string{"target": spec.TargetName()},
 	})
-}
-
-// labelsOf returns those that mark an object as a Delivery's.
-func (r *deliveryReconciler) labelsOf(delivery *v1alpha1.Delivery) map[string]string {
-	labels := map[string]string{v1alpha1.LabelRelease: delivery.Spec.Release, v1alpha1.LabelReleaseNamespace: delivery.Namespace}
-	// Two targets in one cluster could want the same object. The second is then refused.
-	if r.AllowClusterScoped {
-		labels[v1alpha1.LabelTargetNamespace] = delivery.Spec.Namespace
-	}
-	return labels
 }

@@ -41,7 +41,7 @@ func decode(manifests []runtime.RawExtension, namespace string, anywhere bool, p
 		if objects = append(objects, obj); anywhere {
 			continue
 		}
-		if obj.GetNamespace() != "" {
+		if obj.GetNamespace() != "" && len(errs) == 0 { // Once is enough for a whole add-on.
 			errs = append(errs, field.Forbidden(path.Index(i).Child("metadata", "namespace"), "omit it: each target names its own, unless the operator has --allow-cluster-scoped"))
 		}
 		// The items of a List would keep namespaces of their own.

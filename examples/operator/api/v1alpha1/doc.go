@@ -30,8 +30,6 @@ const (
 	LabelRelease = "fleet.example.com/release"
 	// LabelReleaseNamespace is that Release's namespace, on a delivered object.
 	LabelReleaseNamespace = "fleet.example.com/release-namespace"
-	// LabelTargetNamespace is the target's namespace, on a delivered object, under --allow-cluster-scoped.
-	LabelTargetNamespace = "fleet.example.com/target-namespace"
 )
 
 // LabelShard, on a member's Secret, names the replica that delivers to it.

@@ -69,8 +69,8 @@ spec:
               whose manifests may be newer than the target is allowed to have.
             properties:
               abandon:
-                description: Abandon says that the parent has given up its teardown,
-                  so the child leaves its objects too.
+                description: Abandon tells a deleted child to leave its objects, since
+                  the parent has given up its teardown, or the target is back.
                 type: boolean
               approval:
                 description: Approval is the token of the child's [Request], once
@@ -99,6 +99,11 @@ spec:
                 description: InFlight holds healing and pruning past the verdict,
                   until the target's soak ends.
                 type: boolean
+              leftAt:
+                description: LeftAt is since when the target has been missing from
+                  the parent's list, if its objects are to be withdrawn.
+                format: date-time
+                type: string
               manifests:
                 description: Manifests are those that the Release had.
                 items:

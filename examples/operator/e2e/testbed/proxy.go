@@ -41,7 +41,7 @@ type Proxy struct {
 	hangs          atomic.Bool
 }
 
-// Reads counts the requests to get or to list, but not those for the server's version.
+// Reads counts the requests to get or to list, but not those for /api, with which an operator asks whether the server answers.
 func (p *Proxy) Reads() int { return int(p.reads.Load()) }
 
 // OpenWatches counts those that have not ended.
@@ -129,7 +129,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 			response.Body = &heldBody{ReadCloser: response.Body, ctx: r.Context(), proxy: p, watched: parsePath(r.URL.Path)}
 			return nil
 		}
-	} else if r.URL.Path != "/version" {
+	} else if r.URL.Path != "/api" {
 		p.reads.Add(1)
 	}
 	forward.ServeHTTP(w, r)

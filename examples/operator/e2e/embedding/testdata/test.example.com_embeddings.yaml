@@ -184,6 +184,9 @@ spec:
                     type: boolean
                   inFlight:
                     type: boolean
+                  leftAt:
+                    format: date-time
+                    type: string
                   orphaned:
                     type: boolean
                   revision:
