@@ -90,13 +90,13 @@ func (c *controller) checkStart(w *world, a *answer, i int) string {
 	if len(c.policy.Windows) > 0 && c.isCanary(i) != w.oddMinute && (c.isCanary(i) || !c.expedites(r)) {
 		return windowsHold
 	}
-	var onItsWay int
+	var started int
 	var runs [4]bool
 	undisturbed := w.faults == c.faults // No fault has happened.
 	for j := range c.names {
 		t := &w.targets[j]
 		if a.starts[j] || t.busy() && t.has == a.applies[i] {
-			onItsWay++
+			started++
 		}
 		runs[t.has.revision] = true
 		if topology := c.policy.Topology; topology != nil && topology.MaxDomains != nil && undisturbed && w.actions == c.actions {
@@ -106,7 +106,7 @@ func (c *controller) checkStart(w *world, a *answer, i int) string {
 		}
 	}
 	switch {
-	case c.policy.Growth != nil && !w.proven.has(r) && r != w.good && onItsWay > 1:
+	case c.policy.Growth != nil && !w.proven.has(r) && r != w.good && started > 1:
 		return startsSmall
 	case c.policy.OnNewRevision != "" && r == 3 && runs[1] && runs[2] && undisturbed && w.aborted == 0 && !w.anyFailure && a.toldFailed == [3]bool{}:
 		return healthyRunGoesOn
