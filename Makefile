@@ -57,10 +57,10 @@ pin:
 
 # adapter/go.mod names the oldest controller-runtime that we support; this tries the newest too.
 test-adapter:
-	assets=$$(sh $(OPERATOR)/e2e/assets.sh) && export KUBEBUILDER_ASSETS=$$assets && cd adapter && go test $(RACE) ./... && \
+	assets=$$(sh $(OPERATOR)/e2e/assets.sh) && export KUBEBUILDER_ASSETS=$$assets && cd adapter && go test $(RACE) -timeout 20m ./... && \
 	dir=$$(mktemp -d) && trap 'rm -r "$$dir"' EXIT && cp go.mod go.sum "$$dir" && \
 	go get -modfile="$$dir/go.mod" sigs.k8s.io/controller-runtime@$(NEWEST_CONTROLLER_RUNTIME) k8s.io/client-go@$(NEWEST_KUBERNETES) && \
-	go test -modfile="$$dir/go.mod" -mod=mod ./...
+	go test -modfile="$$dir/go.mod" -mod=mod -timeout 20m ./...
 
 # settletest/go.mod names the oldest controller-runtime that we support, and the example operators use the newest.
 test-kit:

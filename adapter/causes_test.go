@@ -214,6 +214,14 @@ func TestAChecksQueriesGoToTheControllersPrometheus(t *testing.T) {
 	ask("absent_metric", nil, "Ready=Unknown", "found no data")
 	ask("vector(1)[1m:10s]", nil, "Ready=Unknown", "does not give one number")
 	ask("min(errors)", &health.MetricSource{URL: "http://127.0.0.1:1"}, "Invalid", "checks[0].metricSource.url")
+
+	// One server gives no partial answer, so these stand in for a Thanos and for a VictoriaMetrics cluster.
+	for i, sign := range []string{`"warnings":["a store is down"]`, `"isPartial":true`} {
+		prometheus = served(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"status":"success",`+sign+`,"data":{"resultType":"scalar","result":[1,"3"]}}`)
+		}).prometheus()
+		ask(fmt.Sprint("errors + ", i), nil, "Ready=Unknown", []string{"may be partial", "is partial"}[i])
+	}
 }
 
 func ruleOf(passes func(health.Input) bool) health.RuleFunc {

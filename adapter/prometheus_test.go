@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"path"
 	"strconv"
 	"strings"
 	"testing"
@@ -188,8 +189,8 @@ func TestPrometheusAlertsFromOtherServers(t *testing.T) {
 func TestPrometheusAlertsAreUnknownOnceThanosHasForgottenARuler(t *testing.T) {
 	var stores string
 	thanos := served(func(w http.ResponseWriter, r *http.Request) {
-		data := map[string]string{"/api/v1/rules": `"groups":[{"rules":[{"type":"alerting","name":"Down","health":"ok"}]}]`, "/api/v1/stores": stores}
-		fmt.Fprint(w, `{"status":"success","data":{`+data[r.URL.Path[strings.Index(r.URL.Path, "/api"):]]+`}}`)
+		data := map[string]string{"rules": `"groups":[{"rules":[{"type":"alerting","name":"Down","health":"ok"}]}]`, "stores": stores}
+		fmt.Fprint(w, `{"status":"success","data":{`+data[path.Base(r.URL.Path)]+`}}`)
 	}).prometheus()
 	thanos.URL += "/" + rand.Text() // What is remembered of this address must not reach other tests.
 	const west = `{"labelSets":[{"target":"west"}]}`

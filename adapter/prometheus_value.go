@@ -22,7 +22,9 @@ func (p *Prometheus) value(ctx context.Context, expression string, values map[st
 	}
 	var answer struct {
 		Warnings []string
-		Data     struct {
+		// IsPartial is what VictoriaMetrics gives in place of a warning.
+		IsPartial bool
+		Data      struct {
 			ResultType string
 			Result     json.RawMessage
 		}
@@ -40,6 +42,8 @@ func (p *Prometheus) value(ctx context.Context, expression string, values map[st
 		return 0, fmt.Errorf("the answer is not Prometheus's JSON: %w", err)
 	case partial >= 0:
 		return 0, errors.New("the answer may be partial: " + answer.Warnings[partial])
+	case answer.IsPartial:
+		return 0, errors.New("the answer is partial")
 	case len(series) == 0:
 		return 0, errors.New("the query found no data")
 	case len(series) > 1:

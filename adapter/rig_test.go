@@ -124,7 +124,10 @@ func (s spy) RoundTrip(request *http.Request) (*http.Response, error) {
 		call = "TRY " + request.URL.Path
 	}
 	s.r.mu.Lock()
-	s.r.calls = append(s.r.calls, call)
+	// How many pings there are depends on how busy the machine is.
+	if call != "GET /api" {
+		s.r.calls = append(s.r.calls, call)
+	}
 	fault := s.r.fault
 	s.r.mu.Unlock()
 	if fault != nil {
