@@ -111,7 +111,7 @@ func BenchmarkInstall(b *testing.B) {
 			r.same("the objects made", len(r.takeWrites()), fmt.Sprint(n))
 			b.ReportMetric(plain, "plain-s")
 			if b.ReportMetric(ours, "settle-s"); n == slices.Max(sizes) {
-				speed.AtMost(b, ours/plain, 0.5)
+				speed.AtMost(b, 0.5, ours/plain)
 			}
 		})
 	}
@@ -156,7 +156,7 @@ func BenchmarkIdle(b *testing.B) {
 			}
 			r.same("the calls", r.takeCalls(), "[]")
 			b.ReportMetric(1000*slices.Sorted(slices.Values(times))[5], "settle-ms")
-			speed.AtMost(b, slices.Sorted(slices.Values(ratios))[5], 3)
+			speed.AtMost(b, 3, slices.Sorted(slices.Values(ratios))[5])
 		})
 	}
 }
@@ -200,5 +200,5 @@ func BenchmarkMemory(b *testing.B) {
 	}
 	b.ReportMetric((many-few)/990/1024, "KiB/object")
 	b.ReportMetric(few/1024, "KiB/member")
-	speed.AtMost(b, perCluster(small)/few, 1.1)
+	speed.AtMost(b, 1.1, perCluster(small)/few)
 }
