@@ -75,7 +75,7 @@ func emptiedSource(s *scene) {
 	}
 
 	approval := regexp.MustCompile(`prune-[0-9a-f]+`).FindString(held.Message)
-	s.kubectl("annotate", "delivery", deliveryName(t[0]), "fleet.example.com/approve-prune="+approval)
+	s.kubectl("annotate", "release", s.release().Name, "fleet.example.com/approve-prune="+approval)
 	s.await(rollout.ReasonCompleted)
 	must(s, s.has(t[0], "a", absent))
 	must(s, s.has(t[0], "b", absent))
