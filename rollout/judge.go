@@ -61,7 +61,8 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 	if t != nil && t.Attempt < r.attempt && leftOver && f.fresh {
 		// Its apply was never made, and now never will be. It may have been in flight on
 		// what it has, or have failed on it, so it is judged on that once more.
-		if r.attempt, r.install = t.Attempt, false; t.Attempt < max(run.FirstAttempt-maxFlightAttempts, 1) {
+		r.attempt, r.install = t.Attempt, r.install && t.Revision == run.LastGood.Revision && t.Revision != run.goal()
+		if t.Attempt < max(run.FirstAttempt-maxFlightAttempts, 1) {
 			happens(overtaken)
 			return r
 		}
