@@ -31,9 +31,6 @@ const (
 	ReasonTooLarge = "TooLarge"
 )
 
-// strict makes the API server refuse a field that it would otherwise drop unseen.
-const strict = client.FieldValidation(metav1.FieldValidationStrict)
-
 // Persist ends a reconcile in which you stepped engines yourself, and put their states
 // in obj's status. It sets Ready, Reconciling and Stalled in conditions, which must
 // point into that status, and writes the status if it changed. It records an Event when
@@ -89,6 +86,9 @@ func (c *Controller) persist(ctx context.Context, w statusWrite) error {
 		return errors.New("conditions: give a pointer to those in the status")
 	}
 	stored := c.stored(ctx, w.obj)
+	if err := c.checkWhole(ctx, stored); err != nil {
+		return err
+	}
 	err := c.writeStatus(ctx, w, stored)
 	if apierrors.IsNotFound(err) && c.exists(ctx, w.obj) {
 		// The error does not wrap the NotFound, since many callers ignore those.
@@ -170,15 +170,6 @@ func sameJSON(a, b client.Object) bool {
 	x, errX := json.Marshal(a)
 	y, errY := json.Marshal(b)
 	return errX == nil && errY == nil && bytes.Equal(x, y)
-}
-
-// lacksField reports whether a strict write was refused for a field that the schema lacks.
-func lacksField(err error) bool {
-	return (apierrors.IsBadRequest(err) || apierrors.IsInvalid(err)) && strings.Contains(err.Error(), "strict decoding error: unknown field")
-}
-
-func outdated(kind string, err error) error {
-	return fmt.Errorf("the CRD of %s is older than this program, so nothing is done; regenerate the CRD and apply it: %w", kind, err)
 }
 
 // isTooLarge knows the answers of the API server, of etcd, and of the client between them.
