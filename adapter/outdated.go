@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/settle/settle"
 )
 
 // strict makes the API server refuse a field that it would otherwise drop unseen.
@@ -35,7 +37,7 @@ func outdated(kind string, err error) error {
 // checkWhole returns an error if the cache's copy of an object has lost fields. For some seconds after a
 // CRD is updated, a watch that began before still drops the new ones, although writes keep them. A child
 // would then seem to have no content. The check lasts for longer than the longest backoff of a reconcile.
-func (c *Controller) checkWhole(ctx context.Context, cached client.Object) error {
+func (c *Controller) checkWhole(ctx context.Context, w statusWrite, cached client.Object) error {
 	if cached == nil || time.Since(time.Unix(outdatedAt.Load(), 0)) > time.Hour {
 		return nil
 	}
@@ -51,8 +53,13 @@ func (c *Controller) checkWhole(ctx context.Context, cached client.Object) error
 		}
 		parts[i] = []any{fields["spec"], fields["status"]}
 	}
-	if !equality.Semantic.DeepEqual(parts[0], parts[1]) {
-		return errCatchingUp
+	if equality.Semantic.DeepEqual(parts[0], parts[1]) {
+		return nil
 	}
-	return nil
+	if live.GetResourceVersion() == cached.GetResourceVersion() {
+		// Only a new version mends the copy, so the message changes every few seconds until one has.
+		message := "the CRD is new, but at " + time.Now().UTC().Truncate(5*time.Second).Format(time.RFC3339) + " the cache still lacked its fields"
+		c.explainOnly(ctx, w, live, settle.Progress{Activity: settle.Stuck, Reason: ReasonOutdatedCRD, Message: message})
+	}
+	return errCatchingUp
 }

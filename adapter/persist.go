@@ -86,7 +86,7 @@ func (c *Controller) persist(ctx context.Context, w statusWrite) error {
 		return errors.New("conditions: give a pointer to those in the status")
 	}
 	stored := c.stored(ctx, w.obj)
-	if err := c.checkWhole(ctx, stored); err != nil {
+	if err := c.checkWhole(ctx, w, stored); err != nil {
 		return err
 	}
 	err := c.writeStatus(ctx, w, stored)
@@ -103,13 +103,17 @@ func (c *Controller) persist(ctx context.Context, w statusWrite) error {
 	default:
 		return err
 	}
-	// Nothing was stored. Say so in the conditions, beside the status as it was.
 	if stored != nil {
-		reflect.ValueOf(w.obj).Elem().Set(reflect.ValueOf(stored.DeepCopyObject()).Elem())
-		w.always, w.progress = false, []settle.Progress{{Activity: settle.Stuck, Reason: reason, Message: err.Error()}}
-		_ = c.writeStatus(ctx, w, stored) // The first error is the one to report.
+		c.explainOnly(ctx, w, stored, settle.Progress{Activity: settle.Stuck, Reason: reason, Message: err.Error()})
 	}
 	return err
+}
+
+// explainOnly puts the reason why a status was not stored in the conditions, beside the status as it was.
+func (c *Controller) explainOnly(ctx context.Context, w statusWrite, stored client.Object, why settle.Progress) {
+	reflect.ValueOf(w.obj).Elem().Set(reflect.ValueOf(stored.DeepCopyObject()).Elem())
+	w.always, w.progress = false, []settle.Progress{why}
+	_ = c.writeStatus(ctx, w, stored) // The caller has the error to report.
 }
 
 // report puts an error in the conditions, with a reason that is Stuck, and returns it.

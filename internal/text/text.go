@@ -2,7 +2,6 @@
 package text
 
 import (
-	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -36,48 +35,24 @@ func Message(s string) string { return Clip(s, MaxMessage) }
 // List names the first few of total things: "a, b, c and 4 more". The names may
 // be only the start of the whole list.
 func List(names []string, total int) string {
-	return Clip(string(AppendList(make([]byte, 0, 256), names, total)), math.MaxInt)
-}
-
-// AppendList appends what [List] returns, but leaves invalid UTF-8 for [Message] to mend.
-func AppendList(list []byte, names []string, total int) []byte {
 	const most, longest = 5, 128
-	shown := names[:min(len(names), most)]
-	for i, name := range shown {
-		if i > 0 {
-			list = append(list, ", "...)
-		}
-		if len(name) > longest {
-			name = Clip(name, longest)
-		}
-		list = append(list, name...)
+	var shown []string
+	for _, name := range names[:min(len(names), most)] {
+		shown = append(shown, Clip(name, longest))
 	}
+	list := strings.Join(shown, ", ")
 	if rest := total - len(shown); rest > 0 {
-		return Append(list, " and ", strconv.Itoa(rest), " more")
+		return list + " and " + strconv.Itoa(rest) + " more"
 	}
 	return list
 }
 
-// Append appends several strings.
-func Append(message []byte, parts ...string) []byte {
-	for _, part := range parts {
-		message = append(message, part...)
-	}
-	return message
-}
-
 // Count returns "1 target" or "3 targets" for a noun with a regular plural.
 func Count(n int, noun string) string {
-	return string(AppendCount(make([]byte, 0, 32), n, noun))
-}
-
-// AppendCount appends what [Count] returns.
-func AppendCount(message []byte, n int, noun string) []byte {
-	message = append(append(strconv.AppendInt(message, int64(n), 10), ' '), noun...)
 	if n != 1 {
-		message = append(message, 's')
+		noun += "s"
 	}
-	return message
+	return strconv.Itoa(n) + " " + noun
 }
 
 // Printable escapes whatever a terminal would act on or hide, line breaks

@@ -81,9 +81,12 @@ func upgrade(s *scene, released string) {
 	if after := s.awaitDelivery(t[1], nil).Status.Assessment; !after.CheckAt.Equal(&before.Status.Assessment.CheckAt) {
 		s.Errorf("the assessment started again: %s", asJSON(after))
 	}
+	// The second had yet to prune, and before that one object gets the serial of the change.
+	patches := map[string]int{}
 	for _, write := range operator.memberWrites("PATCH") {
-		if write.Namespace != t[2].Namespace {
-			s.Errorf("a target that had the revision got it again: %v", write)
-		}
+		patches[write.Namespace]++
+	}
+	if patches[t[0].Namespace] > 0 || patches[t[1].Namespace] > 1 {
+		s.Errorf("a target that had the revision got it again: %v", operator.memberWrites("PATCH"))
 	}
 }
