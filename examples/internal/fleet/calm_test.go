@@ -3,6 +3,7 @@ package fleet
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -239,8 +240,19 @@ func (t *trial) retryHaltedRun() {
 }
 
 func (t *trial) awaitConvergence() {
-	t.run(time.Minute, nil)
-	if t.run(8*time.Hour, func() bool { return t.AtRest() && t.unconverged() == "" }); t.unconverged() != "" {
+	wait := func() {
+		t.run(time.Minute, nil)
+		t.run(8*time.Hour, func() bool { return t.AtRest() && t.unconverged() == "" })
+	}
+	// In a window of eight minutes, noise now and then leaves a sound revision undecided.
+	if wait(); slices.ContainsFunc(namesOf(t.hub.children.objects), func(name string) bool {
+		assessed := t.Assessment(name)
+		return assessed.Verdict == assessment.Inconclusive && assessed.Readings.Metrics.Finding != ""
+	}) && t.unconverged() != "" {
+		t.askForRetry()
+		wait()
+	}
+	if t.unconverged() != "" {
 		violated(converges, "%s", t.unconverged())
 	}
 }

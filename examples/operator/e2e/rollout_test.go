@@ -199,7 +199,7 @@ func memberDown(s *scene) {
 	spare := s.members["spare"]
 	spare.StopAPIServer(s)
 	defer spare.StartAPIServer(s)
-	s.awaitLog(operator.Process, `cluster="spare"`)
+	s.awaitLog(operator.Process, "A cluster is unreachable")
 	s.setManifests(configMap("a", "2"))
 	s.eventually(func() error {
 		status := s.release().Status
