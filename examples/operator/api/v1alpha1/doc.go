@@ -32,5 +32,5 @@ const (
 	LabelReleaseNamespace = "fleet.example.com/release-namespace"
 )
 
-// LabelShard, on a member's Secret, names the replica that delivers to it.
+// LabelShard is for a member's Secret, and names the replica that delivers to it.
 const LabelShard = "fleet.example.com/shard"
