@@ -85,7 +85,7 @@ soak:
 
 # The largest search fills most of that memory, so they run one at a time.
 modelcheck:
-	GOGC=40 GOMEMLIMIT=11GiB go test ./rollout/internal/modelcheck -v -count=1 -parallel 1 -timeout 3h -full
+	GOGC=40 GOMEMLIMIT=13GiB go test ./rollout/internal/modelcheck -v -count=1 -parallel 1 -timeout 3h -full
 
 # Left to itself, go test would spend the whole time shrinking inputs that pass.
 fuzz:
