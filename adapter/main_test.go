@@ -106,7 +106,7 @@ func TestMain(m *testing.M) {
 	log.SetLogger(logr.Discard())
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
 		fmt.Println("KUBEBUILDER_ASSETS is not set, so only the Prometheus client is tested; run make test-adapter")
-		must(flag.Set("test.run", "Prometheus"))
+		must(flag.Set("test.run", "^(Test|Fuzz)Prometheus"))
 		m.Run()
 		return
 	}
