@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"context"
-	"maps"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -98,7 +97,7 @@ func (c *Cluster) connection() *connection {
 // wake tells all the owners at once that the cluster is back, or is gone, so none waits for a breaker of its own.
 func (c *Cluster) wake(answers bool) {
 	c.mu.Lock()
-	for owner := range maps.Keys(c.owners) {
+	for owner := range c.owners {
 		if c.owners[owner] = answers; c.queue != nil {
 			c.queue.Add(reconcile.Request{NamespacedName: owner})
 		}

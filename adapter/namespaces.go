@@ -29,12 +29,13 @@ func (v *visit) inNamespace(ctx context.Context, namespace string, given []runti
 	}
 	clusterScoped, homeless := map[schema.GroupKind]bool{}, map[int]schema.GroupVersionKind{}
 	for i, obj := range objects {
-		fields, kind := object.Of(obj), object.GVK(obj)
+		kind := object.GVK(obj)
 		if kind.GroupKind().String() == "CustomResourceDefinition.apiextensions.k8s.io" {
+			fields := object.Of(obj)
 			defined := schema.GroupKind{Group: fields.Get("spec", "group").Str(), Kind: fields.Get("spec", "names", "kind").Str()}
 			clusterScoped[defined] = fields.Get("spec", "scope").Str() == "Cluster"
 		}
-		if kind.Kind != "" && kind.Version != "" && fields.Get("metadata", "namespace").Str() == "" {
+		if kind.Kind != "" && kind.Version != "" && object.Metadata(obj).Get("namespace").Str() == "" {
 			homeless[i] = kind
 		}
 	}

@@ -1,11 +1,10 @@
 package delivery
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/marks"
@@ -52,22 +51,22 @@ func isOlder(a, b *unstructured.Unstructured) bool {
 // serialMarks returns the serials on the desired objects. If all of those have gone since they
 // landed, later changes may have replaced them, so it looks at our other objects of their kinds.
 func (f *facts) serialMarks() (serials []string, err error) {
-	var lists []List
 	for _, s := range f.sources {
 		if read := f.reads[s.ref]; read.Object != nil || read.Err != nil {
 			serials = append(serials, annotationOf(read.Object, marks.Serial))
-		}
-		list := List{Kind: schema.FromAPIVersionAndKind(s.ref.APIVersion, s.ref.Kind), Namespace: s.ref.Namespace}
-		if len(serials) == 0 && !slices.Contains(lists, list) {
-			lists = append(lists, list)
 		}
 	}
 	if len(serials) > 0 || !f.HasLists || f.tearsDown() || !f.hasLanded() {
 		return serials, nil
 	}
 	var needs Needs
-	for _, list := range lists {
-		list.Labels = labels.FormatLabels(f.Labels)
+	seen, ours := sets.New[List](), labels.FormatLabels(f.Labels)
+	for _, s := range f.sources {
+		list := List{Kind: schema.FromAPIVersionAndKind(s.ref.APIVersion, s.ref.Kind), Namespace: s.ref.Namespace, Labels: ours}
+		if seen.Has(list) {
+			continue
+		}
+		seen.Insert(list)
 		listed, answered := f.Reads.Lists[list]
 		if !answered {
 			needs.Lists = append(needs.Lists, list)
