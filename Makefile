@@ -32,6 +32,8 @@ check: vet lint current pin
 vet:
 	$(call each_module,go vet -tags e2e ./...)
 
+# The cache holds absolute paths. Shared with another checkout, it reports on files that may be gone.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint: $(GOLANGCI_LINT)
 	$(call each_module,$(GOLANGCI_LINT) run ./...)
 
