@@ -32,8 +32,8 @@ type Request struct {
 
 // request returns [State.Request].
 func (f *facts) request(pruning prune.Decision) Request {
-	for i := range f.items {
-		if it := &f.items[i]; it.replacement.token != "" {
+	for _, it := range f.items {
+		if it.replacement.token != "" {
 			return Request{it.replacement.token, prune.ReasonUnconfirmed, "to replace " + it.ref.String() + " would lose its data"}
 		}
 	}

@@ -91,8 +91,7 @@ func (f *facts) changedAt() time.Time {
 // propagation says which delays the change can expect, so that it is not given up too early.
 func (f *facts) propagation() delay.Target {
 	target := f.Propagation
-	for i := range f.items {
-		it := &f.items[i]
+	for _, it := range f.items {
 		if target.GitOps = target.GitOps || it.isGitOps(); target.Group == "" && it.pending && it.hidesGeneration() {
 			target.Group = groupOf(it.ref)
 		}
@@ -101,8 +100,8 @@ func (f *facts) propagation() delay.Target {
 }
 
 func (f *facts) arrivalNote() (n note) {
-	for i := range f.items {
-		n.next = settle.Earliest(n.next, f.items[i].arrival.expected)
+	for _, it := range f.items {
+		n.next = settle.Earliest(n.next, it.arrival.expected)
 	}
 	return n
 }

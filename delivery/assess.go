@@ -22,8 +22,7 @@ func (f *facts) evidence(writeError string) delay.Evidence {
 	case f.gate.message != "":
 		evidence = delay.Evidence{Status: delay.Pending, Message: f.gate.message}
 	}
-	for i := range f.items {
-		it := &f.items[i]
+	for _, it := range f.items {
 		if it.arrival.Status == delay.Failed {
 			return it.arrival.Evidence
 		}
@@ -55,7 +54,7 @@ func (f *facts) evidence(writeError string) delay.Evidence {
 
 // problemWith returns what keeps an object from being read or written, or nil.
 func (f *facts) problemWith(it *item) *problem {
-	if failure, _ := f.failures.of(it.ref); it.obstacle == nil && failure.Message != "" {
+	if failure := f.failures.of(it.ref); it.obstacle == nil && failure.Message != "" {
 		return &problem{failure.Refused, failure.Message}
 	}
 	return it.obstacle

@@ -40,8 +40,8 @@ func (c cause) String() string {
 func (f *facts) findCause() (found cause, err error) {
 	var suspects []*item
 	for _, status := range []health.Status{health.Degraded, health.Progressing} {
-		for i := range f.items {
-			if it := &f.items[i]; it.health.Status == status && it.live != nil && !it.pending && !it.job.outdated {
+		for _, it := range f.items {
+			if it.health.Status == status && it.live != nil && !it.pending && !it.job.outdated {
 				suspects = append(suspects, it)
 			}
 		}

@@ -1,8 +1,6 @@
 package delivery
 
 import (
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
@@ -33,12 +31,8 @@ func (f *facts) storedCause() string {
 
 // dropped returns the objects that wait to be pruned.
 func (f *facts) dropped() (refs []prune.Ref) {
-	desired := sets.New[string]()
-	for _, s := range f.sources {
-		desired.Insert(s.identity)
-	}
 	for _, entry := range f.stored.Prune.Inventory {
-		if !entry.Released && !entry.Adopted && !desired.Has(identityOf(entry.Ref)) {
+		if !entry.Released && !entry.Adopted && !f.desires(entry.Ref) {
 			refs = append(refs, entry.Ref)
 		}
 	}

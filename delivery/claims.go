@@ -3,7 +3,6 @@ package delivery
 import (
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -52,13 +51,9 @@ func (in *inputs) findClaimOwners(refs []prune.Ref) (c claimOwners, err error) {
 		}
 	}
 	var claims []*unstructured.Unstructured
-	var needs Needs
+	l := lister{inputs: in}
 	for _, namespace := range sets.List(namespaces) {
-		list := List{Kind: schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolumeClaim"}, Namespace: namespace}
-		listed, answered := in.Reads.Lists[list]
-		if !answered {
-			needs.Lists = append(needs.Lists, list)
-		}
+		listed := l.fresh(List{Kind: schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolumeClaim"}, Namespace: namespace})
 		c.note(namespace, listed.Err)
 		for _, obj := range listed.Objects {
 			// The claim of an ephemeral volume belongs to a pod, and is meant to go with it.
@@ -69,8 +64,8 @@ func (in *inputs) findClaimOwners(refs []prune.Ref) (c claimOwners, err error) {
 			}
 		}
 	}
-	if needs.Any() {
-		return c, needs.orNil()
+	if l.needs.Any() {
+		return c, l.needs.orNil()
 	}
 	owners, err := in.ownersOf(claims, sets.New[string]())
 	for _, owner := range owners {
@@ -104,9 +99,9 @@ func (in *inputs) ownersOf(children []*unstructured.Unstructured, known sets.Set
 		children = nil
 		for _, ref := range refs {
 			switch read := in.reads[ref]; {
-			case read.Err != nil && !apierrors.IsNotFound(read.Err):
-				found = append(found, Read{Ref: ref, Err: read.Err})
-			case read.Err == nil && read.Object != nil && read.Object.GetNamespace() == ref.Namespace:
+			case read.Err != nil:
+				found = append(found, read)
+			case read.Object != nil && read.Object.GetNamespace() == ref.Namespace:
 				found, children = append(found, read), append(children, read.Object)
 			}
 		}
@@ -146,8 +141,7 @@ func (f *facts) guardClaims(d prune.Decision, all []prune.Live) (_ []prune.Live,
 // markClaimOwners finds out whether the desired objects that may be deleted own claims. Those are
 // the ones to be recreated, and the hooks that are spent. What a Job or a Workflow owns goes with its run.
 func (f *facts) markClaimOwners() error {
-	for i := range f.items {
-		it := &f.items[i]
+	for _, it := range f.items {
 		if it.live == nil || isRunnable(it.ref) || !f.isSpent(it) && (!it.recreates || f.lastRefusal(it.ref) == nil) {
 			continue
 		}

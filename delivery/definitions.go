@@ -10,42 +10,50 @@ import (
 	"github.com/settle/settle/internal/object"
 )
 
-// definitionOf returns the CRD among the items that defines an object's kind, or nil.
-func definitionOf(ref prune.Ref, items []item) *item {
-	if isBuiltIn(ref) {
-		return nil
-	}
+// containerAmong returns the Namespace or the CRD among the items that passes a test, or nil.
+func containerAmong(items []*item, test func(*item) bool) *item {
 	for i := 0; i < len(items) && rankOf(items[i].ref) == rankContainer; i++ {
-		if spec := object.Of(items[i].object).Get("spec"); spec.Get("names", "kind").Str() == ref.Kind && spec.Get("group").Str() == groupOf(ref) {
-			return &items[i]
+		if test(items[i]) {
+			return items[i]
 		}
 	}
 	return nil
 }
 
-// versionIn returns what a CRD says of the API version of a ref, if it serves that.
+// namespaceOf returns an object's Namespace among the items, or nil.
+func namespaceOf(ref prune.Ref, items []*item) *item {
+	return containerAmong(items, func(it *item) bool { return it.ref.Name == ref.Namespace && is(it.ref, "Namespace") })
+}
+
+// definitionOf returns the CRD among the items that defines an object's kind, or nil.
+func definitionOf(ref prune.Ref, items []*item) *item {
+	if isBuiltIn(ref) {
+		return nil
+	}
+	return containerAmong(items, func(it *item) bool {
+		spec := object.Of(it.object).Get("spec")
+		return spec.Get("names", "kind").Str() == ref.Kind && spec.Get("group").Str() == groupOf(ref)
+	})
+}
+
+// versionIn returns what a CRD says of the API version of a ref.
 func versionIn(definition *unstructured.Unstructured, ref prune.Ref) object.Value {
 	for version := range object.Of(definition).Get("spec", "versions").Items() {
-		if groupOf(ref)+"/"+version.Get("name").Str() == ref.APIVersion && version.Get("served").Bool() {
+		if groupOf(ref)+"/"+version.Get("name").Str() == ref.APIVersion {
 			return version
 		}
 	}
 	return object.Value{}
 }
 
+// serves reports whether an item, which may be nil, is a CRD that is to serve the API version of a ref.
+func (it *item) serves(ref prune.Ref) bool {
+	return it != nil && versionIn(it.object, ref).Get("served").Bool()
+}
+
 // established reports whether the item is a CRD that is in place, as desired.
 func (it *item) established() bool {
 	return it.current && object.Of(it.live).Condition("Established").Get("status").Str() == "True"
-}
-
-// namespaceOf returns an object's Namespace among the items, or nil.
-func namespaceOf(ref prune.Ref, items []item) *item {
-	for i := 0; i < len(items) && rankOf(items[i].ref) == rankContainer; i++ {
-		if items[i].ref.Name == ref.Namespace && is(items[i].ref, "Namespace") {
-			return &items[i]
-		}
-	}
-	return nil
 }
 
 // isAbsent reports whether an item, which may be nil, was seen not to exist.
@@ -55,11 +63,11 @@ func (it *item) isAbsent() bool {
 
 // awaited returns the object of the set for which another must wait. Or it says that the
 // object was found only at another API version, which no CRD of the set will cure.
-func (f *facts) awaited(it *item, earlier []item) (*item, *problem) {
+func (f *facts) awaited(it *item, earlier []*item) (*item, *problem) {
 	definition := definitionOf(it.ref, earlier)
 	elsewhere := it.live != nil && it.live.GetAPIVersion() != it.ref.APIVersion
 	switch {
-	case definition != nil && definition.obstacle == nil && !definition.neverWritten && versionIn(definition.object, it.ref).Exists() && (elsewhere || !definition.established()):
+	case definition.serves(it.ref) && definition.obstacle == nil && !definition.neverWritten && (elsewhere || !definition.established()):
 		return definition, nil
 	case elsewhere:
 		return nil, &problem{refused: true, message: fmt.Sprintf("%s: the cluster does not serve %s; use %s", it.ref, it.ref.APIVersion, it.live.GetAPIVersion())}
@@ -76,16 +84,11 @@ func (f *facts) awaited(it *item, earlier []item) (*item, *problem) {
 
 // reportingIn says whether a CRD gives the objects of a ref's version a place to report.
 func reportingIn(definition *unstructured.Unstructured, ref prune.Ref) health.Reporting {
-	versions, _, _ := unstructured.NestedFieldNoCopy(definition.Object, "spec", "versions")
-	list, _ := versions.([]any)
-	for _, entry := range list {
-		version, _ := entry.(map[string]any)
-		if groupOf(ref)+"/"+fmt.Sprint(version["name"]) == ref.APIVersion {
-			found, _, _ := unstructured.NestedFieldNoCopy(version, "schema", "openAPIV3Schema")
-			schema, _ := found.(map[string]any)
-			status, _, _ := unstructured.NestedFieldNoCopy(version, "subresources", "status")
-			return health.ReportingOf(schema, status != nil)
-		}
+	version := versionIn(definition, ref)
+	if !version.Exists() {
+		return 0
 	}
-	return 0
+	found, _ := version.Get("schema", "openAPIV3Schema").Unstructured()
+	schema, _ := found.(map[string]any)
+	return health.ReportingOf(schema, version.Get("subresources", "status").Exists())
 }

@@ -60,13 +60,15 @@ type Failure struct {
 // failures are by [shortIDOf]. One that was stored among Others has no message.
 type failures map[string]Failure
 
-func (all failures) of(ref prune.Ref) (Failure, bool) {
+// of returns the zero value for an object that has not failed.
+func (all failures) of(ref prune.Ref) Failure {
 	if len(all) == 0 {
-		return Failure{}, false
+		return Failure{} // That saves a hash for each object.
 	}
-	failure, ok := all[shortIDOf(ref)]
-	return failure, ok
+	return all[shortIDOf(ref)]
 }
+
+func (all failures) has(ref prune.Ref) bool { return !all.of(ref).RetryAt.Time.IsZero() }
 
 // failuresOf adds the results of this reconcile to the stored failures. A new change starts afresh.
 func (f *facts) failuresOf() failures {
@@ -89,14 +91,11 @@ func (f *facts) failuresOf() failures {
 		return all
 	}
 	items := make(map[prune.Ref]*item, len(f.items))
-	for i := range f.items {
-		items[f.items[i].ref] = &f.items[i]
+	for _, it := range f.items {
+		items[it.ref] = it
 	}
 	for ref, results := range f.results {
-		it := items[ref]
-		if it == nil {
-			it = &item{desired: desired{ref: ref}, live: f.reads[ref].Object}
-		}
+		it := cmp.Or(items[ref], &item{desired: desired{ref: ref}, live: f.reads[ref].Object})
 		switch last := results[len(results)-1]; {
 		case last.Err == nil && last.Verb != VerbPatch:
 			delete(all, shortIDOf(ref))
@@ -114,7 +113,7 @@ func (f *facts) failed(was Failure, it *item, result Result) Failure {
 		p := problemOf(string(result.Verb), it.ref, result.Err, it.object, it.live)
 		p = cmp.Or(it.replacement.veto, p)
 		// Discovery shows a new kind a moment after its CRD is established.
-		lags := meta.IsNoMatchError(result.Err) && it.definedHere(f.items)
+		lags := meta.IsNoMatchError(result.Err) && definitionOf(it.ref, f.items).serves(it.ref)
 		was.Ref, was.Message, was.Refused = it.ref, p.message, p.refused && !lags
 	}
 	if due {
@@ -128,11 +127,6 @@ func (f *facts) failed(was Failure, it *item, result Result) Failure {
 		was.RetryAt = times.RoundUp(f.now.Add(backoff.Delay(retry.Failure{Key: f.Key, Attempt: was.Tries, RetryAfter: time.Duration(seconds) * time.Second})))
 	}
 	return was
-}
-
-func (it *item) definedHere(items []item) bool {
-	definition := definitionOf(it.ref, items)
-	return definition != nil && versionIn(definition.object, it.ref).Exists()
 }
 
 // goesOn reports whether an object that this reconcile has written may be written again in it.
@@ -156,22 +150,18 @@ func (f *facts) mayWrite(it *item) bool {
 	if len(f.results[it.ref]) > 0 {
 		return f.goesOn(it)
 	}
-	failure, _ := f.failures.of(it.ref)
-	return !f.now.Before(failure.RetryAt.Time)
+	return !f.now.Before(f.failures.of(it.ref).RetryAt.Time)
 }
 
 // kept returns the failures to store, which are those of the objects that still need a write.
 func (all failures) kept(refs []prune.Ref) (kept []Failure) {
-	if len(all) == 0 {
-		return nil
-	}
 	// One that blocks the change goes first, so that it is not lost among the others.
-	if i := slices.IndexFunc(refs, func(ref prune.Ref) bool { failure, _ := all.of(ref); return failure.Blocks }); i > 0 {
+	if i := slices.IndexFunc(refs, func(ref prune.Ref) bool { return all.of(ref).Blocks }); i > 0 {
 		refs = slices.Concat(refs[i:i+1], refs[:i], refs[i+1:])
 	}
 	for _, ref := range refs {
-		switch failure, failed := all.of(ref); {
-		case !failed:
+		switch failure := all.of(ref); {
+		case !all.has(ref):
 		case len(kept) == mostFailures:
 			kept[mostFailures-1].Others = append(kept[mostFailures-1].Others, shortIDOf(ref))
 		case failure.Message != "":

@@ -56,8 +56,7 @@ func (f *facts) heal(v standing, recovering recovering) (healing, error) {
 	// An object that the change will write, or whose write has failed, is not for a heal. It must
 	// not hold up the others, nor use up their backoff.
 	elsewhere := func(it *item) bool {
-		_, failed := f.failures.of(it.ref)
-		return it.obstacle != nil || it.pending && v.landing && !f.change.Halted || it.drifted() && (it.awaits != nil || failed && h.allowed)
+		return it.obstacle != nil || it.pending && v.landing && !f.change.Halted || it.drifted() && (it.awaits != nil || f.failures.has(it.ref) && h.allowed)
 	}
 	paths := f.driftedPaths(func(it *item) bool { return !elsewhere(it) })
 	before := f.stored.Drift
@@ -89,8 +88,8 @@ func (f *facts) heal(v standing, recovering recovering) (healing, error) {
 	if !d.Heal && (!backedOff || !h.allowed || f.Paused || !recovering.permission.MayApply()) {
 		return h, nil
 	}
-	for i := range f.items {
-		if it := &f.items[i]; it.drifted() && !elsewhere(it) {
+	for _, it := range f.items {
+		if it.drifted() && !elsewhere(it) {
 			isNew := backedOff && len(h.contested) < mostContested && !slices.Contains(h.contested, shortIDOf(it.ref))
 			if isNew {
 				h.contested = append(h.contested, shortIDOf(it.ref))

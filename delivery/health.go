@@ -30,8 +30,8 @@ func (f *facts) judgeHealth() (report health.Report, err error) {
 func (f *facts) judgeObjects() (health.Report, error) {
 	var reports []health.Report
 	var present []*item
-	for i := range f.items {
-		switch it := &f.items[i]; {
+	for _, it := range f.items {
+		switch {
 		case it.neverWritten, it.isHook() && (it.job.run.Outcome != JobFailed || it.phase.stage == stageAside):
 		case it.job.run.Outcome == JobFailed:
 			reports = append(reports, health.Report{Status: health.Degraded, Message: f.jobFailure(it)})
@@ -106,8 +106,7 @@ func (f *facts) judgeEach(snapshot health.Snapshot, report health.Report, unheal
 		add(health.Evaluate(context.Background(), nil, snapshot))
 	}
 	add(report)
-	for i := range f.items {
-		it := &f.items[i]
+	for _, it := range f.items {
 		result, judged := results[health.ObjectResult{Group: groupOf(it.ref), Kind: it.ref.Kind, Namespace: it.ref.Namespace, Name: it.ref.Name}]
 		switch outcome := it.job.run.Outcome; {
 		case outcome == JobFailed && (!it.isHook() || it.job.due):

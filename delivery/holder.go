@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -36,10 +35,9 @@ func (in *inputs) holdingOf(d desired, live *unstructured.Unstructured) holding 
 		return ours
 	}
 	if owner, keys := in.otherOwner(d, live); owner != "" {
-		return refuse(d, "belongs to %s; drop it there, or remove the labels %s to hand it over", owner, strings.Join(keys, ", "))
+		return holding{refusal: refuse(d.ref, "belongs to %s; drop it there, or remove the labels %s to hand it over", owner, strings.Join(keys, ", "))}
 	}
-	controller := metav1.GetControllerOfNoCopy(live)
-	if controller != nil && controller.UID == in.Owner {
+	if controller := metav1.GetControllerOfNoCopy(live); controller != nil && controller.UID == in.Owner {
 		return ours
 	}
 	switch claimant := claimantOf(d, live); {
@@ -48,7 +46,7 @@ func (in *inputs) holdingOf(d desired, live *unstructured.Unstructured) holding 
 	case in.policy.Adoption == AdoptAlways:
 		return holding{taking: diff.TakingOver}
 	case claimant != "":
-		return refuse(d, "belongs to %s; give yours another name, or set adoption to Always to take it over", claimant)
+		return holding{refusal: refuse(d.ref, "belongs to %s; give yours another name, or set adoption to Always to take it over", claimant)}
 	}
 	return holding{taking: diff.Adopting, adopted: true}
 }
@@ -56,10 +54,6 @@ func (in *inputs) holdingOf(d desired, live *unstructured.Unstructured) holding 
 // isAnothers reports whether an object that is no hook is refused for being someone else's.
 func (it *item) isAnothers() bool {
 	return !it.isHook() && it.obstacle != nil && (it.refusal != nil || it.obstacle.refused && it.taking == diff.Adopting)
-}
-
-func refuse(d desired, format string, args ...any) holding {
-	return holding{refusal: &problem{refused: true, message: text.Message(d.ref.String() + " " + fmt.Sprintf(format, args...))}}
 }
 
 // hasLabels reports whether an object is marked as ours. If it states its owner, then our labels do
@@ -197,7 +191,7 @@ func (f *facts) tryAdoption(it *item) (dryRun Write, refusal *problem) {
 		// With the two the other way round, what the apply adds is no difference.
 		result, err := noRules.Compare(diff.Objects{Desired: it.live, Live: tried.Object})
 		if err != nil {
-			return Write{}, &problem{refused: true, message: "compare " + it.ref.String() + ": " + err.Error()}
+			return Write{}, refusalOf("compare", it.ref, err)
 		}
 		changes = result.Changes
 	}
@@ -210,8 +204,8 @@ func (f *facts) tryAdoption(it *item) (dryRun Write, refusal *problem) {
 	if len(paths) == 0 {
 		return Write{}, nil
 	}
-	return Write{}, refuse(it.desired, "was made by %s, and differs at %s; make the two the same, or set adoption to Always to take it over",
-		makerOf(it.live), text.List(paths, len(paths))).refusal
+	return Write{}, refuse(it.ref, "was made by %s, and differs at %s; make the two the same, or set adoption to Always to take it over",
+		makerOf(it.live), text.List(paths, len(paths)))
 }
 
 func makerOf(live *unstructured.Unstructured) string {

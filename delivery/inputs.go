@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
@@ -24,8 +24,9 @@ type inputs struct {
 	stored State
 	// sources are the snapshot's objects, in the order in which to apply them.
 	sources []source
-	// adopted has the identities of the objects that the inventory remembers as adopted.
-	adopted sets.Set[string]
+	// listed has the entries of the stored inventory, by their identities.
+	listed map[string]prune.Entry
+	// reads have at most one of Object and Err, and neither for an object that does not exist.
 	reads   map[prune.Ref]Read
 	results map[prune.Ref][]Result
 	dryRuns map[call]Result
@@ -51,25 +52,27 @@ func (e *Engine) accept(state State, snapshot Snapshot) (*inputs, error) {
 		return nil, errs.ToAggregate()
 	}
 	in := &inputs{
-		Engine: e, Snapshot: snapshot, now: e.clock.Now().UTC(), stored: state, sources: sources, adopted: sets.New[string](),
+		Engine: e, Snapshot: snapshot, now: e.clock.Now().UTC(), stored: state, sources: sources, listed: map[string]prune.Entry{},
 		reads: make(map[prune.Ref]Read, len(snapshot.Reads.Objects)), results: map[prune.Ref][]Result{}, dryRuns: map[call]Result{},
 	}
+	for _, entry := range state.Prune.Inventory {
+		in.listed[identityOf(entry.Ref)] = entry
+	}
 	// An object that is never written matters only if it once was.
-	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
-		return s.neverWritten && !slices.ContainsFunc(state.Prune.Inventory, func(entry prune.Entry) bool { return identityOf(entry.Ref) == s.identity })
-	})
+	in.sources = slices.DeleteFunc(in.sources, func(s source) bool { return s.neverWritten && !in.lists(s.ref) })
 	if state.Version < formatVersion {
 		in.stored = in.migrated()
 	}
 	if in.stored.setHeader(header); in.tearsDown() {
 		in.forTeardown()
 	}
-	for _, entry := range state.Prune.Inventory {
-		if entry.Adopted {
-			in.adopted.Insert(identityOf(entry.Ref))
-		}
-	}
 	for _, read := range snapshot.Reads.Objects {
+		if read.Err != nil {
+			read.Object = nil
+		}
+		if apierrors.IsNotFound(read.Err) {
+			read.Err = nil
+		}
 		in.reads[read.Ref] = read
 	}
 	for _, result := range snapshot.Results {
@@ -85,6 +88,10 @@ func (e *Engine) accept(state State, snapshot Snapshot) (*inputs, error) {
 func (in *inputs) Now() time.Time { return in.now }
 
 func (in *inputs) lone() bool { return in.Assignment == nil }
+
+// lists reports whether the inventory has an object, and wasAdopted whether it remembers that as adopted.
+func (in *inputs) lists(ref prune.Ref) bool      { return in.listed[identityOf(ref)].Name != "" }
+func (in *inputs) wasAdopted(ref prune.Ref) bool { return in.listed[identityOf(ref)].Adopted }
 
 // need asks for those of the objects that have not been read.
 func (in *inputs) need(refs []prune.Ref) error {

@@ -123,7 +123,7 @@ func (in *inputs) retries(run JobRun) bool {
 	return in.DriftToken != "" && digest([]byte(in.DriftToken)) != run.Token
 }
 
-func (f *facts) jobFactsOf(it *item, earlier []item) jobFacts {
+func (f *facts) jobFactsOf(it *item, earlier []*item) jobFacts {
 	run := newRun(it.desired)
 	i := slices.IndexFunc(f.stored.Jobs, func(was JobRun) bool { return was.Job == run.Job && was.Spec == run.Spec && was.Moment == "" })
 	// What a Job made has gone with its Namespace.
@@ -228,8 +228,8 @@ func (it *item) lacksTTL() bool {
 }
 
 func (f *facts) runs() (runs []JobRun) {
-	for i := range f.items {
-		runs = append(runs, f.items[i].job.all...)
+	for _, it := range f.items {
+		runs = append(runs, it.job.all...)
 	}
 	// A Job that waits for a turn keeps its last run, in case it is changed back.
 	known := len(runs)

@@ -39,14 +39,19 @@ type lister struct {
 	saw bool
 }
 
-// list accepts an answer that is up to maxAge old. The first of a reconcile serves all its steps.
+// fresh accepts no answer from before this reconcile. The first of a reconcile serves all its steps.
+func (l *lister) fresh(list List) Listed { return l.since(list, time.Time{}) }
+
+// list accepts an answer that is up to maxAge old.
 func (l *lister) list(query health.Query, maxAge time.Duration) []runtime.Object {
-	list := ListOf(query)
+	return l.since(ListOf(query), l.slotAfterNow(maxAge).Add(-maxAge)).Objects
+}
+
+func (l *lister) since(list List, since time.Time) Listed {
 	listed, answered := l.Reads.Lists[list]
-	if !answered && l.HasLists {
-		list.Since = l.slotAfterNow(maxAge).Add(-maxAge)
+	if list.Since = since; !answered && l.HasLists {
 		l.needs.Lists = append(l.needs.Lists, list)
 	}
 	l.saw = l.saw || answered && listed.Err == nil
-	return listed.Objects
+	return listed
 }

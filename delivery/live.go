@@ -32,8 +32,8 @@ func (l Live) Get(into runtime.Object) bool {
 }
 
 func (f *facts) live() (live Live) {
-	for i := range f.items {
-		if it := &f.items[i]; it.live != nil && it.refusal == nil {
+	for _, it := range f.items {
+		if it.live != nil && it.refusal == nil {
 			live = append(live, it.live)
 		}
 	}

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/settle/settle/delay"
 	"github.com/settle/settle/drift/diff"
-	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/marks"
 	"github.com/settle/settle/internal/object"
@@ -29,7 +27,7 @@ type facts struct {
 	course     Course
 	recovering recovering
 	// items has one for each desired object, or none if the cluster does not answer.
-	items []item
+	items []*item
 	// failures has the writes that have failed, with those of this reconcile.
 	failures failures
 	health   health.Report
@@ -88,6 +86,11 @@ func (it *item) paths() []string {
 	return paths
 }
 
+// onHold returns the item as one that counts as current, and is not written.
+func (it *item) onHold() *item {
+	return &item{desired: it.desired, live: it.live, phase: it.phase, current: true, held: true}
+}
+
 func (it *item) pair() diff.Objects {
 	if it.live == nil {
 		return diff.Objects{Desired: it.object}
@@ -137,10 +140,9 @@ func observe(in *inputs) (*facts, error) {
 
 // makeItems also asks for the dry runs that an adoption or a replacement needs.
 func (f *facts) makeItems(all []desired) error {
-	f.items = make([]item, len(all))
-	for i, d := range all {
+	for _, d := range all {
 		// Each item is made from the earlier ones, among which are its Namespace and its CRD.
-		f.items[i] = f.itemOf(d, f.items[:i])
+		f.items = append(f.items, f.itemOf(d, f.items))
 	}
 	if f.turn = f.turnOf(all); f.turn.changed {
 		f.items = f.holdChanged()
@@ -152,13 +154,12 @@ func (f *facts) makeItems(all []desired) error {
 		return err
 	}
 	var needs Needs
-	for i := range f.items {
-		it := &f.items[i]
+	for _, it := range f.items {
 		if it.arrival = f.arrivalOf(it); it.job.outdated || f.lastRefusal(it.ref) != nil {
 			it.replacement = f.replacementOf(it)
 		}
 		if it.isHook() && it.job.outdated && it.obstacle == nil && !it.leaving() && !it.replacement.allowed {
-			it.obstacle = refuse(it.desired, "cannot make way for its next run, since %s; delete it", f.whyKeep(it)).refusal
+			it.obstacle = refuse(it.ref, "cannot make way for its next run, since %s; delete it", f.whyKeep(it))
 		}
 		for _, write := range []Write{it.dryRun, it.replacement.dryRun} {
 			if write.Verb != "" {
@@ -191,23 +192,21 @@ func (f *facts) changeOf(all []desired) Assignment {
 // isNewSecret reports whether a Secret was last written from other content. A revision does not
 // show its values, but the digest on it does.
 func (in *inputs) isNewSecret(d desired) bool {
-	if !is(d.ref, "Secret") || d.createOnly || d.neverWritten || d.isHook() || in.isLeftAlone(in.reads[d.ref].Object) {
+	live := in.reads[d.ref].Object
+	if !is(d.ref, "Secret") || d.createOnly || d.neverWritten || d.isHook() || isLeftAlone(live) {
 		return false
 	}
-	live := in.reads[d.ref].Object
 	return in.hasLabels(live) && annotationOf(live, marks.Digest) != "" && annotationOf(live, marks.Digest) != d.digest
 }
 
-func (f *facts) itemOf(d desired, earlier []item) item {
+func (f *facts) itemOf(d desired, earlier []*item) *item {
 	read := f.reads[d.ref]
-	it := item{desired: d, live: read.Object}
+	it := &item{desired: d, live: read.Object}
 	if read.Err != nil {
-		if it.live = nil; !apierrors.IsNotFound(read.Err) {
-			it.obstacle = problemOf("read", d.ref, read.Err, d.object)
-		}
+		it.obstacle = problemOf("read", d.ref, read.Err, d.object)
 	}
-	it.phase = phaseOf(&it, stageMain)
-	if d.neverWritten || it.live != nil && (d.createOnly && !d.isHook() || f.isLeftAlone(it.live)) {
+	it.phase = phaseOf(it, stageMain)
+	if d.neverWritten || it.live != nil && (d.createOnly && !d.isHook() || isLeftAlone(it.live)) {
 		return f.untouched(it)
 	}
 	if it.live != nil {
@@ -215,53 +214,53 @@ func (f *facts) itemOf(d desired, earlier []item) item {
 		it.obstacle = it.refusal
 	}
 	if it.obstacle == nil {
-		it.awaits, it.obstacle = f.awaited(&it, earlier)
+		it.awaits, it.obstacle = f.awaited(it, earlier)
 	}
 	sameVersion := it.obstacle == nil && it.live != nil && it.live.GetAPIVersion() == d.ref.APIVersion
 	if sameVersion {
-		it.changes, it.obstacle = f.changesOf(&it)
+		it.changes, it.obstacle = f.changesOf(it)
 		digest := annotationOf(it.live, marks.Digest)
 		it.current = it.taking == diff.Keeping && (digest == d.digest || digest == "" && f.hasOldMark(it.live, f.change))
-		if it.rewritten = f.rewriteOf(&it); it.rewritten != "" {
+		if it.rewritten = f.rewriteOf(it); it.rewritten != "" {
 			it.changes = nil
 		}
 	}
 	switch {
 	case d.isHook():
 		var in stage
-		it.job, in = f.hookFactsOf(&it)
+		it.job, in = f.hookFactsOf(it)
 		// A hook is written for each run, and never healed.
-		if it.phase, it.changes = phaseOf(&it, in), nil; !it.job.due || it.job.run.Outcome != "" {
+		if it.phase, it.changes = phaseOf(it, in), nil; !it.job.due || it.job.run.Outcome != "" {
 			it.current, it.obstacle, it.refusal = true, nil, nil
 			it.held = it.taking != diff.Keeping || !f.hasLabels(it.live)
 			return it
 		}
 		it.current = in == stageAside
 	case is(d.ref, "Job"):
-		if it.job = f.jobFactsOf(&it, earlier); it.job.gone {
+		if it.job = f.jobFactsOf(it, earlier); it.job.gone {
 			it.current, it.changes = true, nil
 		}
 		it.current = it.current && !it.job.outdated
 	}
 	if sameVersion && it.obstacle == nil && it.taking == diff.Adopting && !it.job.outdated {
-		it.dryRun, it.obstacle = f.tryAdoption(&it)
+		it.dryRun, it.obstacle = f.tryAdoption(it)
 	}
 
-	it.pending = it.phase.stage != stageAside && (!it.current || it.obstacle != nil || f.mustWriteAgain(&it))
+	it.pending = it.phase.stage != stageAside && (!it.current || it.obstacle != nil || f.mustWriteAgain(it))
 	if sameVersion && it.obstacle == nil {
-		it.clearing = f.clearingOf(&it)
+		it.clearing = f.clearingOf(it)
 	}
 	return it
 }
 
-func (*inputs) isLeftAlone(live *unstructured.Unstructured) bool {
+func isLeftAlone(live *unstructured.Unstructured) bool {
 	return live != nil && marksOf(object.Of(live).Get("metadata")).leftAlone()
 }
 
 // untouched returns the item of an object that a mark keeps from being written. If a person has
 // put that on a child's live object, the child cannot vouch for a revision that it does not run.
-func (f *facts) untouched(it item) item {
-	untouched := item{desired: it.desired, live: it.live, phase: it.phase, current: true, held: true}
+func (f *facts) untouched(it *item) *item {
+	untouched := it.onHold()
 	switch {
 	case it.neverWritten:
 		untouched.live = nil
@@ -294,7 +293,7 @@ func (f *facts) changesOf(it *item) ([]diff.Change, *problem) {
 	}
 	result, err := f.differ.Compare(objects)
 	if err != nil {
-		return nil, &problem{refused: true, message: "compare " + it.ref.String() + ": " + err.Error()}
+		return nil, refusalOf("compare", it.ref, err)
 	}
 	return result.Changes, nil
 }
@@ -311,8 +310,8 @@ func (f *facts) hasLanded() bool {
 
 // driftedPaths returns where the objects differ that pass a test.
 func (f *facts) driftedPaths(counts func(*item) bool) (paths []string) {
-	for i := range f.items {
-		if it := &f.items[i]; it.drifted() && counts(it) {
+	for _, it := range f.items {
+		if it.drifted() && counts(it) {
 			paths = append(paths, it.paths()...)
 		}
 	}
@@ -320,16 +319,4 @@ func (f *facts) driftedPaths(counts func(*item) bool) (paths []string) {
 }
 
 // any reports whether some item passes a test.
-func (f *facts) any(test func(*item) bool) bool {
-	for i := range f.items {
-		if test(&f.items[i]) {
-			return true
-		}
-	}
-	return false
-}
-
-// wasAdopted reports whether the inventory remembers an object as adopted.
-func (in *inputs) wasAdopted(ref prune.Ref) bool {
-	return len(in.adopted) > 0 && in.adopted.Has(identityOf(ref))
-}
+func (f *facts) any(test func(*item) bool) bool { return slices.ContainsFunc(f.items, test) }

@@ -73,8 +73,7 @@ func (f *facts) isPhased() bool {
 // gateOf finds the gate among the objects of the change, or with aside among the other hooks.
 func (f *facts) gateOf(aside bool) (g gate) {
 	var waiting *item
-	for i := range f.items {
-		it := &f.items[i]
+	for _, it := range f.items {
 		if (it.phase.stage == stageAside) != aside || !it.pending && !it.job.due && it.health.Status == health.Healthy {
 			continue
 		}
@@ -83,8 +82,8 @@ func (f *facts) gateOf(aside bool) (g gate) {
 			g.blocker = it
 		}
 	}
-	for i := range f.items {
-		if it := &f.items[i]; it.pending && !g.admits(it) && (waiting == nil || it.phase.compare(waiting.phase) < 0) {
+	for _, it := range f.items {
+		if it.pending && !g.admits(it) && (waiting == nil || it.phase.compare(waiting.phase) < 0) {
 			waiting = it
 		}
 	}
@@ -145,18 +144,17 @@ func (g *gate) note() note {
 
 // liftNeeds moves what an object cannot do without into its phase, if that is earlier: its
 // Namespace, its CRD, the configuration that restarts it, and what a hook's pod lacks to start.
-func liftNeeds(items []item) {
-	for i := range slices.Backward(items) {
-		it := &items[i]
+func liftNeeds(items []*item) {
+	for i, it := range slices.Backward(items) {
 		if it.isHook() && !it.job.due || it.phase.stage == stageAside {
 			continue
 		}
 		needs := append(it.configurationIn(items[:i]), namespaceOf(it.ref, items[:i]), definitionOf(it.ref, items[:i]))
 		if it.isHook() {
 			named := appendConfiguration(nil, it.object.Object["spec"], it.ref.Namespace)
-			for j := range items[:i] {
-				if items[j].isAbsent() && !items[j].isHook() && slices.Contains(named, items[j].ref) {
-					needs = append(needs, &items[j])
+			for _, earlier := range items[:i] {
+				if earlier.isAbsent() && !earlier.isHook() && slices.Contains(named, earlier.ref) {
+					needs = append(needs, earlier)
 				}
 			}
 		}

@@ -38,8 +38,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 	var unfinished []prune.Ref
 	var obstacles []problem
 	hasSecret, witness := f.any(func(it *item) bool { return is(it.ref, "Secret") }), f.witnessOf(r.pruning.Delete)
-	for i := range f.items {
-		it := &f.items[i]
+	for _, it := range f.items {
 		wanted, due := f.needsWrite(it, r, hasSecret)
 		if it == witness {
 			wanted, due = true, true
@@ -118,8 +117,7 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 		return true, f.aside.admits(it)
 	case it.drifted() && r.healing.allowed:
 		// A heal that has begun goes on, and one that has failed has its own backoff.
-		_, failed := f.failures.of(it.ref)
-		return true, r.healing.due.Has(it.ref) || failed || len(f.results[it.ref]) > 0
+		return true, r.healing.due.Has(it.ref) || f.failures.has(it.ref) || len(f.results[it.ref]) > 0
 	case f.isSpent(it), it.lacksTTL():
 		return true, true
 	}
@@ -186,8 +184,8 @@ func (f *facts) writeError() string {
 	switch {
 	case isRefusal(f.WriteErr):
 		objects := make([]*unstructured.Unstructured, len(f.items))
-		for i := range f.items {
-			objects[i] = f.items[i].object
+		for i, it := range f.items {
+			objects[i] = it.object
 		}
 		return text.Message(redact.Error(f.WriteErr, objects...))
 	case f.assessing():

@@ -32,7 +32,7 @@ func (f *facts) admits(it *item) bool {
 // runPreflight asks for the dry runs that are due, and adds their outcomes to the failures. All
 // the objects are tried when a change begins, and those of a later phase again at its turn.
 func (f *facts) runPreflight() (p preflight, err error) {
-	blocks := func(it *item) bool { failure, _ := f.failures.of(it.ref); return it.pending && failure.Blocks }
+	blocks := func(it *item) bool { return it.pending && f.failures.of(it.ref).Blocks }
 	if f.mayPreflight() {
 		// What was refused goes first, so that a change that stays blocked costs little.
 		if err := f.try(blocks, 1); err != nil {
@@ -52,8 +52,8 @@ func (f *facts) runPreflight() (p preflight, err error) {
 	if p.blocked = f.any(blocks); !p.blocked && f.gate.blocker == nil {
 		return p, nil
 	}
-	for i := range f.items {
-		if it := &f.items[i]; it.pending && (f.course.Withheld == nil || slices.Contains(f.course.Withheld, shortIDOf(it.ref))) {
+	for _, it := range f.items {
+		if it.pending && (f.course.Withheld == nil || slices.Contains(f.course.Withheld, shortIDOf(it.ref))) {
 			p.withheld = append(p.withheld, shortIDOf(it.ref))
 		}
 	}
@@ -77,8 +77,7 @@ func (it *item) lacksContainer() bool {
 // try makes the dry runs of the pending objects that pass a test, if there are enough of them.
 func (f *facts) try(test func(*item) bool, least int) error {
 	var due []*item
-	for i := range f.items {
-		it := &f.items[i]
+	for _, it := range f.items {
 		if it.pending && it.obstacle == nil && !it.lacksContainer() && !it.leaving() && len(f.results[it.ref]) == 0 && f.mayWrite(it) && test(it) {
 			due = append(due, it)
 		}
@@ -163,7 +162,5 @@ func (f *facts) changeMayCure(it *item, err error) bool {
 
 // drops reports whether the inventory lists an object that passes a test, and that is no longer desired.
 func (f *facts) drops(test func(prune.Ref) bool) bool {
-	return slices.ContainsFunc(f.stored.Prune.Inventory, func(entry prune.Entry) bool {
-		return test(entry.Ref) && !slices.ContainsFunc(f.sources, func(s source) bool { return s.identity == identityOf(entry.Ref) })
-	})
+	return slices.ContainsFunc(f.stored.Prune.Inventory, func(entry prune.Entry) bool { return test(entry.Ref) && !f.desires(entry.Ref) })
 }

@@ -84,10 +84,8 @@ func (e *Engine) preview(state State, snapshot Snapshot) (all []Planned, err err
 	case !f.reachable:
 		return nil, errors.New("the cluster does not answer: " + f.readError)
 	}
-	items := slices.Clone(f.items)
-	slices.SortStableFunc(items, func(a, b item) int { return a.phase.compare(b.phase) })
-	for i := range items {
-		if it := &items[i]; it.pending || it.drifted() {
+	for _, it := range slices.SortedStableFunc(slices.Values(f.items), func(a, b *item) int { return a.phase.compare(b.phase) }) {
+		if it.pending || it.drifted() {
 			all = append(all, f.planned(it))
 		}
 	}

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,6 +27,15 @@ type problem struct {
 // problemOf describes the error of a call about the given copies of an object.
 func problemOf(verb string, ref prune.Ref, err error, copies ...*unstructured.Unstructured) *problem {
 	return &problem{isRefusal(err), text.Message(verb + " " + ref.String() + ": " + redact.Error(err, copies...))}
+}
+
+// refusalOf describes an error of our own about an object, which quotes no value and which no retry cures.
+func refusalOf(verb string, ref prune.Ref, err error) *problem {
+	return &problem{true, verb + " " + ref.String() + ": " + err.Error()}
+}
+
+func refuse(ref prune.Ref, format string, args ...any) *problem {
+	return &problem{true, text.Message(ref.String() + " " + fmt.Sprintf(format, args...))}
 }
 
 func statusOf(err error) (metav1.Status, bool) {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -79,8 +78,8 @@ func (f *facts) withDependents(engine *prune.Engine, snapshot prune.Snapshot, d 
 
 // shown describes the desired objects that pass a test.
 func (f *facts) shown(test func(*item) bool) (all []prune.Live) {
-	for i := range f.items {
-		switch it := &f.items[i]; {
+	for _, it := range f.items {
+		switch {
 		case !test(it), it.neverWritten, f.tearsDown():
 		case it.live != nil:
 			live := f.describe(it.ref, it.live)
@@ -127,9 +126,9 @@ func (f *facts) withOwnerStaying(listing prune.Listing) prune.Listing {
 
 func (f *facts) inspect(ref prune.Ref) prune.Live {
 	switch read := f.reads[ref]; {
-	case read.Err != nil && !apierrors.IsNotFound(read.Err):
+	case read.Err != nil:
 		return prune.Live{Ref: ref} // Unknown, so it is held and read again.
-	case read.Err != nil || read.Object == nil:
+	case read.Object == nil:
 		return prune.Live{Ref: ref, Presence: prune.Absent}
 	default:
 		return f.describe(ref, read.Object)
@@ -177,7 +176,7 @@ func (f *facts) mayBlock(ref prune.Ref, live *unstructured.Unstructured) bool {
 		}
 	}
 	return isRule(ref) || holdsPorts && isBuiltIn(ref) || (is(ref, "Service") || is(ref, "Ingress")) && f.any(func(it *item) bool {
-		failure, _ := f.failures.of(it.ref)
+		failure := f.failures.of(it.ref)
 		return it.ref.Kind == ref.Kind && failure.Refused && strings.Contains(failure.Message, " already ")
 	})
 }
@@ -185,17 +184,14 @@ func (f *facts) mayBlock(ref prune.Ref, live *unstructured.Unstructured) bool {
 // ownersOutsideTheSet follows the owner references of the desired objects, and describes the
 // owners that the inventory does not list.
 func (f *facts) ownersOutsideTheSet() (found []prune.Live, err error) {
-	known := sets.New[string]()
-	for _, entry := range f.stored.Prune.Inventory {
-		known.Insert(identityOf(entry.Ref))
-	}
+	known := sets.KeySet(f.listed)
 	for _, gone := range f.stored.Prune.Gone {
 		known.Insert(identityOf(gone.Ref))
 	}
 	var children []*unstructured.Unstructured
-	for i := range f.items {
-		if known.Insert(identityOf(f.items[i].ref)); f.items[i].live != nil {
-			children = append(children, f.items[i].live)
+	for _, it := range f.items {
+		if known.Insert(identityOf(it.ref)); it.live != nil {
+			children = append(children, it.live)
 		}
 	}
 	owners, err := f.ownersOf(children, known)

@@ -85,10 +85,10 @@ func (f *facts) versionOf(d desired) any {
 }
 
 // configurationIn returns those of the items whose changes restart a workload.
-func (it *item) configurationIn(items []item) (used []*item) {
+func (it *item) configurationIn(items []*item) (used []*item) {
 	for i := 0; i < len(items) && len(used) < len(it.uses); i++ {
 		if slices.Contains(it.uses, items[i].ref) {
-			used = append(used, &items[i])
+			used = append(used, items[i])
 		}
 	}
 	return used

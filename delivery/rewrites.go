@@ -47,8 +47,8 @@ func (f *facts) rewritten() (entries []string) {
 	if f.turn.changed || f.any(func(it *item) bool { return it.obstacle != nil }) {
 		entries = slices.Clone(f.stored.Rewritten) // Some of them could not be checked.
 	}
-	for i := range f.items {
-		if entry := f.items[i].rewritten; entry != "" && len(entries) < mostRewritten && !slices.Contains(entries, entry) {
+	for _, it := range f.items {
+		if entry := it.rewritten; entry != "" && len(entries) < mostRewritten && !slices.Contains(entries, entry) {
 			entries = append(entries, entry)
 		}
 	}

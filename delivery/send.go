@@ -24,7 +24,7 @@ func (f *facts) toSend(it *item) (*unstructured.Unstructured, *problem) {
 	}
 	sent, err := f.differ.ForApply(objects, f.Manager)
 	if err != nil {
-		return nil, &problem{refused: true, message: "apply " + it.ref.String() + ": " + err.Error()}
+		return nil, refusalOf("apply", it.ref, err)
 	}
 	annotations := map[string]string{marks.Owner: f.ownerMark(), marks.Digest: it.digest, marks.Serial: f.serialMark()}
 	if it.adopted {

@@ -71,10 +71,12 @@ func sourcesOf(objects []runtime.Object, path *field.Path) (sources []source, er
 		return nil, append(errs, field.Invalid(path, len(sources), fmt.Sprintf(
 			"must be at most %d objects, with at most %d Jobs and hooks, whose names fit in a state of 1 MiB; split the set", prune.MaxInventory, mostJobs)))
 	}
-	slices.SortFunc(sources, func(a, b source) int {
-		return cmp.Or(cmp.Compare(rankOf(a.ref), rankOf(b.ref)), cmp.Compare(a.identity, b.identity))
-	})
+	slices.SortFunc(sources, inOrderOfApply)
 	return sources, errs
+}
+
+func inOrderOfApply(a, b source) int {
+	return cmp.Or(cmp.Compare(rankOf(a.ref), rankOf(b.ref)), cmp.Compare(a.identity, b.identity))
 }
 
 func refsOf(sources []source) []prune.Ref {
@@ -83,4 +85,10 @@ func refsOf(sources []source) []prune.Ref {
 		refs[i] = s.ref
 	}
 	return refs
+}
+
+// desires reports whether an object is among the sources, at any API version.
+func (in *inputs) desires(ref prune.Ref) bool {
+	_, found := slices.BinarySearchFunc(in.sources, source{ref: ref, identity: identityOf(ref)}, inOrderOfApply)
+	return found
 }

@@ -135,7 +135,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 
 // hasNowhereToRun reports whether a hook's namespace is gone or going. Waiting would hold that namespace for good.
 func (f *facts) hasNowhereToRun(it *item) bool {
-	failure, _ := f.failures.of(it.ref)
+	failure := f.failures.of(it.ref)
 	return strings.Contains(failure.Message, "is being terminated") || strings.Contains(failure.Message, `namespaces "`) && strings.HasSuffix(failure.Message, "not found")
 }
 

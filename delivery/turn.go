@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/assessment"
@@ -63,22 +62,18 @@ func (f *facts) turnOf(all []desired) (t turnFacts) {
 
 // holdChanged returns the items as if their desired content had not changed. An object that is
 // new is left out. One that was deleted is put back all the same, in the only form that is known.
-func (f *facts) holdChanged() (items []item) {
-	listed := sets.New[string]()
-	for _, entry := range f.stored.Prune.Inventory {
-		listed.Insert(identityOf(entry.Ref))
-	}
+func (f *facts) holdChanged() (items []*item) {
 	for _, it := range f.items {
 		run := it.job.run
 		newJob := run.Job != "" && !slices.ContainsFunc(f.stored.Jobs, func(was JobRun) bool { return was.Job == run.Job && was.Spec == run.Spec })
 		// Under format 1 an object has no digest, by which to tell an edit from new content.
 		known := f.stored.Turn.Content != "" || len(it.changes) == 0
 		switch {
-		case !listed.Has(identityOf(it.ref)), it.isHook(), newJob && it.live == nil:
+		case !f.lists(it.ref), it.isHook(), newJob && it.live == nil:
 		case it.live == nil, it.current && known && !newJob:
 			items = append(items, it)
 		default:
-			items = append(items, item{desired: it.desired, live: it.live, phase: it.phase, current: true, held: true})
+			items = append(items, it.onHold())
 		}
 	}
 	return items

@@ -26,8 +26,7 @@ func (f *facts) witnessOf(deletions []prune.Deletion) (oldest *item) {
 	if first == nil || f.tearsDown() {
 		return nil
 	}
-	for i := range f.items {
-		it := &f.items[i]
+	for _, it := range f.items {
 		if it.live == nil || it.held || it.isHook() || isRunnable(it.ref) {
 			continue
 		}
@@ -59,22 +58,15 @@ func (f *facts) serialMarks() (serials []string, err error) {
 	if len(serials) > 0 || !f.HasLists || f.tearsDown() || !f.hasLanded() {
 		return serials, nil
 	}
-	var needs Needs
-	seen, ours := sets.New[List](), labels.FormatLabels(f.Labels)
+	l, seen, ours := lister{inputs: f.inputs}, sets.New[List](), labels.FormatLabels(f.Labels)
 	for _, s := range f.sources {
-		list := List{Kind: schema.FromAPIVersionAndKind(s.ref.APIVersion, s.ref.Kind), Namespace: s.ref.Namespace, Labels: ours}
-		if seen.Has(list) {
-			continue
-		}
-		seen.Insert(list)
-		listed, answered := f.Reads.Lists[list]
-		if !answered {
-			needs.Lists = append(needs.Lists, list)
-		}
-		for _, obj := range listed.Objects {
-			live, _ := obj.(*unstructured.Unstructured)
-			serials = append(serials, annotationOf(live, marks.Serial))
+		if list := (List{Kind: schema.FromAPIVersionAndKind(s.ref.APIVersion, s.ref.Kind), Namespace: s.ref.Namespace, Labels: ours}); !seen.Has(list) {
+			seen.Insert(list)
+			for _, obj := range l.fresh(list).Objects {
+				live, _ := obj.(*unstructured.Unstructured)
+				serials = append(serials, annotationOf(live, marks.Serial))
+			}
 		}
 	}
-	return serials, needs.orNil()
+	return serials, l.needs.orNil()
 }
