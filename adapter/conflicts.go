@@ -3,7 +3,6 @@ package adapter
 import (
 	"errors"
 	"slices"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,25 +25,4 @@ func passesByItself(err error) bool {
 		return passesByItself(wrapper.Unwrap())
 	}
 	return errors.Is(err, errCatchingUp) || apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
-}
-
-// streaks counts, for each object, the reconciles in a row that something has happened in.
-type streaks struct {
-	mu      sync.Mutex
-	lengths map[reconcile.Request]int
-}
-
-// count takes in one reconcile, and returns the length of its object's streak.
-func (s *streaks) count(req reconcile.Request, happened bool) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !happened {
-		delete(s.lengths, req)
-		return 0
-	}
-	if s.lengths == nil {
-		s.lengths = map[reconcile.Request]int{}
-	}
-	s.lengths[req]++
-	return s.lengths[req]
 }

@@ -11,6 +11,7 @@ import (
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -132,7 +133,8 @@ type ownerKey struct{ *Controller }
 // If the cluster goes back in time, the caches may be wrong for good, so the manager
 // is stopped with an error. [Run] then starts a new one.
 func (c *Controller) Guard(r reconcile.Reconciler) reconcile.Reconciler {
-	var conflicts streaks
+	// It gives no wait once an object has had too many conflicts in a row.
+	conflicts := workqueue.NewTypedItemFastSlowRateLimiter[reconcile.Request](time.Second, 0, quietConflicts)
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		owner := consistency.Owner{Namespace: req.Namespace, Name: req.Name}
 		if d := c.caches.store.EnsureReady(owner); !d.Ready() {
@@ -142,8 +144,14 @@ func (c *Controller) Guard(r reconcile.Reconciler) reconcile.Reconciler {
 		if errors.Is(err, errCacheStuck) && c.hub != nil {
 			c.fail(err)
 		}
-		if conflicts.count(req, apierrors.IsConflict(err)) <= quietConflicts && passesByItself(err) {
-			return reconcile.Result{RequeueAfter: time.Second}, nil
+		wait := time.Second
+		if apierrors.IsConflict(err) {
+			wait = conflicts.When(req)
+		} else {
+			conflicts.Forget(req)
+		}
+		if wait > 0 && passesByItself(err) {
+			return reconcile.Result{RequeueAfter: wait}, nil
 		}
 		return result, err
 	})

@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/internal/text"
 )
 
 // The labels of Secrets that hold a member's kubeconfig.
@@ -185,7 +186,7 @@ func (p *provider) sync() {
 
 func (p *provider) warn(secret *corev1.Secret, reason string, err error) {
 	about := &corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion}
-	p.events.Eventf(about, nil, corev1.EventTypeWarning, reason, "Join", "%s", clipNote(err.Error()))
+	p.events.Eventf(about, nil, corev1.EventTypeWarning, reason, "Join", "%s", text.Message(err.Error()))
 }
 
 // seat keeps a member's connection for as long as its kubeconfig is the same.

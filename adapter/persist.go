@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/settle/settle"
+	"github.com/settle/settle/internal/text"
 )
 
 // The reasons of conditions, besides those of the engines. All are Stuck.
@@ -190,11 +191,7 @@ func tooLarge(kind string, obj client.Object) error {
 }
 
 // event records an Event. Those that differ only in their note are merged, and keep the first.
+// The API server refuses a note that is longer than a message may be.
 func (c *Controller) event(obj client.Object, eventType, reason, action, note string) {
-	c.events.Eventf(obj, nil, eventType, reason, action, "%s", cmp.Or(clipNote(note), reason))
-}
-
-func clipNote(note string) string {
-	const longest = 1024 // The API server refuses more.
-	return strings.ToValidUTF8(note[:min(len(note), longest)], "")
+	c.events.Eventf(obj, nil, eventType, reason, action, "%s", cmp.Or(text.Message(note), reason))
 }
