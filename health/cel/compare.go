@@ -14,7 +14,7 @@ const comparisonsPerUnit = 4
 func (m *meter) equal(a, b ref.Val) ref.Val {
 	// Lists or maps of different sizes are not looked into.
 	if length(a) == length(b) {
-		m.chargeWhole(a, searchedPerUnit)
+		searched(m, a)
 	}
 	return types.Equal(a, b)
 }
@@ -41,8 +41,8 @@ func (m *meter) anyItem(items, list ref.Val, want types.Bool) ref.Val {
 	if _, alsoList := list.(traits.Lister); !isList || !alsoList {
 		return types.NoSuchOverloadErr()
 	}
-	for item := each.Iterator(); item.HasNext() == types.True; {
-		if m.in(item.Next(), list) == want {
+	for item := range elements(each) {
+		if m.in(item, list) == want {
 			return types.True
 		}
 	}

@@ -24,11 +24,12 @@ const (
 const resourceVariable = "resource"
 
 func (d dialect) environment() (*celgo.Env, error) {
-	options := append(meterFunctions(),
+	options := []celgo.EnvOption{
+		declareHooks(),
 		celgo.DefaultUTCTimeZone(true),
 		celgo.EnableHiddenAccumulatorName(true),
 		celgo.ParserExpressionSizeLimit(health.MaxSourceBytes),
-	)
+	}
 	if d == sveltos {
 		return celgo.NewEnv(append(options, celgo.Variable(resourceVariable, celgo.DynType))...)
 	}
@@ -42,13 +43,13 @@ func (d dialect) environment() (*celgo.Env, error) {
 // boundCopyingMacros limits the macros that copy their receiver as they are
 // parsed: in cel-go v0.26, a chain of them doubles the tree with every link.
 func boundCopyingMacros(env *celgo.Env) celgo.EnvOption {
-	var copied int64
+	var nodes int64
 	var bounded []celgo.Macro
 	for _, macro := range env.Macros() {
 		if name := macro.Function(); name == "optMap" || name == "optFlatMap" {
 			bounded = append(bounded, celgo.ReceiverMacro(name, macro.ArgCount(),
 				func(f celgo.MacroExprFactory, receiver ast.Expr, args []ast.Expr) (ast.Expr, *celgo.Error) {
-					if copied += size(receiver); copied > health.MaxSourceBytes {
+					if nodes += size(receiver); nodes > health.MaxSourceBytes {
 						return nil, f.NewError(receiver.ID(), "the chain of "+name+" calls is too long; shorten it")
 					}
 					return macro.Expander()(f, receiver, args)
@@ -61,6 +62,7 @@ func boundCopyingMacros(env *celgo.Env) celgo.EnvOption {
 // program is a compiled expression.
 type program struct {
 	celgo.Program
+	hooks        []hook
 	patterns     map[string]*pattern
 	computesKeys bool
 }
@@ -77,13 +79,14 @@ func (d dialect) compile(env *celgo.Env, source string) (*program, error) {
 	if err := firstIssue(issues); err != nil {
 		return nil, err
 	}
-	found := instrument(env, parsed.NativeRep())
-	patterns, err := compileLiterals(found.patterns)
+	w := rewriter{env: env, lastID: ast.MaxID(parsed.NativeRep())}
+	w.instrument(parsed.NativeRep())
+	patterns, err := compileLiterals(w.patterns)
 	if err != nil {
 		return nil, errors.New(text.Message(err.Error()))
 	}
 	planned, err := env.Program(parsed, celgo.EvalOptions(celgo.OptOptimize))
-	return &program{Program: planned, patterns: patterns, computesKeys: found.computesKeys}, err
+	return &program{Program: planned, hooks: w.hooks, patterns: patterns, computesKeys: w.computesKeys}, err
 }
 
 // maxCheckedNodes bounds the type checker, whose time is quadratic. A mistake in
@@ -95,10 +98,11 @@ func typeCheck(env *celgo.Env, source string) error {
 	if err := firstIssue(issues); err != nil {
 		return err
 	}
-	if ast.MaxID(parsed.NativeRep()) > maxCheckedNodes {
+	w := rewriter{lastID: ast.MaxID(parsed.NativeRep())}
+	if w.lastID > maxCheckedNodes {
 		return nil
 	}
-	eraseMapTypes(parsed.NativeRep())
+	w.eraseMapTypes(parsed.NativeRep())
 	checked, issues := env.Check(parsed)
 	if err := firstIssue(issues); err != nil {
 		return err

@@ -8,22 +8,26 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/parser"
 )
 
-// facts is what instrument learns about an expression.
-type facts struct {
-	// patterns are the regular expressions that it spells out.
+// rewriter edits one syntax tree, and notes what it finds there.
+type rewriter struct {
+	env    *celgo.Env
+	lastID int64
+	hooks  []hook
+	// patterns are the regular expressions that the expression spells out.
 	patterns []string
 	// computesKeys is true if it has an index, as in a[b], that is no literal.
 	computesKeys bool
 }
 
+var factory = ast.NewExprFactory()
+
 // instrument rewrites a parsed expression in place, so that it calls the meter
 // before each piece of work.
-func instrument(env *celgo.Env, tree *ast.AST) facts {
-	w := newRewriter(tree)
-	w.env = env
+func (w *rewriter) instrument(tree *ast.AST) {
 	// Gather first, and measure macros' bodies, while the tree is as written.
 	var nodes []ast.Expr
 	bodies := map[int64]int64{}
@@ -39,37 +43,36 @@ func instrument(env *celgo.Env, tree *ast.AST) facts {
 		case ast.CallKind:
 			w.call(e)
 		case ast.ComprehensionKind:
-			w.wrap(e.AsComprehension().IterRange(), sortRange, 0)
-			w.wrap(e.AsComprehension().LoopCondition(), chargeTurn, bodies[e.ID()])
+			w.wrap(e.AsComprehension().IterRange(), (*meter).sorted)
+			cost := bodies[e.ID()]
+			w.chargeAlways(e.AsComprehension().LoopCondition(), func(m *meter, _ ref.Val) { m.turn(cost) })
 		// An error in a map or a list literal prints the whole key, or the whole item
 		// marked with "?", so those are charged for.
 		case ast.MapKind:
 			for _, entry := range e.AsMap().Entries() {
-				w.charge(entry.AsMapEntry().Key(), chargeSearch)
+				w.charge(searched, entry.AsMapEntry().Key())
 				if entry.AsMapEntry().IsOptional() {
-					w.charge(entry.AsMapEntry().Value(), chargeOperand)
+					w.charge(copied, entry.AsMapEntry().Value())
 				}
 			}
 		case ast.ListKind:
 			for _, i := range e.AsList().OptionalIndices() {
-				w.charge(e.AsList().Elements()[i], chargeOperand)
+				w.charge(copied, e.AsList().Elements()[i])
 			}
 		case ast.StructKind:
 			for _, entry := range e.AsStruct().Fields() {
-				w.charge(entry.AsStructField().Value(), chargeOperand)
+				w.charge(copied, entry.AsStructField().Value())
 			}
 		}
 	}
-	return w.facts
 }
 
 // eraseMapTypes puts dyn() around map literals. Otherwise each link of a chain
 // such as .map(x, {x: x}) doubles the size of a type, and the checker's work.
-func eraseMapTypes(tree *ast.AST) {
-	w := newRewriter(tree)
+func (w *rewriter) eraseMapTypes(tree *ast.AST) {
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if e.Kind() == ast.MapKind {
-			e.SetKindCase(w.factory.NewCall(0, overloads.TypeConvertDyn, w.move(e)))
+			e.SetKindCase(factory.NewCall(0, overloads.TypeConvertDyn, w.move(e)))
 		}
 	}))
 }
@@ -94,17 +97,19 @@ func turnCost(body ast.Expr) int64 {
 	return units
 }
 
-func isComputed(e ast.Expr) bool { return e.Kind() != ast.LiteralKind }
+func isComputed(e ast.Expr) bool    { return e.Kind() != ast.LiteralKind }
+func isAccumulator(e ast.Expr) bool { return e.AsIdent() == parser.HiddenAccumulatorName }
 
-type rewriter struct {
-	env     *celgo.Env
-	factory ast.ExprFactory
-	lastID  int64
-	facts
-}
-
-func newRewriter(tree *ast.AST) *rewriter {
-	return &rewriter{factory: ast.NewExprFactory(), lastID: ast.MaxID(tree)}
+// replacements take the place of some of CEL's functions of two operands, and
+// charge as they work.
+var replacements = map[string]hook{
+	operators.Equals:    (*meter).equal,
+	operators.NotEquals: (*meter).notEqual,
+	operators.In:        (*meter).in,
+	overloads.Matches:   (*meter).matches,
+	"sets.contains":     (*meter).setContains,
+	"sets.equivalent":   (*meter).setsEquivalent,
+	"sets.intersects":   (*meter).setsIntersect,
 }
 
 func (w *rewriter) call(e ast.Expr) {
@@ -124,30 +129,29 @@ func (w *rewriter) call(e ast.Expr) {
 		// These do not look inside their operands.
 	case operators.Index, operators.OptIndex:
 		w.computesKeys = w.computesKeys || isComputed(last)
-		w.charge(last, chargeSearch)
-	case overloads.Size:
-		w.charge(last, chargeSize)
+		w.charge(searched, last)
 	case overloads.StartsWith, overloads.EndsWith:
-		w.charge(last, chargeSearch)
+		w.charge(searched, last)
+	case overloads.Size:
+		w.charge(measured, last)
 	case overloads.Contains:
-		w.chargeEach(operands, chargeSearch)
+		w.charge(searched, operands...)
 	case "join":
-		w.chargeProduct(e.ID(), operands, chargeProduct)
+		w.chargeProduct(e.ID(), operands, bytesPerUnit)
 	case "replace":
-		w.chargeProduct(e.ID(), operands, chargeSought, chargeProduct)
+		w.chargeProduct(e.ID(), operands, searchedPerUnit, bytesPerUnit)
 	case "indexOf", "lastIndexOf":
-		w.chargeProduct(e.ID(), operands, chargeSought)
+		w.chargeProduct(e.ID(), operands, searchedPerUnit)
 	case operators.Add:
-		accumulates := operands[0].AsIdent() == parser.HiddenAccumulatorName
-		w.chargeEach(operands, chargeSummand)
-		if !accumulates {
-			w.wrap(e, flattenSum, 0)
+		w.charge(added, operands...)
+		if !isAccumulator(operands[0]) {
+			w.wrap(e, (*meter).flat)
 		}
 	case "format":
-		w.wrap(operands[0], chargeFormat, 0)
-		w.chargeEach(operands[1:], chargeOperand)
+		w.chargeAlways(operands[0], formatted)
+		w.charge(copied, operands[1:]...)
 	default:
-		w.chargeEach(operands, chargeOperand)
+		w.charge(copied, operands...)
 	}
 }
 
@@ -171,42 +175,51 @@ func (w *rewriter) replace(e ast.Expr, name string, a, b ast.Expr) {
 	if source, ok := b.AsLiteral().(types.String); ok && name == overloads.Matches {
 		w.patterns = append(w.patterns, string(source))
 	}
-	e.SetKindCase(w.factory.NewCall(0, replacementPrefix+name, w.factory.NewIdent(w.nextID(), meterVariable), a, b))
+	w.callHook(e, replacements[name], a, b)
 }
 
-func (w *rewriter) chargeEach(operands []ast.Expr, function string) {
-	for _, operand := range operands {
-		w.charge(operand, function)
-	}
-}
-
-// charge wraps e in a function that charges for it, unless it is already paid for. A
-// literal is paid for as part of its loop's body, and a loop's result item by item.
-func (w *rewriter) charge(e ast.Expr, function string) {
-	if isComputed(e) && e.AsIdent() != parser.HiddenAccumulatorName {
-		w.wrap(e, function, 1)
+// charge charges for the operands that are not already paid for. A literal is paid
+// for as part of its loop's body, and a loop's result item by item.
+func (w *rewriter) charge(pay charge, operands ...ast.Expr) {
+	for _, e := range operands {
+		if isComputed(e) && !isAccumulator(e) {
+			w.chargeAlways(e, pay)
+		}
 	}
 }
 
 // chargeProduct charges for the first operand, and multiplies the cost of each of
-// the next ones by that. There is one function for each of those. Any further
+// the next ones by that. There is one rate of text for each of those. Any further
 // operands are numbers, and are free.
-func (w *rewriter) chargeProduct(call int64, operands []ast.Expr, functions ...string) {
-	w.wrap(operands[0], chargeFirst, call)
-	for i := range min(len(functions), len(operands)-1) {
-		w.wrap(operands[i+1], functions[i], call)
+func (w *rewriter) chargeProduct(call int64, operands []ast.Expr, textRates ...int64) {
+	w.chargeAlways(operands[0], func(m *meter, v ref.Val) { m.firstCosts[call] = m.chargeWhole(v, bytesPerUnit) })
+	for i := range min(len(textRates), len(operands)-1) {
+		w.chargeAlways(operands[i+1], func(m *meter, v ref.Val) { m.spend(m.chargeWhole(v, textRates[i]) * m.firstCosts[call]) })
 	}
 }
 
-// wrap turns e into function(meter, e, n).
-func (w *rewriter) wrap(e ast.Expr, function string, n int64) {
-	e.SetKindCase(w.factory.NewCall(0, function,
-		w.factory.NewIdent(w.nextID(), meterVariable), w.move(e), w.factory.NewLiteral(w.nextID(), types.Int(n))))
+func (w *rewriter) chargeAlways(e ast.Expr, pay charge) {
+	w.wrap(e, func(m *meter, v, _ ref.Val) ref.Val {
+		pay(m, v)
+		return v
+	})
+}
+
+// wrap passes the value of e through a hook.
+func (w *rewriter) wrap(e ast.Expr, h hook) {
+	w.callHook(e, h, w.move(e), factory.NewLiteral(w.nextID(), types.NullValue))
+}
+
+// callHook turns e into a call of h.
+func (w *rewriter) callHook(e ast.Expr, h hook, a, b ast.Expr) {
+	index := factory.NewLiteral(w.nextID(), types.Int(len(w.hooks)))
+	w.hooks = append(w.hooks, h)
+	e.SetKindCase(factory.NewCall(0, hookFunction, factory.NewIdent(w.nextID(), meterVariable), index, a, b))
 }
 
 // move returns a new node with the content of e, which is about to be replaced.
 func (w *rewriter) move(e ast.Expr) ast.Expr {
-	moved := w.factory.NewUnspecifiedExpr(w.nextID())
+	moved := factory.NewUnspecifiedExpr(w.nextID())
 	moved.SetKindCase(e)
 	return moved
 }

@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	celgo "github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/operators"
-	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -20,9 +20,7 @@ import (
 )
 
 // costLimit is the most units of work that one expression may spend on one object.
-// Each turn of a loop such as all costs one unit for each syntax node of its body.
-// Reading an operand costs one for each value in it, and one for every four bytes of
-// text. The package doc lists all the costs.
+// The package doc lists the costs.
 const costLimit = 1_000_000
 
 // How many bytes of text are one unit.
@@ -36,85 +34,40 @@ const (
 // types it prices joining two strings of any length at one unit, so a short
 // expression could exhaust memory under it.
 //
-// The function instrument rewrites an expression so that it calls the meter: a + b
-// becomes roughly @summand(@meter, a) + @summand(@meter, b). The meter is passed as
-// a CEL variable, which is why it implements ref.Val.
+// The function instrument rewrites an expression so that it calls hooks, which charge
+// the meter. The meter is passed as a CEL variable, which is why it implements ref.Val.
 type meter struct {
 	ctx   context.Context
+	hooks []hook
 	spent int64
 	// firstCosts holds the cost of each call's first operand, by the call's ID. It is
 	// for functions whose work is the product of their operands.
-	firstCosts map[ref.Val]int64
-	// literals has the patterns that were compiled with the expression, and
-	// patterns those that this evaluation has compiled.
-	literals, patterns map[string]*pattern
+	firstCosts map[int64]int64
+	// patterns has those that were compiled with the expression, or in this evaluation.
+	patterns map[string]*pattern
 }
 
-// The names that instrument puts in an expression, with their arguments. A user
-// cannot write them, since no CEL name starts with @.
-const (
-	meterVariable = "@meter"
+func (p *program) newMeter(ctx context.Context) meter {
+	return meter{ctx: ctx, hooks: p.hooks, firstCosts: map[int64]int64{}, patterns: maps.Clone(p.patterns)}
+}
 
-	chargeTurn    = "@turn"    // (meter, condition, cost of the body)
-	chargeOperand = "@operand" // (meter, operand, multiplier)
-	chargeSearch  = "@search"  // (meter, operand): text is at the lower rate
-	chargeSize    = "@size"    // (meter, operand): only text costs
-	chargeSummand = "@summand" // (meter, operand): a list's items are not looked into
-	chargeFormat  = "@format"  // (meter, format string)
-	chargeFirst   = "@first"   // (meter, operand, call ID)
-	chargeProduct = "@product" // (meter, operand, call ID)
-	chargeSought  = "@sought"  // (meter, operand, call ID): a product at the lower rate
-	sortRange     = "@sorted"  // (meter, what a macro runs over)
-	flattenSum    = "@flat"    // (meter, result of +)
+// A hook is Go code that an expression calls with two values. It may ignore the second.
+type hook func(m *meter, a, b ref.Val) ref.Val
+
+// An expression calls a hook as @hook(@meter, index, a, b). A user cannot write
+// these names, since no CEL name starts with @.
+const (
+	hookFunction  = "@hook"
+	meterVariable = "@meter"
 )
 
-// A meterFunction takes the meter and two values, and may ignore the second.
-type meterFunction func(m *meter, a, b ref.Val) ref.Val
-
-// charges are the functions that charge for a value and then return it.
-var charges = map[string]meterFunction{
-	chargeTurn:    (*meter).turn,
-	chargeOperand: (*meter).operand,
-	chargeSearch:  (*meter).search,
-	chargeSize:    (*meter).size,
-	chargeSummand: (*meter).summand,
-	chargeFormat:  (*meter).format,
-	chargeFirst:   (*meter).first,
-	chargeProduct: (*meter).product,
-	chargeSought:  (*meter).sought,
-	sortRange:     (*meter).sorted,
-	flattenSum:    (*meter).flat,
-}
-
-// replacements take the place of some of CEL's functions of two operands, and
-// charge as they work.
-var replacements = map[string]meterFunction{
-	operators.Equals:    (*meter).equal,
-	operators.NotEquals: (*meter).notEqual,
-	operators.In:        (*meter).in,
-	overloads.Matches:   (*meter).matches,
-	"sets.contains":     (*meter).setContains,
-	"sets.equivalent":   (*meter).setsEquivalent,
-	"sets.intersects":   (*meter).setsIntersect,
-}
-
-// replacementPrefix starts the name under which a replacement is declared.
-const replacementPrefix = "@paid:"
-
-func meterFunctions() []celgo.EnvOption {
-	var options []celgo.EnvOption
-	declare := func(name string, f meterFunction) {
-		options = append(options, celgo.Function(name,
-			celgo.Overload(name+"_any", []*celgo.Type{celgo.DynType, celgo.DynType, celgo.DynType}, celgo.DynType),
-			celgo.SingletonFunctionBinding(func(args ...ref.Val) ref.Val { return f(args[0].(*meter), args[1], args[2]) })))
-	}
-	for name, f := range charges {
-		declare(name, f)
-	}
-	for name, f := range replacements {
-		declare(replacementPrefix+name, f)
-	}
-	return options
+func declareHooks() celgo.EnvOption {
+	return celgo.Function(hookFunction,
+		celgo.Overload(hookFunction, []*celgo.Type{celgo.DynType, celgo.IntType, celgo.DynType, celgo.DynType}, celgo.DynType),
+		celgo.SingletonFunctionBinding(func(args ...ref.Val) ref.Val {
+			m := args[0].(*meter)
+			return m.hooks[args[1].(types.Int)](m, args[2], args[3])
+		}))
 }
 
 // spend charges some units. Past the limit it stops the program as cel-go does, by a
@@ -137,14 +90,13 @@ func (m *meter) chargeWhole(v ref.Val, textRate int64) int64 {
 	m.spend(shallowCost(v, textRate))
 	switch v := v.(type) {
 	case traits.Mapper:
-		for keys := v.Iterator(); keys.HasNext() == types.True; {
-			key := keys.Next()
+		for key := range elements(v) {
 			m.chargeWhole(key, textRate)
 			m.chargeWhole(v.Get(key), textRate)
 		}
 	case traits.Lister:
-		for items := v.Iterator(); items.HasNext() == types.True; {
-			m.chargeWhole(items.Next(), textRate)
+		for item := range elements(v) {
+			m.chargeWhole(item, textRate)
 		}
 	case *types.Optional:
 		if v.HasValue() {
@@ -167,62 +119,43 @@ func shallowCost(v ref.Val, textRate int64) int64 {
 	}
 }
 
-func (m *meter) turn(condition, cost ref.Val) ref.Val {
+// elements visits the items of a list, or the keys of a map.
+func elements(v traits.Iterable) iter.Seq[ref.Val] {
+	return func(yield func(ref.Val) bool) {
+		for each := v.Iterator(); each.HasNext() == types.True; {
+			if !yield(each.Next()) {
+				return
+			}
+		}
+	}
+}
+
+// turn charges for one turn of a loop, and stops the program if its context has ended.
+func (m *meter) turn(cost int64) {
 	if err := m.ctx.Err(); err != nil {
 		panic(interpreter.EvalCancelledError{Cause: interpreter.ContextCancelled, Message: err.Error()})
 	}
-	m.spend(int64(cost.(types.Int)))
-	return condition
+	m.spend(cost)
 }
 
-func (m *meter) operand(v, multiplier ref.Val) ref.Val {
-	m.spend(m.chargeWhole(v, bytesPerUnit) * int64(multiplier.(types.Int)-1))
-	return v
-}
+// A charge pays for what a function is about to do with an operand. Text that is only
+// searched is at the lower rate, and the items of what is measured or added are not looked into.
+type charge func(m *meter, operand ref.Val)
 
-func (m *meter) search(v, _ ref.Val) ref.Val {
-	m.chargeWhole(v, searchedPerUnit)
-	return v
-}
+func copied(m *meter, v ref.Val)   { m.chargeWhole(v, bytesPerUnit) }
+func searched(m *meter, v ref.Val) { m.chargeWhole(v, searchedPerUnit) }
+func measured(m *meter, v ref.Val) { m.spend(shallowCost(v, searchedPerUnit)) }
+func added(m *meter, v ref.Val)    { m.spend(shallowCost(v, bytesPerUnit) + length(v)) }
 
-func (m *meter) size(v, _ ref.Val) ref.Val {
-	m.spend(shallowCost(v, searchedPerUnit))
-	return v
-}
-
-func (m *meter) summand(v, _ ref.Val) ref.Val {
-	m.spend(shallowCost(v, bytesPerUnit) + length(v))
-	return v
-}
-
-// format charges for the digits that a clause such as %.9999f asks for.
-func (m *meter) format(v, _ ref.Val) ref.Val {
-	m.chargeWhole(v, bytesPerUnit)
+// formatted charges for a format string, and the digits that a clause such as %.9999f asks for.
+func formatted(m *meter, v ref.Val) {
+	copied(m, v)
 	s, _ := v.(types.String)
 	for _, clause := range strings.Split(string(s), "%.")[1:] {
 		digits := len(clause) - len(strings.TrimLeft(clause, "0123456789"))
 		precision, _ := strconv.ParseInt(clause[:digits], 10, 32) // too many digits give the maximum
 		m.spend(precision / bytesPerUnit)
 	}
-	return v
-}
-
-func (m *meter) first(v, call ref.Val) ref.Val {
-	if m.firstCosts == nil {
-		m.firstCosts = map[ref.Val]int64{}
-	}
-	m.firstCosts[call] = m.chargeWhole(v, bytesPerUnit)
-	return v
-}
-
-func (m *meter) product(v, call ref.Val) ref.Val {
-	m.spend(m.chargeWhole(v, bytesPerUnit) * m.firstCosts[call])
-	return v
-}
-
-func (m *meter) sought(v, call ref.Val) ref.Val {
-	m.spend(m.chargeWhole(v, searchedPerUnit) * m.firstCosts[call])
-	return v
 }
 
 // sorted replaces a map with its keys in order, and leaves a list as it is.
@@ -232,9 +165,8 @@ func (m *meter) sorted(v, _ ref.Val) ref.Val {
 		return v
 	}
 	var keys []ref.Val
-	for each := mapper.Iterator(); each.HasNext() == types.True; {
-		key := each.Next()
-		m.chargeWhole(key, searchedPerUnit)
+	for key := range elements(mapper) {
+		searched(m, key)
 		keys = append(keys, key)
 	}
 	slices.SortFunc(keys, func(a, b ref.Val) int {
@@ -254,15 +186,10 @@ func (m *meter) sorted(v, _ ref.Val) ref.Val {
 // as a tree, and walk all of the tree to read any item. The items were already
 // charged for as operands.
 func (m *meter) flat(v, _ ref.Val) ref.Val {
-	list, ok := v.(traits.Lister)
-	if !ok {
-		return v
+	if list, ok := v.(traits.Lister); ok {
+		return types.NewRefValList(types.DefaultTypeAdapter, slices.Collect(elements(list)))
 	}
-	var items []ref.Val
-	for each := list.Iterator(); each.HasNext() == types.True; {
-		items = append(items, each.Next())
-	}
-	return types.NewRefValList(types.DefaultTypeAdapter, items)
+	return v
 }
 
 func (m *meter) ConvertToNative(reflect.Type) (any, error) { return nil, errors.ErrUnsupported }

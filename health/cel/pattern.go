@@ -35,7 +35,7 @@ func (m *meter) matches(text, source ref.Val) ref.Val {
 	if !isText || !isSource {
 		return types.NewErr("no such overload: matches(%s, %s)", text.Type().TypeName(), source.Type().TypeName())
 	}
-	m.chargeWhole(s, searchedPerUnit)
+	searched(m, s)
 	p := m.compile(string(s))
 	if p.err != nil {
 		return types.WrapErr(p.err)
@@ -60,9 +60,6 @@ func (r *chargingReader) ReadRune() (rune, int, error) {
 
 // compile charges for a pattern the first time that an evaluation uses it.
 func (m *meter) compile(source string) *pattern {
-	if p := m.literals[source]; p != nil {
-		return p
-	}
 	if p := m.patterns[source]; p != nil {
 		return p
 	}
@@ -75,9 +72,6 @@ func (m *meter) compile(source string) *pattern {
 		p.instructions = instructions + 2 // Every program can fail and match.
 		p.regexp, p.err = regexp.Compile(source)
 	}
-	if m.patterns == nil {
-		m.patterns = map[string]*pattern{}
-	}
 	m.patterns[source] = p
 	return p
 }
@@ -85,7 +79,7 @@ func (m *meter) compile(source string) *pattern {
 // compileLiterals compiles the patterns that are written in an expression. They
 // share one cost limit, and the meter's panic at that limit becomes the error.
 func compileLiterals(sources []string) (_ map[string]*pattern, err error) {
-	var m meter
+	m := meter{patterns: map[string]*pattern{}}
 	defer func() {
 		if m.spent > costLimit && recover() != nil {
 			err = fmt.Errorf("compiling the regular expressions exceeds the cost limit of %d; simplify them", costLimit)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/google/cel-go/common/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle/health"
@@ -101,12 +102,20 @@ func (r *Rule) Evaluate(ctx context.Context, in health.Input) health.Result {
 	if ctx == nil {
 		ctx = context.Background()
 	}
-	vars := &variables{dialect: r.dialect, object: obj, isSecret: secret.Is(in.Object), meter: meter{ctx: ctx}}
 	for _, t := range r.tests {
-		switch holds, err := vars.evaluate(t.program); {
+		failed := "evaluating " + t.name + ": "
+		if err := ctx.Err(); err != nil {
+			return unknown(failed + err.Error())
+		}
+		vars := &variables{dialect: r.dialect, object: obj, meter: t.program.newMeter(ctx)}
+		switch value, _, err := t.program.Eval(vars); {
+		case err != nil && secret.Is(in.Object):
+			return unknown(failed + t.program.withoutValues(err))
 		case err != nil:
-			return unknown("evaluating " + t.name + ": " + err.Error())
-		case holds:
+			return unknown(failed + err.Error())
+		case value.Type() != types.BoolType:
+			return unknown(failed + notBoolean(value.Type().TypeName()))
+		case value == types.True:
 			return health.Result{Status: t.status, Message: t.name + " is true"}
 		}
 	}

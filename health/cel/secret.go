@@ -15,13 +15,13 @@ var fixedStart = regexp.MustCompile(`^(no such (key|overload|attribute\(s\): [\w
 	`type conversion error|(division|modulus) by zero|\w+ overflow|error parsing regexp|illegal base64 data|invalid UTF-8)`)
 
 // withoutValues rewrites an error of the program so that it quotes nothing of a Secret.
-func (p *program) withoutValues(err error) error {
+func (p *program) withoutValues(err error) string {
 	if errors.As(err, &interpreter.EvalCancelledError{}) {
-		return err // The meter wrote it.
+		return err.Error() // The meter wrote it.
 	}
 	start := fixedStart.FindString(err.Error())
 	if start == "no such key" && !p.computesKeys {
-		return err // The key is in the expression.
+		return err.Error() // The key is in the expression.
 	}
-	return errors.New(secret.Shorten(err.Error(), start))
+	return secret.Shorten(err.Error(), start)
 }
