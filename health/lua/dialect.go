@@ -35,10 +35,10 @@ type outline struct {
 }
 
 func outlineOf(p *vm.Program) outline {
-	reaches := func(name string) bool { return p.Reads(name) || p.Reads("_G") }
+	reaches := func(name string) bool { return p.Reads[name] || p.Reads["_G"] }
 	return outline{
-		sveltos:           p.Writes("evaluate") && !p.Returns(),
-		wantsResources:    p.Writes("evaluate") && p.Reads("resources") && !p.Writes("resources"),
+		sveltos:           p.Writes["evaluate"] && !p.Returns,
+		wantsResources:    p.Writes["evaluate"] && p.Reads["resources"] && !p.Writes["resources"],
 		readsMetrics:      reaches("metrics"),
 		readsActionParams: reaches("actionParams"),
 	}
@@ -50,25 +50,25 @@ func outlineOf(p *vm.Program) outline {
 // one.
 func (o outline) judge(m *vm.Machine, metrics map[string]float64) health.Result {
 	if o.readsActionParams {
-		m.SetGlobal("actionParams", m.NewTable(0, 0))
+		m.Globals.RawSetString("actionParams", m.NewTable(0, 0))
 	}
 	if o.readsMetrics {
-		m.SetGlobal("metrics", metricsTable(m, metrics))
+		m.Globals.RawSetString("metrics", metricsTable(m, metrics))
 	}
 	if !o.sveltos {
-		m.SetGlobal("obj", m.Object())
+		m.Globals.RawSetString("obj", m.Object)
 	}
 	returned := m.RunChunk() // Argo CD takes the last value, Sveltos the first.
 
-	evaluate := m.Global("evaluate")
+	evaluate := m.Globals.RawGetString("evaluate")
 	if !o.sveltos && (evaluate.Type() != glua.LTFunction || field(m, returned, "status") != glua.LNil) {
 		return argoResult(m, returned)
 	}
 	if evaluate.Type() != glua.LTFunction {
 		return unknown("evaluate is " + vm.Describe(evaluate) + ", not a function")
 	}
-	m.SetGlobal("obj", m.Object())
-	switch result := m.Call(evaluate, m.Object()); {
+	m.Globals.RawSetString("obj", m.Object)
+	switch result := m.Call(evaluate, m.Object); {
 	case field(m, result, "healthy") != glua.LNil:
 		return sveltosResult(m, result)
 	case !o.sveltos:

@@ -34,24 +34,24 @@ func (m *Machine) extend(table *glua.LTable, index int) {
 	g.extent = max(g.extent, index)
 }
 
+// extent returns the index beyond which the table has no empty slot.
+func (m *Machine) extent(table *glua.LTable) int {
+	if g := m.gaps[table]; g != nil {
+		return g.extent
+	}
+	return 0
+}
+
 // length returns the table's length, and charges for finding it.
 func (m *Machine) length(table *glua.LTable) int {
 	m.Load(table)
 	n := table.Len()
-	if g := m.gaps[table]; g != nil {
-		m.Step(max(g.extent-n, 0) / skippedPerStep)
-	}
+	m.Step(max(m.extent(table)-n, 0) / skippedPerStep)
 	return n
 }
 
 // slots returns at least the number of slots in the table, empty ones included.
-func (m *Machine) slots(table *glua.LTable) int {
-	n := m.length(table)
-	if g := m.gaps[table]; g != nil {
-		return max(n, g.extent)
-	}
-	return n
-}
+func (m *Machine) slots(table *glua.LTable) int { return max(m.length(table), m.extent(table)) }
 
 // Next returns the entry after key, or the first one for nil. A list's items come
 // first, in order, and then the other keys in the order in which they were added. A
@@ -79,13 +79,6 @@ func (m *Machine) RawField(v glua.LValue, name string) glua.LValue {
 	return table.RawGetString(name)
 }
 
-// rawSet does table[key] = value, with no metamethod.
-func (m *Machine) rawSet(table *glua.LTable, key, value glua.LValue) {
-	m.Load(table)
-	m.beforeRawSet(table, key, value)
-	table.RawSet(key, value)
-}
-
 // beforeGet prepares and charges for reading container[key], through any chain
 // of __index tables.
 func (m *Machine) beforeGet(container, key glua.LValue) {
@@ -94,9 +87,11 @@ func (m *Machine) beforeGet(container, key glua.LValue) {
 		m.Step(min(hop, 2) + hashing)
 		table, ok := container.(*glua.LTable)
 		if !ok {
-			if container, ok = m.stringMethods(container); !ok {
+			// Indexing a string reads its methods, which the script may have changed.
+			if container.Type() != glua.LTString || m.modules["string"] == nil {
 				return
 			}
+			container = m.modules["string"]
 			continue
 		}
 		m.loadKey(table, key)
@@ -106,14 +101,6 @@ func (m *Machine) beforeGet(container, key glua.LValue) {
 		}
 		container = meta.RawGetString("__index")
 	}
-}
-
-// stringMethods returns the table that indexing v reads, if v is a string and
-// the script may have changed that table.
-func (m *Machine) stringMethods(v glua.LValue) (glua.LValue, bool) {
-	_, isString := v.(glua.LString)
-	methods := m.modules["string"]
-	return methods, isString && methods != nil
 }
 
 // beforeSet prepares and charges for container[key] = value, through any chain
@@ -142,7 +129,7 @@ func (m *Machine) beforeRawSet(table *glua.LTable, key, value glua.LValue) {
 	index, isItem := arrayIndex(key)
 	switch {
 	case isItem && !exists:
-		if g := m.gaps[table]; g != nil && index <= g.extent {
+		if index <= m.extent(table) {
 			return
 		}
 		// gopher-lua makes a slot for every index below this one.

@@ -6,10 +6,10 @@ import (
 	glua "github.com/yuin/gopher-lua"
 )
 
-func baseFunctions(s stockLibrary) Functions {
-	base := func(name string, before func(*Machine)) Function { return s.function("_G", name, before) }
+func baseFunctions() Functions {
+	base := func(name string, before func(*Machine)) Function { return stock("_G", name, before) }
 	hashKey := func(m *Machine) { m.Step(StringLength(m.State.Get(2)) / hashedPerStep) }
-	nextItem, nextEntry := Function((*Machine).nextItem).Value(), Function((*Machine).nextEntry).Value()
+	nextItem, nextEntry := Function((*Machine).nextItem).value(), Function((*Machine).nextEntry).value()
 	return Functions{
 		"assert":       base("assert", func(m *Machine) { m.ownError = !m.State.ToBool(1) }),
 		"error":        base("error", func(m *Machine) { m.ownError = true }),
@@ -51,11 +51,11 @@ func (m *Machine) nextEntry() int {
 
 func (m *Machine) beforeUnpack() {
 	length := m.length(m.Table(1))
-	if count := float64(m.State.OptInt(3, length)) - float64(m.State.OptInt(2, 1)); count >= maxRegisters {
+	count := float64(m.State.OptInt(3, length)) - float64(m.State.OptInt(2, 1))
+	if count >= maxRegisters {
 		m.State.RaiseError("too many results to unpack")
-	} else {
-		m.Step(int(max(count, 0)) / valuesPerStep)
 	}
+	m.Step(int(max(count, 0)) / valuesPerStep)
 }
 
 // beforeSetMetatable insists on a table. For any other value, gopher-lua would
@@ -104,20 +104,20 @@ func (m *Machine) withoutIdentity(v glua.LValue) glua.LValue {
 	return glua.LString(fmt.Sprintf("%s: 0x%08x", v.Type(), m.names[v]))
 }
 
-func mathModule(s stockLibrary) Functions {
+func mathModule() Functions {
 	module := Functions{}
 	for _, name := range []string{
 		"abs", "acos", "asin", "atan", "atan2", "ceil", "cos", "cosh", "deg", "exp", "floor", "frexp", "ldexp",
 		"log", "log10", "max", "min", "modf", "pow", "rad", "sin", "sinh", "sqrt", "tan", "tanh",
 	} {
-		module[name] = s.function("math", name, func(m *Machine) {
+		module[name] = stock("math", name, func(m *Machine) {
 			for argument := range m.State.GetTop() {
 				m.meterNumber(m.State.Get(argument + 1))
 			}
 		})
 	}
 	for _, name := range []string{"fmod", "mod"} {
-		module[name] = s.function("math", name, func(m *Machine) { m.meterModulo(m.State.Get(1), m.State.Get(2)) })
+		module[name] = stock("math", name, func(m *Machine) { m.meterModulo(m.State.Get(1), m.State.Get(2)) })
 	}
 	return module
 }

@@ -42,13 +42,13 @@ func (m *Machine) Step(n int) {
 
 // checkLimits stops the script if it is out of steps, or its context has ended.
 func (m *Machine) checkLimits() {
-	if m.steps > m.budget.Steps {
-		m.Stop(fmt.Sprintf("the script is over its budget of %d steps", m.budget.Steps))
+	if m.steps > m.in.Budget.Steps {
+		m.Stop(fmt.Sprintf("the script is over its budget of %d steps", m.in.Budget.Steps))
 	}
 	if m.ctx.Err() != nil {
 		m.Stop("the script was stopped: " + context.Cause(m.ctx).Error())
 	}
-	m.nextCheck = min(m.steps+4096, m.budget.Steps)
+	m.nextCheck = min(m.steps+4096, m.in.Budget.Steps)
 }
 
 // charge charges an amount of any size. A negative one counts as nothing.
@@ -60,8 +60,8 @@ func (m *Machine) charge(cost Budget) {
 
 // Allocate charges for memory, before it is taken.
 func (m *Machine) Allocate(bytes int) {
-	if int64(bytes) > m.budget.Bytes-m.bytes {
-		m.Stop(fmt.Sprintf("the script is over its memory budget of %d bytes", m.budget.Bytes))
+	if int64(bytes) > m.in.Budget.Bytes-m.bytes {
+		m.Stop(fmt.Sprintf("the script is over its memory budget of %d bytes", m.in.Budget.Bytes))
 	}
 	m.bytes += int64(bytes)
 }
@@ -74,7 +74,7 @@ func (m *Machine) AllocateString(length int) {
 
 // CheckString stops the script unless a string may have the given length.
 func (m *Machine) CheckString(length int) {
-	if limit := min(m.budget.Bytes/4, math.MaxInt32/8); int64(length) > limit {
+	if limit := min(m.in.Budget.Bytes/4, math.MaxInt32/8); int64(length) > limit {
 		m.Stop(fmt.Sprintf("the script is over its memory budget: a string may have at most %d bytes", limit))
 	}
 	m.longest = max(m.longest, length)

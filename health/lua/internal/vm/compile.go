@@ -24,6 +24,11 @@ const (
 
 // Program is compiled code. It is safe for concurrent use: only its pool changes.
 type Program struct {
+	// Reads and Writes have the globals that the code reads and sets by their names.
+	Reads, Writes map[string]bool
+	// Returns is true if the top level has a return statement with a value.
+	Returns bool
+
 	main        *glua.FunctionProto
 	library     *Library
 	hostModules map[string]HostModule
@@ -33,22 +38,11 @@ type Program struct {
 	// returns i.
 	counterProbe *glua.LFunction
 	// globals names the library's globals that the script can reach, sorted.
-	globals       []string
-	reads, writes map[string]bool // globals
-	returns       bool
-	size          int // of the source, in bytes
-	registers     int // the most that one function uses
-	machines      sync.Pool
+	globals   []string
+	size      int // of the source, in bytes
+	registers int // the most that one function uses
+	machines  sync.Pool
 }
-
-// Reads reports whether the code reads a global by its name.
-func (p *Program) Reads(global string) bool { return p.reads[global] }
-
-// Writes reports whether the code sets a global by its name.
-func (p *Program) Writes(global string) bool { return p.writes[global] }
-
-// Returns reports whether the top level has a return statement with a value.
-func (p *Program) Returns() bool { return p.returns }
 
 // Compile compiles a script that may use the library, and require the host's
 // modules. An error in the script is reported with its line.
@@ -69,7 +63,7 @@ var meterWorks = sync.OnceValue(func() bool {
 	obj := &unstructured.Unstructured{Object: map[string]any{"far": int64(1000)}}
 	passes := func(steps, bytes int64) bool {
 		return p.Run(context.Background(), Input{Object: obj, Budget: Budget{Steps: steps, Bytes: bytes}}, func(m *Machine) {
-			m.SetGlobal("obj", m.Object())
+			m.Globals.RawSetString("obj", m.Object)
 			m.RunChunk()
 		}) == nil
 	}
@@ -141,7 +135,8 @@ func (p *Program) prepare() {
 	// The top level has no way to use the table arg, so do not make one for it.
 	main.IsVarArg &^= glua.VarArgNeedsArg
 
-	reads, writes, longest := map[string]bool{}, map[string]bool{}, 0
+	p.Reads, p.Writes = map[string]bool{}, map[string]bool{}
+	longest := 0
 	for todo := []*glua.FunctionProto{main}; len(todo) > 0; todo = todo[1:] {
 		f := todo[0]
 		todo, longest = append(todo, f.FunctionPrototypes...), max(longest, len(f.Code))
@@ -150,11 +145,11 @@ func (p *Program) prepare() {
 		for pc, word := range f.Code {
 			switch i := instruction(word); i.op() {
 			case glua.OP_GETGLOBAL:
-				reads[f.Constants[i.bx()].String()] = true
+				p.Reads[f.Constants[i.bx()].String()] = true
 			case glua.OP_SETGLOBAL:
-				writes[f.Constants[i.bx()].String()] = true
+				p.Writes[f.Constants[i.bx()].String()] = true
 			case glua.OP_RETURN:
-				p.returns = p.returns || f == main && i.b() != 1
+				p.Returns = p.Returns || f == main && i.b() != 1
 			case glua.OP_NEWTABLE:
 				// A table that is given no size takes room for 32 keys at its first key.
 				f.Code[pc] = uint32(i.withC(max(i.c(), 1)))
@@ -162,10 +157,8 @@ func (p *Program) prepare() {
 		}
 	}
 
-	p.reads, p.writes = reads, writes
-
 	names := slices.AppendSeq([]string{"_G", "math", "os", "string", "table"}, maps.Keys(p.library.globals))
-	p.globals = slices.DeleteFunc(names, func(name string) bool { return !reads[name] && !reads["_G"] })
+	p.globals = slices.DeleteFunc(names, func(name string) bool { return !p.Reads[name] && !p.Reads["_G"] })
 	slices.Sort(p.globals)
 
 	counters := make([]int, longest)

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/yuin/gopher-lua/ast"
 )
@@ -29,7 +30,7 @@ type complexity struct {
 
 func checkComplexity(chunk []ast.Stmt) error {
 	s := complexity{constants: map[string]int{}}
-	s.block(chunk, 0)
+	s.descend(reflect.ValueOf(chunk), 0)
 	return s.err
 }
 
@@ -54,105 +55,67 @@ func (s *complexity) within(at ast.PositionHolder, depth int) bool {
 	return false
 }
 
-func (s *complexity) block(block []ast.Stmt, depth int) {
-	for _, stmt := range block {
-		if s.within(stmt, depth) {
-			s.statement(stmt, depth+1)
+// descend visits the statements and expressions in a list, or in the fields of a node.
+func (s *complexity) descend(v reflect.Value, depth int) {
+	switch v.Kind() {
+	case reflect.Interface, reflect.Pointer:
+		if node, ok := v.Interface().(ast.PositionHolder); ok {
+			s.visit(node, depth)
+		} else {
+			s.descend(v.Elem(), depth)
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			s.descend(v.Index(i), depth)
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			s.descend(v.Field(i), depth)
 		}
 	}
 }
 
-func (s *complexity) statement(stmt ast.Stmt, depth int) {
-	switch n := stmt.(type) {
-	case *ast.AssignStmt:
-		s.expressions(depth, n.Lhs...)
-		s.expressions(depth, n.Rhs...)
-	case *ast.LocalAssignStmt:
-		s.expressions(depth, n.Exprs...)
-	case *ast.FuncCallStmt:
-		s.expressions(depth, n.Expr)
-	case *ast.DoBlockStmt:
-		s.block(n.Stmts, depth)
-	case *ast.WhileStmt:
-		s.expressions(depth, n.Condition)
-		s.block(n.Stmts, depth)
-	case *ast.RepeatStmt:
-		s.block(n.Stmts, depth)
-		s.expressions(depth, n.Condition)
-	case *ast.IfStmt:
-		s.expressions(depth, n.Condition)
-		s.block(n.Then, depth)
-		s.block(n.Else, depth)
-	case *ast.NumberForStmt:
-		s.expressions(depth, n.Init, n.Limit, n.Step)
-		s.block(n.Stmts, depth)
-	case *ast.GenericForStmt:
-		s.expressions(depth, n.Exprs...)
-		s.block(n.Stmts, depth)
-	case *ast.FuncDefStmt:
-		s.expressions(depth, n.Name.Func, n.Name.Receiver, n.Func)
-	case *ast.ReturnStmt:
-		s.expressions(depth, n.Exprs...)
-	case *ast.LabelStmt, *ast.GotoStmt:
-		s.jumps++
+// visit counts a node and all that is in it, and reports whether the compiler will fold it into a number.
+func (s *complexity) visit(node ast.PositionHolder, depth int) (folded bool) {
+	if !s.within(node, depth) {
+		return false
 	}
-}
-
-// expressions reports whether the compiler will fold all of them into numbers.
-func (s *complexity) expressions(depth int, list ...ast.Expr) (folded bool) {
-	folded = true
-	for _, expr := range list {
-		if expr != nil && s.within(expr, depth) {
-			folded = s.expression(expr, depth+1) && folded
-		}
-	}
-	return folded
-}
-
-func (s *complexity) expression(expr ast.Expr, depth int) (folded bool) {
-	switch n := expr.(type) {
+	depth++
+	switch n := node.(type) {
 	case *ast.NumberExpr:
 		s.constant(n.Value)
 		return true
+	case *ast.ArithmeticOpExpr:
+		return s.arithmetic(depth, n.Lhs, n.Rhs)
+	case *ast.UnaryMinusOpExpr:
+		return s.arithmetic(depth, n.Expr)
+	case *ast.RepeatStmt: // Its fields are not in the order in which they are compiled.
+		s.descend(reflect.ValueOf(n.Stmts), depth)
+		s.visit(n.Condition, depth)
+		return false
 	case *ast.StringExpr:
 		s.constant(n.Value)
 	case *ast.IdentExpr:
 		s.constant(n.Value)
 		s.work += depth // to search the enclosing scopes
-	case *ast.AttrGetExpr:
-		s.expressions(depth, n.Object, n.Key)
-	case *ast.TableExpr:
-		for _, field := range n.Fields {
-			s.expressions(depth, field.Key, field.Value)
-		}
 	case *ast.FuncCallExpr:
 		s.constant(n.Method)
-		s.expressions(depth, n.Func, n.Receiver)
-		s.expressions(depth, n.Args...)
-	case *ast.LogicalOpExpr:
-		s.expressions(depth, n.Lhs, n.Rhs)
-	case *ast.RelationalOpExpr:
-		s.expressions(depth, n.Lhs, n.Rhs)
-	case *ast.StringConcatOpExpr:
-		s.expressions(depth, n.Lhs, n.Rhs)
-	case *ast.ArithmeticOpExpr:
-		return s.arithmetic(depth, n.Lhs, n.Rhs)
-	case *ast.UnaryMinusOpExpr:
-		return s.arithmetic(depth, n.Expr)
-	case *ast.UnaryNotOpExpr:
-		s.expressions(depth, n.Expr)
-	case *ast.UnaryLenOpExpr:
-		s.expressions(depth, n.Expr)
 	case *ast.FunctionExpr:
 		s.functions++
-		s.block(n.Stmts, depth)
+	case *ast.LabelStmt, *ast.GotoStmt:
+		s.jumps++
 	}
+	s.descend(reflect.ValueOf(node).Elem(), depth)
 	return false
 }
 
 func (s *complexity) arithmetic(depth int, operands ...ast.Expr) (folded bool) {
 	s.work += 16 * depth // Each operator above tries to fold this one again.
-	if folded = s.expressions(depth, operands...); folded {
+	folded = true
+	for _, operand := range operands {
+		folded = s.visit(operand, depth) && folded
+	}
+	if folded {
 		s.listed++
 		s.work += s.listed
 	}

@@ -3,6 +3,7 @@ package vm
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	glua "github.com/yuin/gopher-lua"
@@ -138,15 +139,10 @@ func (m *Machine) Load(table *glua.LTable) {
 	}
 	fields, _ := m.read(p.source).(map[string]any)
 	m.Step(len(fields))
-	names := make([]string, 0, len(fields))
-	for name := range fields {
-		names = append(names, name)
-	}
-	slices.Sort(names)
 	// pairs follows the order of insertion, so start again, and keep the values
 	// that the script may already hold.
-	full := m.NewTable(0, len(names))
-	for _, name := range names {
+	full := m.NewTable(0, len(fields))
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		value := table.RawGetString(name)
 		if value == glua.LNil {
 			value = m.Convert(p.source.Get(name), p.depth+1)

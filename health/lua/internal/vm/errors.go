@@ -26,17 +26,14 @@ func (m *Machine) explain(cause any) string {
 	if m.function == nil {
 		return message
 	}
-	line := m.function.Proto.DbgSourcePositions[m.pc]
-	if rest, ok := strings.CutPrefix(message, chunkName+":"); ok {
-		number, rest, _ := strings.Cut(rest, ": ")
-		if n, err := strconv.Atoi(number); err == nil {
-			line, message = n, rest
-		}
+	line := strconv.Itoa(m.function.Proto.DbgSourcePositions[m.pc])
+	if where := position.FindStringSubmatch(message); where != nil {
+		line, message = where[1], message[len(where[0]):]
 	}
 	if name := m.forbiddenName(); name != "" && strings.HasPrefix(message, "attempt to ") {
 		message = name + " is not available to health checks: " + message
 	}
-	return "line " + strconv.Itoa(line) + ": " + message
+	return "line " + line + ": " + message
 }
 
 // forbidden is the part of Lua's standard library that is nil in the sandbox.

@@ -46,7 +46,7 @@ func (m *Machine) loadHostModule(name string, module HostModule) *glua.LTable {
 	}
 	table := h.copier(name, h.wrap).value(results[0], "", 0).(*glua.LTable)
 	if h.state.GetGlobal(name) == results[0] { // RegisterModule sets a global too.
-		m.SetGlobal(name, table)
+		m.Globals.RawSetString(name, table)
 	}
 	return table
 }
@@ -69,7 +69,7 @@ func (h *loadedModule) wrap(name string, function *glua.LFunction) glua.LValue {
 			m.Push(out.value(result, "", 0))
 		}
 		return len(results)
-	}).Value()
+	}).value()
 }
 
 // call raises in the script any error or panic of the function.
@@ -150,6 +150,7 @@ func (c copier) table(from *glua.LTable, depth int) {
 		name, _ := key.(glua.LString)
 		value := c.value(from.RawGet(key), string(name), depth)
 		key = c.value(key, "", depth)
-		m.rawSet(to, key, value)
+		m.beforeRawSet(to, key, value)
+		to.RawSet(key, value)
 	}
 }

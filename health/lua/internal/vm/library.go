@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	glua "github.com/yuin/gopher-lua"
 
@@ -34,21 +35,17 @@ type member struct {
 
 // NewLibrary returns the safe part of Lua's standard library, with more globals and modules.
 func NewLibrary(globals Functions, modules map[string]Functions) *Library {
-	s := stockLibrary{glua.NewState(glua.Options{SkipOpenLibs: true})}
-	for _, open := range []glua.LGFunction{glua.OpenBase, glua.OpenMath, glua.OpenOs, glua.OpenString, glua.OpenTable} {
-		open(s.state)
-	}
 	lib := &Library{
 		globals: map[string]glua.LValue{"_VERSION": glua.LString(glua.LuaVersion)},
 		modules: map[string][]member{
-			"math":   append(mathModule(s).members(), s.member("math", "huge"), s.member("math", "pi")),
-			"os":     osModule(s).members(),
-			"string": stringModule(s).members(),
-			"table":  tableModule(s).members(),
+			"math":   append(mathModule().members(), stockMember("math", "huge"), stockMember("math", "pi")),
+			"os":     osModule().members(),
+			"string": stringModule().members(),
+			"table":  tableModule().members(),
 		},
-		stringMethods: s.state.NewTable(),
+		stringMethods: stockState().NewTable(),
 	}
-	for _, global := range append(baseFunctions(s).members(), globals.members()...) {
+	for _, global := range append(baseFunctions().members(), globals.members()...) {
 		lib.globals[global.name] = global.value
 	}
 	for name, functions := range modules {
@@ -66,15 +63,15 @@ func (l *Library) Has(module string) bool { return l.modules[module] != nil }
 func (b Functions) members() []member {
 	var members []member
 	for _, name := range slices.Sorted(maps.Keys(b)) {
-		members = append(members, member{name, b[name].Value()})
+		members = append(members, member{name, b[name].value()})
 	}
 	return members
 }
 
-// Value returns the function as a Lua value.
-func (b Function) Value() *glua.LFunction {
+// value returns the function as a Lua value.
+func (b Function) value() *glua.LFunction {
 	return &glua.LFunction{IsG: true, GFunction: func(l *glua.LState) int {
-		m := machineOf(l)
+		m := l.Context().(*hook).machine
 		m.Step(1)
 		results := b(m)
 		m.Step(results / valuesPerStep)
@@ -82,16 +79,23 @@ func (b Function) Value() *glua.LFunction {
 	}}
 }
 
-// stockLibrary gives out gopher-lua's own library functions.
-type stockLibrary struct{ state *glua.LState }
+// stockState holds gopher-lua's own library. It is only read.
+var stockState = sync.OnceValue(func() *glua.LState {
+	state := glua.NewState(glua.Options{SkipOpenLibs: true})
+	for _, open := range []glua.LGFunction{glua.OpenBase, glua.OpenMath, glua.OpenOs, glua.OpenString, glua.OpenTable} {
+		open(state)
+	}
+	return state
+})
 
-func (s stockLibrary) member(module, name string) member {
-	return member{name, s.state.GetField(s.state.GetGlobal(module), name)}
+func stockMember(module, name string) member {
+	table := stockState().G.Global.RawGetString(module).(*glua.LTable)
+	return member{name, table.RawGetString(name)}
 }
 
-// function returns a stock function that first runs before, if it is not nil.
-func (s stockLibrary) function(module, name string, before func(*Machine)) Function {
-	run := s.member(module, name).value.(*glua.LFunction).GFunction
+// stock returns a function of gopher-lua that first runs before, if it is not nil.
+func stock(module, name string, before func(*Machine)) Function {
+	run := stockMember(module, name).value.(*glua.LFunction).GFunction
 	return func(m *Machine) int {
 		if before != nil {
 			before(m)
@@ -107,7 +111,10 @@ func (m *Machine) module(name string) *glua.LTable {
 		return table
 	}
 	if members, ok := m.program.library.modules[name]; ok {
-		table = m.tableOf(members)
+		table = m.NewTable(0, len(members))
+		for _, member := range members {
+			table.RawSetString(member.name, member.value)
+		}
 	} else if module, ok := m.program.hostModules[name]; ok {
 		table = m.loadHostModule(name, module)
 	} else {
@@ -137,14 +144,6 @@ func (m *Machine) newGlobals() *glua.LTable {
 		}
 	}
 	return globals
-}
-
-func (m *Machine) tableOf(members []member) *glua.LTable {
-	table := m.NewTable(0, len(members))
-	for _, member := range members {
-		table.RawSetString(member.name, member.value)
-	}
-	return table
 }
 
 func (m *Machine) require() int {

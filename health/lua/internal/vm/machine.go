@@ -33,13 +33,12 @@ type Machine struct {
 
 // evaluation is the part of a machine that is cleared after each run.
 type evaluation struct {
-	ctx    context.Context // the caller's; that of State is the hook
-	now    time.Time
-	budget Budget
+	// Object is the script's copy of the object, which is nil if there is none.
+	Object  glua.LValue
+	Globals *glua.LTable
 
-	object  runtime.Object
-	obj     glua.LValue // the script's copy of it
-	globals *glua.LTable
+	ctx context.Context // the caller's; that of State is the hook
+	in  Input
 
 	steps, bytes int64 // spent so far
 	nextCheck    int64 // the step at which to look at the limits again
@@ -85,7 +84,7 @@ func (p *Program) Run(ctx context.Context, in Input, use func(*Machine)) (err er
 	if !ok {
 		m = newMachine(p)
 	}
-	m.evaluation = evaluation{ctx: ctx, now: in.Now, budget: in.Budget, object: in.Object, longest: p.size}
+	m.evaluation = evaluation{ctx: ctx, in: in, longest: p.size}
 	defer func() {
 		// Lua errors are panics. They leave a machine in no state to be reused.
 		if cause := recover(); cause != nil {
@@ -95,26 +94,17 @@ func (p *Program) Run(ctx context.Context, in Input, use func(*Machine)) (err er
 		}
 	}()
 	m.checkLimits()
-	m.globals, m.obj = m.newGlobals(), m.Convert(object.Of(in.Object), 0)
+	m.Globals, m.Object = m.newGlobals(), m.Convert(object.Of(in.Object), 0)
 	use(m)
 	return nil
 }
 
 // RunChunk runs the script's top level, and gives the last value that it returns.
 func (m *Machine) RunChunk() glua.LValue {
-	m.State.Push(&glua.LFunction{Proto: m.program.main, Env: m.globals})
+	m.State.Push(&glua.LFunction{Proto: m.program.main, Env: m.Globals})
 	m.State.Call(0, glua.MultRet)
 	return m.State.Get(-1)
 }
-
-// Object returns the script's copy of the object, which is nil if there is none.
-func (m *Machine) Object() glua.LValue { return m.obj }
-
-// Global returns one of the script's globals.
-func (m *Machine) Global(name string) glua.LValue { return m.globals.RawGetString(name) }
-
-// SetGlobal sets one of the script's globals.
-func (m *Machine) SetGlobal(name string, value glua.LValue) { m.globals.RawSetString(name, value) }
 
 func newMachine(p *Program) *Machine {
 	m := &Machine{program: p, State: glua.NewState(glua.Options{SkipOpenLibs: true, CallStackSize: maxFrames, RegistrySize: maxRegisters})}
@@ -152,8 +142,6 @@ func (h *hook) Done() <-chan struct{} {
 	h.machine.meter()
 	return nil
 }
-
-func machineOf(l *glua.LState) *Machine { return l.Context().(*hook).machine }
 
 // Call calls a function and returns its first result.
 func (m *Machine) Call(function glua.LValue, arguments ...glua.LValue) glua.LValue {

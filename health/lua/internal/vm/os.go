@@ -11,10 +11,10 @@ import (
 const maxDateFormat = 1024
 
 // osModule tells the time of the evaluation, in UTC, and does nothing else.
-func osModule(s stockLibrary) Functions {
+func osModule() Functions {
 	return Functions{
-		"date":     s.function("os", "date", (*Machine).beforeDate),
-		"difftime": s.function("os", "difftime", nil),
+		"date":     stock("os", "date", (*Machine).beforeDate),
+		"difftime": stock("os", "difftime", nil),
 		"time":     (*Machine).time,
 	}
 }
@@ -29,7 +29,7 @@ func (m *Machine) beforeDate() {
 	if len(format) > maxDateFormat {
 		m.State.ArgError(1, "the format is longer than 1024 bytes")
 	}
-	at := m.State.OptNumber(2, glua.LNumber(m.now.Unix()))
+	at := m.State.OptNumber(2, glua.LNumber(m.in.Now.Unix()))
 	m.Step(8 + 2*len(format))
 	if m.AllocateString(10 * len(format)); strings.Contains(format, "*t") {
 		m.Allocate(8 * TableBytes)
@@ -40,7 +40,7 @@ func (m *Machine) beforeDate() {
 
 func (m *Machine) time() int {
 	if m.State.Get(1) == glua.LNil {
-		return m.Push(glua.LNumber(m.now.Unix()))
+		return m.Push(glua.LNumber(m.in.Now.Unix()))
 	}
 	table := m.Table(1)
 	field := func(name string, otherwise int) int {

@@ -102,7 +102,7 @@ func (m *Machine) gmatch() int {
 			return s.pushCaptures(1)
 		}
 		return 0
-	}).Value())
+	}).value())
 }
 
 func (m *Machine) gsub() int {

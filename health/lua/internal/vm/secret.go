@@ -20,12 +20,12 @@ var fixedStart = regexp.MustCompile(strings.ReplaceAll(`^(`+
 	"TYPE", "(nil|boolean|number|string|table|function)"))
 
 // position matches what gopher-lua puts before an error's message.
-var position = regexp.MustCompile(`^` + chunkName + `:\d+: `)
+var position = regexp.MustCompile(`^` + chunkName + `:(\d+): `)
 
 // withoutValues rewrites an error so that it quotes nothing of the object, if
 // that is a Secret. Text that the script spells out is kept.
 func (m *Machine) withoutValues(message string) string {
-	if !secret.Is(m.object) || m.function == nil {
+	if !secret.Is(m.in.Object) || m.function == nil {
 		return message
 	}
 	where := position.FindString(message)

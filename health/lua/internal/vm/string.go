@@ -6,8 +6,8 @@ import (
 	glua "github.com/yuin/gopher-lua"
 )
 
-func stringModule(s stockLibrary) Functions {
-	str := func(name string, before func(*Machine)) Function { return s.function("string", name, before) }
+func stringModule() Functions {
+	str := func(name string, before func(*Machine)) Function { return stock("string", name, before) }
 	return Functions{
 		"byte":    str("byte", (*Machine).beforeByte),
 		"char":    str("char", func(m *Machine) { m.AllocateString(m.State.GetTop()) }),

@@ -7,15 +7,15 @@ import (
 	glua "github.com/yuin/gopher-lua"
 )
 
-func tableModule(s stockLibrary) Functions {
+func tableModule() Functions {
 	measure := func(m *Machine) { m.length(m.Table(1)) }
 	return Functions{
 		"concat": (*Machine).concat,
-		"getn":   s.function("table", "getn", measure),
-		"insert": s.function("table", "insert", (*Machine).beforeInsert),
-		"maxn":   s.function("table", "maxn", measure),
-		"remove": s.function("table", "remove", (*Machine).beforeRemove),
-		"sort":   s.function("table", "sort", (*Machine).beforeSort),
+		"getn":   stock("table", "getn", measure),
+		"insert": stock("table", "insert", (*Machine).beforeInsert),
+		"maxn":   stock("table", "maxn", measure),
+		"remove": stock("table", "remove", (*Machine).beforeRemove),
+		"sort":   stock("table", "sort", (*Machine).beforeSort),
 	}
 }
 

@@ -22,31 +22,26 @@ func span(first, last byte) (s byteSet) {
 	return s
 }
 
-// class returns the bytes that a percent sign followed by name matches.
+// classes has the first and the last byte of each range of a class.
+var classes = map[byte]string{
+	'a': "azAZ",
+	'c': "\x00\x1f\x7f\x7f",
+	'd': "09",
+	'l': "az",
+	'p': "!/:@[`{~",
+	's': "\t\r  ",
+	'u': "AZ",
+	'w': "09azAZ",
+	'x': "09afAF",
+	'z': "\x00\x00",
+}
+
+// class returns the bytes that a percent sign followed by name matches. A capital
+// letter names the complement of its class.
 func class(name byte) (s byteSet) {
-	var ranges string
-	switch name {
-	case 'a', 'A':
-		ranges = "azAZ"
-	case 'c', 'C':
-		ranges = "\x00\x1f\x7f\x7f"
-	case 'd', 'D':
-		ranges = "09"
-	case 'l', 'L':
-		ranges = "az"
-	case 'p', 'P':
-		ranges = "!/:@[`{~"
-	case 's', 'S':
-		ranges = "\t\r  "
-	case 'u', 'U':
-		ranges = "AZ"
-	case 'w', 'W':
-		ranges = "09azAZ"
-	case 'x', 'X':
-		ranges = "09afAF"
-	case 'z', 'Z':
-		ranges = "\x00\x00"
-	default:
+	const lowerCase = 'a' - 'A'
+	ranges, ok := classes[name|lowerCase]
+	if !ok {
 		return span(name, name)
 	}
 	for ; ranges != ""; ranges = ranges[2:] {
