@@ -59,7 +59,7 @@ func (s *subject) byKind(gvk schema.GroupVersionKind, in Input) Result {
 	case kind{Kind: "Namespace"}:
 		return s.namespace()
 	case kind{Group: "apiregistration.k8s.io", Kind: "APIService"}:
-		return s.apiService()
+		return cmp.Or(s.waitFor("Available"), result(Progressing, "waiting for the Available condition"))
 	case kind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}:
 		return s.customResourceDefinition()
 	case kind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}:
@@ -69,7 +69,7 @@ func (s *subject) byKind(gvk schema.GroupVersionKind, in Input) Result {
 	}
 	switch {
 	case isPassive(gk):
-		return s.passive()
+		return passive
 	case gk.Group == "gateway.networking.k8s.io", gk.Group == "gateway.networking.x-k8s.io":
 		return s.gatewayAPI(gk.Kind, in.Reporting)
 	}
@@ -97,7 +97,7 @@ func isPassive(gk schema.GroupKind) bool {
 	return false
 }
 
-func (s *subject) passive() Result { return Result{Status: Healthy, Message: "exists"} }
+var passive = Result{Status: Healthy, Message: "exists"}
 
 // phase judges by status.phase. A phase that is not in meanings gives Unknown.
 func (s *subject) phase(meanings map[string]Status) Result {

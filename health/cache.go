@@ -30,40 +30,28 @@ func Cached[R Rule](compile func(source string) (R, error), size int) func(sourc
 	if size <= 0 {
 		size = defaultCacheSize
 	}
-	c := &cache[R]{compile: compile, free: size}
-	c.entries = lru.NewWithEvictionFunc(0, func(source lru.Key, _ any) { c.free += places(source.(string)) })
+	var mutex sync.Mutex
+	free := size // how many places no entry takes
+	entries := lru.NewWithEvictionFunc(0, func(source lru.Key, _ any) { free += places(source.(string)) })
 	return func(source string) (R, error) {
 		if len(source) > MaxSourceBytes {
 			return compile(source) // It will be refused, and is too long to keep.
 		}
-		return c.entry(source)()
+		mutex.Lock()
+		entry, ok := entries.Get(source)
+		if !ok {
+			own := strings.Clone(source) // A substring would keep all of its document in memory.
+			entry = sync.OnceValues(func() (R, error) { return compile(own) })
+			free -= places(own)
+			for free < 0 && entries.Len() > 0 {
+				entries.RemoveOldest()
+			}
+			entries.Add(own, entry)
+		}
+		mutex.Unlock()
+		// An entry compiles on its first call. That is outside the lock, so a slow compile delays only those who need it.
+		return entry.(func() (R, error))()
 	}
-}
-
-type cache[R Rule] struct {
-	compile func(source string) (R, error)
-
-	mutex   sync.Mutex
-	entries *lru.Cache // from a source to what entry returns
-	free    int        // how many places no entry takes
 }
 
 func places(source string) int { return 1 + len(source)/bytesPerPlace }
-
-// entry returns a function that compiles source on its first call. That call is
-// made outside the lock, so a slow compile delays only those who need it.
-func (c *cache[R]) entry(source string) func() (R, error) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if compiled, ok := c.entries.Get(source); ok {
-		return compiled.(func() (R, error))
-	}
-	own := strings.Clone(source) // A substring would keep all of its document in memory.
-	compiled := sync.OnceValues(func() (R, error) { return c.compile(own) })
-	c.free -= places(own)
-	for c.free < 0 && c.entries.Len() > 0 {
-		c.entries.RemoveOldest()
-	}
-	c.entries.Add(own, compiled)
-	return compiled
-}

@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -51,38 +52,26 @@ type troubled struct {
 func (s *subject) name() string { return s.metadata.Get("name").Str() }
 func (s *subject) uid() string  { return s.metadata.Get("uid").Str() }
 
-// find lists objects of the workload's namespace, sorted by name.
-func (w *troubled) find(query Query) (found []subject) {
-	query.Namespace = w.metadata.Get("namespace").Str()
-	for _, obj := range w.list(query) {
-		if object.GVK(obj).Kind == query.GroupVersionKind.Kind {
-			found = append(found, subjectOf(object.Of(obj)))
-		}
-	}
-	slices.SortFunc(found, func(a, b subject) int { return cmp.Compare(a.name(), b.name()) })
-	return found
-}
-
-// controlled returns the objects of a kind that an owner controls, and that are not being deleted.
-func (w *troubled) controlled(owner *subject, kind schema.GroupVersionKind) []subject {
+// controlled returns the objects of a kind that an owner controls, and that are not being deleted, sorted by name.
+func (w *troubled) controlled(owner *subject, kind schema.GroupVersionKind) (found []subject) {
 	var written metav1.LabelSelector
-	raw, _ := owner.spec.Get("selector").Unstructured()
-	fields, _ := raw.(map[string]any)
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &written) != nil {
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(fieldsOf(owner.spec.Get("selector")), &written) != nil {
 		return nil
 	}
 	selector, err := metav1.LabelSelectorAsSelector(&written)
 	if err != nil {
 		return nil
 	}
-	return slices.DeleteFunc(w.find(Query{GroupVersionKind: kind, Selector: selector}), func(s subject) bool {
-		for reference := range s.metadata.Get("ownerReferences").Items() {
-			if reference.Get("uid").Str() == owner.uid() {
-				return s.deleting()
-			}
+	isOwner := func(reference object.Value) bool { return reference.Get("uid").Str() == owner.uid() }
+	for _, obj := range w.list(Query{GroupVersionKind: kind, Namespace: w.metadata.Get("namespace").Str(), Selector: selector}) {
+		s := subjectOf(object.Of(obj))
+		owners := slices.Collect(s.metadata.Get("ownerReferences").Items())
+		if object.GVK(obj).Kind == kind.Kind && slices.ContainsFunc(owners, isOwner) && !s.deleting() {
+			found = append(found, s)
 		}
-		return true
-	})
+	}
+	slices.SortFunc(found, func(a, b subject) int { return cmp.Compare(a.name(), b.name()) })
+	return found
 }
 
 func (w *troubled) currentPods() []subject {
@@ -112,21 +101,18 @@ func (w *troubled) currentPods() []subject {
 }
 
 // template returns a pod template without the label that a Deployment adds to its ReplicaSets' copies.
-func (s *subject) template() [3]any {
-	var parts [3]any
+func (s *subject) template() [3]map[string]any {
 	template := s.spec.Get("template")
-	parts[0], _ = template.Get("spec").Unstructured()
-	parts[1], _ = template.Get("metadata", "annotations").Unstructured()
-	raw, _ := template.Get("metadata", "labels").Unstructured()
-	all, _ := raw.(map[string]any)
 	kept := map[string]any{}
-	for key, value := range all {
-		if key != "pod-template-hash" {
-			kept[key] = value
-		}
-	}
-	parts[2] = kept
-	return parts
+	maps.Copy(kept, fieldsOf(template.Get("metadata", "labels")))
+	delete(kept, "pod-template-hash")
+	return [...]map[string]any{fieldsOf(template.Get("spec")), fieldsOf(template.Get("metadata", "annotations")), kept}
+}
+
+func fieldsOf(v object.Value) map[string]any {
+	raw, _ := v.Unstructured()
+	fields, _ := raw.(map[string]any)
+	return fields
 }
 
 func imagesOf(podSpec object.Value) (images []string) {

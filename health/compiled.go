@@ -88,9 +88,10 @@ func (c *CompiledCheck) Evaluate(ctx context.Context, snapshot Snapshot) Report 
 func (c *CompiledCheck) evaluate(ctx context.Context, snapshot Snapshot) (report Report, indexes []int) {
 	switch {
 	case snapshot.Err != nil:
-		report = reportOf(failedRead(snapshot.Err))
+		report = failedRead(snapshot.Err)
 	case c.check.Kind == "":
-		report = reportOf(c.judge(ctx, snapshot.input(nil)))
+		r := c.judge(ctx, snapshot.input(nil))
+		report = Report{Status: r.Status, Message: r.Message}
 	default:
 		var results []ObjectResult
 		for i, obj := range snapshot.Objects {

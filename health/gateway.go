@@ -1,6 +1,10 @@
 package health
 
-import "github.com/settle/settle/internal/object"
+import (
+	"cmp"
+
+	"github.com/settle/settle/internal/object"
+)
 
 // gatewayAPI judges the kinds of the Gateway API. A route reports once for each parent, and a policy
 // once for each ancestor.
@@ -17,13 +21,13 @@ func (s *subject) gatewayAPI(kind string, reporting Reporting) Result {
 	case "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute":
 		return s.route()
 	case "BackendTLSPolicy", "XBackendTrafficPolicy":
-		worst := s.passive() // A policy has no ancestor until a route uses its Service.
+		worst := passive // A policy has no ancestor until a route uses its Service.
 		for ancestor := range s.status.Get("ancestors").Items() {
 			worst = worseOf(worst, s.gatewayConditions(ancestor.Get("conditions"), ancestor.Get("ancestorRef", "name").Str()+": ", "Accepted"))
 		}
 		return worst
 	case "ReferenceGrant":
-		return s.passive()
+		return passive
 	}
 	return s.general(reporting)
 }
@@ -46,11 +50,8 @@ func (s *subject) route() Result {
 }
 
 func (s *subject) parentOf(ref object.Value) [3]string {
-	namespace := ref.Get("namespace")
-	if namespace.Str() == "" {
-		namespace = s.metadata.Get("namespace")
-	}
-	return [3]string{namespace.Str(), ref.Get("name").Str(), ref.Get("sectionName").Str()}
+	namespace := cmp.Or(ref.Get("namespace").Str(), s.metadata.Get("namespace").Str())
+	return [3]string{namespace, ref.Get("name").Str(), ref.Get("sectionName").Str()}
 }
 
 // gatewayConditions judges one list of conditions, in which those that are required must be true.
@@ -59,18 +60,18 @@ func (s *subject) gatewayConditions(list object.Value, whose string, required ..
 	for item := range list.Items() {
 		c, name := condition{item}, item.Get("type").Str()
 		seen[name] = true
-		switch wanted := name == "Accepted" || name == "ResolvedRefs" || name == "Programmed"; {
-		case name == "Conflicted" && c.isTrue(), name == "PartiallyInvalid" && c.isTrue():
-			worst = worseOf(worst, s.fromCondition(c, Degraded))
-		case !wanted:
+		status := Progressing // An address, a backend or a certificate may yet come.
+		switch {
+		case (name == "Conflicted" || name == "PartiallyInvalid") && c.isTrue():
+			status = Degraded
+		case name != "Accepted" && name != "ResolvedRefs" && name != "Programmed":
+			continue
 		case c.isTrue():
-			worst = worseOf(worst, s.fromCondition(c, Healthy))
+			status = Healthy
 		case c.isFalse() && name == "Accepted" && c.reason() != "Pending", c.isFalse() && c.reason() == "Invalid":
-			worst = worseOf(worst, s.fromCondition(c, Degraded))
-		default:
-			// An address, a backend or a certificate may yet come.
-			worst = worseOf(worst, s.fromCondition(c, Progressing))
+			status = Degraded
 		}
+		worst = worseOf(worst, s.fromCondition(c, status))
 	}
 	for _, name := range required {
 		if !seen[name] {

@@ -1,5 +1,7 @@
 package health
 
+import "cmp"
+
 // Reporting says whether the objects of a kind have a place to report on their health.
 // The zero value means that this is not known.
 type Reporting int8
@@ -37,27 +39,50 @@ func (s *subject) general(reporting Reporting) Result {
 	if generation, known := s.metadata.Get("generation").Int(); ok && known && observed != generation {
 		return result(Progressing, awaitGeneration(generation, observed))
 	}
-	if stalled := s.condition("Stalled"); stalled.isTrue() {
-		return s.fromCondition(stalled, Degraded)
+	paused := func(c condition) bool { return c.isFalse() && c.reason() == "ReconcilePaused" }
+	stale := func(c condition) bool { return s.staleMessage(c.Value) != "" }
+	return cmp.Or(
+		s.when("Stalled", condition.isTrue, Degraded),
+		s.when("Reconciling", condition.isTrue, Progressing),
+		// Crossplane reports on the latest change in these two conditions. They come before
+		// Ready, which stays true when a change to a working resource is refused.
+		s.when("Synced", paused, Suspended),
+		s.when("Synced", condition.isFalse, Degraded),
+		s.when("Synced", stale, Progressing),
+		s.when("LastAsyncOperation", condition.isFalse, Degraded),
+		s.waitFor("Ready"),
+		s.when("Degraded", condition.isTrue, Degraded),
+		s.when("Failed", condition.isTrue, Degraded),
+		s.when("Succeeded", condition.isFalse, Degraded), // Until the work has ended, it is Unknown.
+		s.usualConditions(),
+		s.withoutConditions(reporting),
+	)
+}
+
+// usualConditions judges by the conditions that stand in for Ready. All that are there must be true.
+func (s *subject) usualConditions() (first Result) {
+	for _, name := range [...]string{"Available", "Healthy", "Succeeded", "Complete", "Established", "Programmed", "Accepted", "Reconciled"} {
+		r := s.waitFor(name)
+		if r.Status == Progressing {
+			return r
+		}
+		first = cmp.Or(first, r)
 	}
-	if reconciling := s.condition("Reconciling"); reconciling.isTrue() {
-		return s.fromCondition(reconciling, Progressing)
-	}
-	if r, decided := s.crossplaneSync(); decided {
-		return r
-	}
-	switch ready := s.condition("Ready"); {
-	case ready.isTrue():
-		return s.fromCondition(ready, Healthy)
-	case ready.Exists():
-		return s.fromCondition(ready, Progressing)
-	}
-	if r, decided := s.usualConditions(); decided {
-		return r
-	}
+	return first
+}
+
+// withoutConditions judges an object that has no condition to go by. One of a silent kind may still have a phase.
+func (s *subject) withoutConditions(reporting Reporting) Result {
 	switch {
 	case reporting == Silent:
-		return s.withoutConditions()
+		r := s.phase(map[string]Status{
+			"Failed": Degraded, "Error": Degraded,
+			"Pending": Progressing, "Creating": Progressing, "Provisioning": Progressing, "Progressing": Progressing,
+		})
+		if r.Status == Unknown {
+			return passive
+		}
+		return r
 	case reporting == Reports:
 		return result(Progressing, "waiting for a condition such as Ready or Available")
 	case s.status.Exists():
@@ -65,56 +90,4 @@ func (s *subject) general(reporting Reporting) Result {
 	default:
 		return result(Unknown, "there is no status, and the kind has no rule")
 	}
-}
-
-// crossplaneSync judges by the conditions in which Crossplane reports on the latest
-// change. They come before Ready, which stays true when a change to a working
-// resource is refused.
-func (s *subject) crossplaneSync() (_ Result, decided bool) {
-	switch synced, async := s.condition("Synced"), s.condition("LastAsyncOperation"); {
-	case synced.isFalse() && synced.reason() == "ReconcilePaused":
-		return s.fromCondition(synced, Suspended), true
-	case synced.isFalse():
-		return s.fromCondition(synced, Degraded), true
-	case s.staleMessage(synced.Value) != "":
-		return s.fromCondition(synced, Progressing), true
-	case async.isFalse():
-		return s.fromCondition(async, Degraded), true
-	default:
-		return Result{}, false
-	}
-}
-
-// usualConditions judges by the conditions that stand in for Ready. All that are there must be true.
-func (s *subject) usualConditions() (r Result, decided bool) {
-	for _, name := range [...]string{"Degraded", "Failed"} {
-		if c := s.condition(name); c.isTrue() {
-			return s.fromCondition(c, Degraded), true
-		}
-	}
-	if succeeded := s.condition("Succeeded"); succeeded.isFalse() {
-		return s.fromCondition(succeeded, Degraded), true // Until the work has ended, it is Unknown.
-	}
-	for _, name := range [...]string{"Available", "Healthy", "Succeeded", "Complete", "Established", "Programmed", "Accepted", "Reconciled"} {
-		switch c := s.condition(name); {
-		case !c.Exists():
-		case !c.isTrue() || s.staleMessage(c.Value) != "":
-			return s.fromCondition(c, Progressing), true
-		case !decided:
-			r, decided = s.fromCondition(c, Healthy), true
-		}
-	}
-	return r, decided
-}
-
-// withoutConditions judges an object of a silent kind, which may still have a phase.
-func (s *subject) withoutConditions() Result {
-	r := s.phase(map[string]Status{
-		"Failed": Degraded, "Error": Degraded,
-		"Pending": Progressing, "Creating": Progressing, "Provisioning": Progressing, "Progressing": Progressing,
-	})
-	if r.Status == Unknown {
-		return s.passive()
-	}
-	return r
 }

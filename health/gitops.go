@@ -7,7 +7,7 @@ func (s *subject) application() Result {
 	if status == "" {
 		return result(Progressing, awaitReport)
 	}
-	return result(worstStatus(status), explain("Argo CD reports "+string(status), reported.Get("message").Str()))
+	return result(status.orUnknown(), explain("Argo CD reports "+string(status), reported.Get("message").Str()))
 }
 
 // fluxObject judges a Kustomization or a HelmRelease. Flux tries again after any failure, and so says

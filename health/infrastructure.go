@@ -1,10 +1,12 @@
 package health
 
+import "cmp"
+
 func (s *subject) service() Result {
 	if s.spec.Get("type").Str() == "LoadBalancer" {
 		return s.loadBalancer()
 	}
-	return s.passive()
+	return passive
 }
 
 func (s *subject) loadBalancer() Result {
@@ -19,18 +21,7 @@ func (s *subject) namespace() Result {
 	if s.status.Get("phase").Str() == "Terminating" {
 		return result(Progressing, pendingDeletion)
 	}
-	return s.passive()
-}
-
-func (s *subject) apiService() Result {
-	switch available := s.condition("Available"); {
-	case available.isTrue():
-		return s.fromCondition(available, Healthy)
-	case available.Exists():
-		return s.fromCondition(available, Progressing)
-	default:
-		return result(Progressing, "waiting for the Available condition")
-	}
+	return passive
 }
 
 func (s *subject) customResourceDefinition() Result {
@@ -40,23 +31,13 @@ func (s *subject) customResourceDefinition() Result {
 	if s.conditions().Len() == 0 {
 		return result(Progressing, "waiting for the Established condition")
 	}
-	if c := s.condition("Terminating"); c.isTrue() {
-		return s.fromCondition(c, Progressing)
-	}
-	if c := s.condition("NamesAccepted"); c.isFalse() {
-		return s.fromCondition(c, Degraded)
-	}
-	if c := s.condition("NonStructuralSchema"); c.isTrue() {
-		return s.fromCondition(c, Degraded)
-	}
-	switch established := s.condition("Established"); {
-	case !established.Exists():
-		return result(Degraded, "the conditions do not include Established")
-	case established.isTrue():
-		return s.fromCondition(established, Healthy)
-	case established.isFalse() && established.reason() != "Installing":
-		return s.fromCondition(established, Degraded)
-	default:
-		return s.fromCondition(established, Progressing)
-	}
+	refused := func(c condition) bool { return c.isFalse() && c.reason() != "Installing" }
+	return cmp.Or(
+		s.when("Terminating", condition.isTrue, Progressing),
+		s.when("NamesAccepted", condition.isFalse, Degraded),
+		s.when("NonStructuralSchema", condition.isTrue, Degraded),
+		s.when("Established", refused, Degraded),
+		s.waitFor("Established"),
+		result(Degraded, "the conditions do not include Established"),
+	)
 }

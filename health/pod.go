@@ -24,10 +24,8 @@ func (s *subject) pod() Result {
 	case "Failed":
 		return result(Degraded, explain("the pod failed", cmp.Or(message, s.findContainer(exitedBadly), s.status.Get("reason").Str())))
 	case "Pending":
-		if scheduled := s.condition("PodScheduled"); scheduled.isFalse() {
-			return s.fromCondition(scheduled, Progressing)
-		}
-		return result(Progressing, explain("waiting for the pod to start", message))
+		starting := result(Progressing, explain("waiting for the pod to start", message))
+		return cmp.Or(s.when("PodScheduled", condition.isFalse, Progressing), starting)
 	case "Running":
 		if !forever {
 			return result(Progressing, "waiting for the pod to finish")

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -84,7 +83,7 @@ func (r Report) Blamed() []ObjectResult {
 // A nil rule means the built-in rules. A snapshot with no objects is Missing.
 func Evaluate(ctx context.Context, rule Rule, snapshot Snapshot) Report {
 	if snapshot.Err != nil {
-		return reportOf(failedRead(snapshot.Err))
+		return failedRead(snapshot.Err)
 	}
 	if len(snapshot.Objects) == 0 {
 		return Report{Status: Missing, Message: "there are no objects"}
@@ -96,9 +95,7 @@ func Evaluate(ctx context.Context, rule Rule, snapshot Snapshot) Report {
 	in := snapshot.input(nil)
 	in.Related = append(storageClasses(snapshot.Objects), snapshot.Related...)
 	for i, obj := range snapshot.Objects {
-		if in.Object = obj; len(snapshot.Reporting) > 0 {
-			in.Reporting = snapshot.Reporting[object.GVK(obj).GroupKind()]
-		}
+		in.Object, in.Reporting = obj, snapshot.Reporting[object.GVK(obj).GroupKind()]
 		results[i] = resultFor(obj, run(ctx, rule, in))
 	}
 	return summarize(results)
@@ -110,16 +107,16 @@ func Merge(reports ...Report) Report {
 	merged := Report{Status: Healthy}
 	for _, r := range reports {
 		if r.Status.WorseThan(merged.Status) {
-			merged.Status, merged.Message = worstStatus(r.Status), r.Message
+			merged.Status, merged.Message = r.Status.orUnknown(), r.Message
 		}
 		merged.Objects = append(merged.Objects, r.Objects...)
 	}
 	return merged
 }
 
-func failedRead(err error) Result { return result(Unknown, fmt.Sprint("the read failed: ", err)) }
-
-func reportOf(r Result) Report { return Report{Status: r.Status, Message: r.Message} }
+func failedRead(err error) Report {
+	return Report{Status: Unknown, Message: text.Message(fmt.Sprint("the read failed: ", err))}
+}
 
 func resultFor(obj runtime.Object, r Result) ObjectResult {
 	gvk, metadata := object.GVK(obj), object.Metadata(obj)
@@ -135,7 +132,9 @@ func resultFor(obj runtime.Object, r Result) ObjectResult {
 func summarize(results []ObjectResult) Report {
 	report := Report{Status: Healthy, Objects: results}
 	for _, o := range results {
-		report.Status = worstStatus(report.Status, o.Status)
+		if o.Status.WorseThan(report.Status) {
+			report.Status = o.Status
+		}
 	}
 	blamed := report.Blamed()
 	if len(blamed) == 0 {
@@ -151,7 +150,7 @@ func summarize(results []ObjectResult) Report {
 	}
 	var rest string
 	if len(blamed) > 1 {
-		rest = " (and " + strconv.Itoa(len(blamed)-1) + " more)"
+		rest = fmt.Sprintf(" (and %d more)", len(blamed)-1)
 	}
 	cause := explain(first.Kind+" "+name, cmp.Or(first.Message, string(first.Status)))
 	report.Message = text.Clip(cause, text.MaxMessage-len(rest)) + rest

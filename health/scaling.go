@@ -1,7 +1,9 @@
 package health
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/settle/settle/internal/object"
@@ -15,6 +17,11 @@ const autoscalerConditions = "autoscaling.alpha.kubernetes.io/conditions"
 // New pods have none until they are ready and have been scraped.
 const metricsGrace = 5 * time.Minute
 
+// metricFailures are the reasons with which an autoscaler says that it lacks metrics.
+var metricFailures = []string{
+	"FailedGetResourceMetric", "FailedGetObjectMetric", "FailedGetPodsMetric", "FailedGetExternalMetric", "FailedComputeMetricsReplicas",
+}
+
 func (s *subject) autoscaler(now time.Time) Result {
 	if awaited := s.staleMessage(s.status); awaited != "" {
 		return result(Progressing, awaited)
@@ -27,46 +34,20 @@ func (s *subject) autoscaler(now time.Time) Result {
 		}
 		conditions = object.View(list)
 	}
-	var working, waiting condition
+	var working, waiting Result
 	for item := range conditions.Items() {
-		c, conditionType := condition{item}, item.Get("type").Str()
-		switch noMetrics := lacksMetrics(conditionType, c.reason()); {
+		c, name := condition{item}, item.Get("type").Str()
+		switch noMetrics := name == "ScalingActive" && slices.Contains(metricFailures, c.reason()); {
 		case noMetrics && c.changedWithin(metricsGrace, now):
-			waiting = c
-		case noMetrics, cannotScale(conditionType, c.reason()):
+			waiting = s.fromCondition(c, Progressing)
+		case noMetrics, name == "ScalingActive" && c.reason() == "InvalidSelector",
+			name == "AbleToScale" && (c.reason() == "FailedGetScale" || c.reason() == "FailedUpdateScale"):
 			return s.fromCondition(c, Degraded)
-		case (conditionType == "AbleToScale" || conditionType == "ScalingLimited") && c.isTrue() && !working.Exists():
-			working = c
+		case (name == "AbleToScale" || name == "ScalingLimited") && c.isTrue():
+			working = cmp.Or(working, s.fromCondition(c, Healthy))
 		}
 	}
-	if waiting.Exists() {
-		return s.fromCondition(waiting, Progressing)
-	}
-	if working.Exists() {
-		return s.fromCondition(working, Healthy)
-	}
-	return result(Progressing, "waiting for the autoscaler to be able to scale")
-}
-
-func cannotScale(conditionType, reason string) bool {
-	switch reason {
-	case "FailedGetScale", "FailedUpdateScale":
-		return conditionType == "AbleToScale"
-	case "InvalidSelector":
-		return conditionType == "ScalingActive"
-	default:
-		return false
-	}
-}
-
-func lacksMetrics(conditionType, reason string) bool {
-	switch reason {
-	case "FailedGetResourceMetric", "FailedGetObjectMetric", "FailedGetPodsMetric", "FailedGetExternalMetric",
-		"FailedComputeMetricsReplicas":
-		return conditionType == "ScalingActive"
-	default:
-		return false
-	}
+	return cmp.Or(waiting, working, result(Progressing, "waiting for the autoscaler to be able to scale"))
 }
 
 func (s *subject) disruptionBudget() Result {

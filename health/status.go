@@ -24,29 +24,19 @@ const (
 	Unknown Status = "Unknown"
 )
 
-func ranking() []Status {
-	return []Status{Healthy, Suspended, Progressing, Missing, Degraded, Unknown}
-}
+var ranking = []Status{Healthy, Suspended, Progressing, Missing, Degraded, Unknown}
 
 // Valid reports whether s is one of the six statuses.
-func (s Status) Valid() bool { return slices.Contains(ranking(), s) }
+func (s Status) Valid() bool { return slices.Contains(ranking, s) }
 
 // WorseThan reports whether s ranks below other.
-func (s Status) WorseThan(other Status) bool { return s.rank() > other.rank() }
-
-func (s Status) rank() int {
-	if !s.Valid() {
-		s = Unknown
-	}
-	return slices.Index(ranking(), s)
+func (s Status) WorseThan(other Status) bool {
+	return slices.Index(ranking, s.orUnknown()) > slices.Index(ranking, other.orUnknown())
 }
 
-// worstStatus returns the worst of the statuses, which is always a valid one. The
-// worst of none is Healthy.
-func worstStatus(statuses ...Status) Status {
-	worst := 0
-	for _, s := range statuses {
-		worst = max(worst, s.rank())
+func (s Status) orUnknown() Status {
+	if !s.Valid() {
+		return Unknown
 	}
-	return ranking()[worst]
+	return s
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/settle/settle/internal/object"
 )
 
+var storageClass = schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}
+
 // RelatedTo says what to list for [Snapshot.Related], if the built-in rule for an object needs
 // anything. So far only that for a Pending claim does, and it needs the StorageClasses.
 //
@@ -18,7 +20,7 @@ func RelatedTo(obj runtime.Object) (_ Query, needed bool) {
 	if object.GVK(obj).GroupKind() != (schema.GroupKind{Kind: "PersistentVolumeClaim"}) || object.Of(obj).Get("status", "phase").Str() != "Pending" {
 		return Query{}, false
 	}
-	return Query{GroupVersionKind: schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}, Selector: labels.Everything()}, true
+	return Query{GroupVersionKind: storageClass, Selector: labels.Everything()}, true
 }
 
 func (s *subject) volume() Result {
@@ -41,10 +43,7 @@ func (s *subject) awaitsConsumer(related []runtime.Object) bool {
 		return false
 	}
 	found := false
-	for _, obj := range related {
-		if !isStorageClass(obj) {
-			continue
-		}
+	for _, obj := range storageClasses(related) {
 		if class := object.Of(obj); s.usesClass(class) {
 			if class.Get("volumeBindingMode").Str() != "WaitForFirstConsumer" {
 				return false
@@ -69,17 +68,11 @@ func (s *subject) usesClass(class object.Value) bool {
 	return name.Str() != "" && name.Str() == class.Get("metadata", "name").Str()
 }
 
-func storageClasses(objects []runtime.Object) []runtime.Object {
-	var classes []runtime.Object
+func storageClasses(objects []runtime.Object) (classes []runtime.Object) {
 	for _, obj := range objects {
-		if isStorageClass(obj) {
+		if object.GVK(obj).GroupKind() == storageClass.GroupKind() {
 			classes = append(classes, obj)
 		}
 	}
 	return classes
-}
-
-func isStorageClass(obj runtime.Object) bool {
-	gvk := object.GVK(obj)
-	return gvk.Group == "storage.k8s.io" && gvk.Kind == "StorageClass"
 }

@@ -1,8 +1,8 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/settle/settle/internal/object"
@@ -76,18 +76,28 @@ func (s *subject) fromCondition(c condition, status Status) Result {
 	return result(status, c.describe())
 }
 
+// when is fromCondition for the condition of a type, if it passes the test. Otherwise it
+// returns the zero Result, so that cmp.Or picks the first of several that applies.
+func (s *subject) when(conditionType string, test func(condition) bool, status Status) Result {
+	if c := s.condition(conditionType); test(c) {
+		return s.fromCondition(c, status)
+	}
+	return Result{}
+}
+
+// waitFor is Healthy if a condition is true, the zero Result if it is absent, and otherwise Progressing.
+func (s *subject) waitFor(conditionType string) Result {
+	return cmp.Or(s.when(conditionType, condition.isTrue, Healthy), s.when(conditionType, condition.Exists, Progressing))
+}
+
 type condition struct{ object.Value }
 
 // state is the condition's status. It accepts a boolean, which is what YAML
 // makes of an unquoted True.
 func (c condition) state() string {
-	status := c.Get("status")
-	if s := status.Str(); s != "" {
-		return s
-	}
-	switch {
+	switch status := c.Get("status"); {
 	case !status.IsBool():
-		return "Unknown"
+		return cmp.Or(status.Str(), "Unknown")
 	case status.Bool():
 		return "True"
 	default:
@@ -117,5 +127,5 @@ func (c condition) describe() string {
 
 // countResult gives a message such as "2 of 3 replicas available".
 func countResult(status Status, have, want int64, what string) Result {
-	return Result{Status: status, Message: strconv.FormatInt(have, 10) + " of " + strconv.FormatInt(want, 10) + " " + what}
+	return Result{Status: status, Message: fmt.Sprintf("%d of %d %s", have, want, what)}
 }

@@ -38,7 +38,7 @@ func (s *Suite) Evaluate(ctx context.Context, snapshot Snapshot) Report {
 		return Report{Status: Unknown, Message: "the checks were not compiled"}
 	}
 	if snapshot.Err != nil {
-		return reportOf(failedRead(snapshot.Err))
+		return failedRead(snapshot.Err)
 	}
 	total := Report{Status: Healthy}
 	worst := make([]ObjectResult, len(snapshot.Objects))

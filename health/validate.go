@@ -25,7 +25,12 @@ func (c Check) Validate(path *field.Path) field.ErrorList {
 		errs = append(errs, field.Forbidden(path.Child("jobCheck"),
 			"running a Job is not supported; deploy the Job yourself and check it with group batch and kind Job"))
 	} else if c.Kind == "" {
-		errs = append(errs, c.validateWithoutKind(path)...)
+		if c.Script == "" {
+			errs = append(errs, field.Required(path.Child("kind"), "give the kind of the objects to check, or a script that judges metrics"))
+		}
+		if len(c.EvaluateCEL) > 0 {
+			errs = append(errs, field.Forbidden(path.Child("evaluateCEL"), "CEL rules judge objects; set kind, or remove them"))
+		}
 	}
 	errs = append(errs, c.validateSelection(path)...)
 	errs = append(errs, validateSize(path.Child("script"), c.Script)...)
@@ -39,31 +44,17 @@ func (c Check) Validate(path *field.Path) field.ErrorList {
 	return append(errs, c.validateMetrics(path)...)
 }
 
-func (c Check) validateWithoutKind(path *field.Path) field.ErrorList {
-	var errs field.ErrorList
-	if c.Script == "" {
-		errs = append(errs, field.Required(path.Child("kind"), "give the kind of the objects to check, or a script that judges metrics"))
-	}
-	if len(c.EvaluateCEL) > 0 {
-		errs = append(errs, field.Forbidden(path.Child("evaluateCEL"), "CEL rules judge objects; set kind, or remove them"))
-	}
-	return errs
-}
-
 func (c Check) validateSelection(path *field.Path) field.ErrorList {
 	var errs field.ErrorList
-	if c.Group != "" && len(validation.IsDNS1123Subdomain(c.Group)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("group"), c.Group, "give an API group without its version, such as apps"))
+	check := func(name, value string, problems []string, cure string) {
+		if value != "" && len(problems) > 0 {
+			errs = append(errs, field.Invalid(path.Child(name), value, cure))
+		}
 	}
-	if c.Version != "" && len(validation.IsDNS1035Label(c.Version)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("version"), c.Version, "give an API version without its group, such as v1"))
-	}
-	if c.Kind != "" && len(validation.IsDNS1035Label(strings.ToLower(c.Kind))) > 0 {
-		errs = append(errs, field.Invalid(path.Child("kind"), c.Kind, "give one kind, such as Deployment"))
-	}
-	if c.Namespace != "" && len(validation.IsDNS1123Label(c.Namespace)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("namespace"), c.Namespace, "give the name of one namespace, or omit it for all"))
-	}
+	check("group", c.Group, validation.IsDNS1123Subdomain(c.Group), "give an API group without its version, such as apps")
+	check("version", c.Version, validation.IsDNS1035Label(c.Version), "give an API version without its group, such as v1")
+	check("kind", c.Kind, validation.IsDNS1035Label(strings.ToLower(c.Kind)), "give one kind, such as Deployment")
+	check("namespace", c.Namespace, validation.IsDNS1123Label(c.Namespace), "give the name of one namespace, or omit it for all")
 	_, filterErrs := selectorOf(c.LabelFilters, path.Child("labelFilters"))
 	return append(errs, filterErrs...)
 }
