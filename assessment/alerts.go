@@ -1,11 +1,9 @@
 package assessment
 
 import (
-	"cmp"
-	"slices"
 	"strconv"
 
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/text"
@@ -44,14 +42,11 @@ type Alert struct {
 // no alerting rules, supply a reading of [NoData] instead, and if it has not
 // evaluated them, [Unreadable].
 func ScoreAlerts(alerts Alerts) Reading {
-	live := make(map[string]bool, len(alerts.LivePods))
-	for _, pod := range alerts.LivePods {
-		live[pod] = true
-	}
+	live := sets.New(alerts.LivePods...)
 	var firing, pending []Alert
 	for _, alert := range alerts.Items {
 		switch pod := alert.Labels["pod"]; {
-		case pod != "" && len(live) > 0 && !live[pod], !alert.matches(alerts.Match):
+		case pod != "" && len(live) > 0 && !live.Has(pod), !alert.matches(alerts.Match):
 		case alert.Pending:
 			pending = append(pending, alert)
 		default:
@@ -68,23 +63,19 @@ func ScoreAlerts(alerts Alerts) Reading {
 }
 
 func describeAlerts(alerts []Alert, state string) string {
-	var names []string
-	silenced := 0
+	names, silenced := sets.New[string](), 0
 	for _, alert := range alerts {
 		if alert.Silenced {
 			silenced++
 		}
-		if name := alert.Labels["alertname"]; name != "" {
-			names = append(names, name)
-		}
+		names.Insert(alert.Labels["alertname"])
 	}
 	message := strconv.Itoa(len(alerts)) + " " + state
 	if silenced > 0 {
 		message += ", " + strconv.Itoa(silenced) + " silenced"
 	}
-	slices.Sort(names)
-	if names = slices.Compact(names); len(names) > 0 {
-		message += " (" + text.List(names, len(names)) + ")"
+	if names.Delete(""); len(names) > 0 {
+		message += " (" + text.List(sets.List(names), len(names)) + ")"
 	}
 	return message
 }
@@ -110,14 +101,4 @@ func (p Policy) AlertHealth(alerts Reading) health.Report {
 		report.Status = health.Degraded
 	}
 	return report
-}
-
-// noAlertData says what it means that a server has no alerting rules. If metric rules
-// can fail a change, they decide without the alerts.
-func (p Policy) noAlertData() NoDataPolicy {
-	scoreDecides := ptr.Deref(p.MinScore, 0) > 0
-	if slices.ContainsFunc(p.Metrics, func(r MetricRule) bool { return !r.ScoreOnly || scoreDecides }) {
-		return NoDataIgnore
-	}
-	return cmp.Or(p.NoData, defaultNoData)
 }

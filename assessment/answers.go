@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle/assessment/internal/stats"
 	"github.com/settle/settle/internal/text"
@@ -54,27 +55,22 @@ func (e *Engine) ScoreAnswers(want Want, answers []Answer) Reading {
 	var all, deciding []Reading
 	for i, r := range rules {
 		r.Message = r.Name + ": " + r.Message
-		if all = append(all, r.Reading); !e.rules[i].scoreOnly {
+		if all = append(all, r.Reading); !e.rules[i].ScoreOnly {
 			deciding = append(deciding, r.Reading)
 		}
 	}
-	if len(deciding) == 0 {
-		return scoreOnlyReading(all, e.steps(want.After) >= stepsToPass)
-	}
-	slices.SortStableFunc(deciding, worstFirst)
-	return summarize(deciding, all, "rules")
-}
-
-// scoreOnlyReading is the reading when every rule is ScoreOnly. It is never Bad.
-func scoreOnlyReading(all []Reading, enoughSteps bool) Reading {
-	score, ok := meanScore(all)
-	switch {
-	case !enoughSteps:
+	switch score, scored := meanScore(all); {
+	case len(deciding) > 0:
+		slices.SortStableFunc(deciding, worstFirst)
+		return summarize(deciding, all, "rules")
+	// Every rule is ScoreOnly, so the reading is never Bad.
+	case e.steps(want.After) < stepsToPass:
 		return Reading{Unsettled, score, "gathering samples for the score"}
-	case !ok:
+	case !scored:
 		return Reading{Finding: NoData, Message: all[0].Message}
+	default:
+		return Reading{Good, score, "improved by " + score.String()}
 	}
-	return Reading{Good, score, "improved by " + score.String()}
 }
 
 // Explain returns what lies behind [Engine.ScoreAnswers]: a reading for each rule,
@@ -94,12 +90,17 @@ func (e *Engine) Explain(want Want, answers []Answer) []RuleReading {
 	return readings
 }
 
-// gatherAll returns a look for each rule at the last few steps, and counts their tests.
+// gatherAll returns a look for each rule at the last few steps. It also counts the tests
+// that can fail the change: one for each limit on each series.
 func (e *Engine) gatherAll(want Want, answers []Answer, few int) (looks []ruleLook, tests int) {
-	looks = make([]ruleLook, len(e.rules))
-	for i := range looks {
-		if looks[i] = e.gather(&e.rules[i], want, answers, few); !e.rules[i].scoreOnly {
-			tests += looks[i].tests()
+	for _, r := range e.rules {
+		look := e.gather(r, want, answers, few)
+		limits := len(r.bounds)
+		if look.comparing {
+			limits++
+		}
+		if looks = append(looks, look); !r.ScoreOnly {
+			tests += limits * len(look.series)
 		}
 	}
 	return looks, max(tests, 1)
@@ -107,7 +108,7 @@ func (e *Engine) gatherAll(want Want, answers []Answer, few int) (looks []ruleLo
 
 // ruleLook is one rule at one look.
 type ruleLook struct {
-	*rule
+	rule
 	stats.Look
 	// comparing says that the rule has a margin and a baseline.
 	comparing bool
@@ -120,9 +121,11 @@ type ruleLook struct {
 }
 
 // gather finds a rule's answers, and reads their samples into steps.
-func (e *Engine) gather(r *rule, want Want, answers []Answer, few int) ruleLook {
+func (e *Engine) gather(r rule, want Want, answers []Answer, few int) ruleLook {
 	look := ruleLook{rule: r, comparing: r.comparesAt(want), step: e.step}
-	var found []Answer
+	// Each answer is the baseline or the time since, of the rule's query or of its control.
+	type part struct{ control, baseline bool }
+	found := map[part]Answer{}
 	// Reading many slow queries takes minutes, so the range may have ended sooner then. After the
 	// verdict, when there is no deadline, its start moves too.
 	behind, slides := max(e.poll, oldestAnswer*e.step), e.step
@@ -135,7 +138,7 @@ func (e *Engine) gather(r *rule, want Want, answers []Answer, few int) ruleLook 
 				a.Query.To.Sub(q.To).Abs() <= behind && a.Query.From.Sub(q.From) < e.step && q.From.Sub(a.Query.From) < slides
 		})
 		if i < 0 {
-			look.err = errNotSupplied
+			look.err = errors.New("a query was not answered")
 			return look
 		}
 		if look.err = answers[i].Err; look.err != nil {
@@ -144,102 +147,69 @@ func (e *Engine) gather(r *rule, want Want, answers []Answer, few int) ruleLook 
 		if answers[i].Query.To.Before(want.After.To) && !q.Baseline {
 			want.After = e.since(want.After.From, answers[i].Query.To)
 		}
-		found = append(found, answers[i])
+		found[part{q.Control, q.Baseline}] = answers[i]
 	}
 	if !look.comparing {
 		want.Before = Range{}
 	}
 	want.After = e.latest(want.After, few)
 	look.elapsed = e.steps(want.After)
-	look.series = e.histories(r, want, found, false)
-	if r.controlQuery != "" {
-		look.controls = e.histories(r, want, found, true)
+	look.series = e.histories(r, want, found[part{baseline: true}], found[part{}])
+	if r.ControlQuery != "" {
+		look.controls = e.histories(r, want, found[part{control: true, baseline: true}], found[part{control: true}])
 	}
 	return look
 }
 
-var errNotSupplied = errors.New("a query was not answered")
-
-// histories pairs up the series of the answers by name. It returns at least one,
+// histories pairs up the series of two answers by name. It returns at least one,
 // which has no samples if no series has any.
-func (e *Engine) histories(r *rule, want Want, answers []Answer, control bool) []history {
-	type samples struct{ before, after []Sample }
-	byName := map[string]samples{}
-	join := func(old, more []Sample) []Sample {
-		if len(old) == 0 {
-			return more
-		}
-		return slices.Concat(old, more)
-	}
-	for _, answer := range answers {
-		for _, series := range answer.Series {
-			switch s := byName[series.Name]; {
-			case answer.Query.Control != control:
-			case answer.Query.Baseline:
-				byName[series.Name] = samples{join(s.before, series.Samples), s.after}
-			default:
-				byName[series.Name] = samples{s.before, join(s.after, series.Samples)}
-			}
-		}
-	}
-	read := func(name string, s samples) history {
-		h := history{name: name, before: e.readSide(s.before, want.Before, r.counter, false)}
-		fromZero := r.onMissing == MissingZero && h.before.steps.empty()
-		h.after = e.readSide(s.after, want.After, r.counter, fromZero)
+func (e *Engine) histories(r rule, want Want, baseline, since Answer) []history {
+	before, after := baseline.samplesByName(), since.samplesByName()
+	read := func(name string) history {
+		h := history{name: name}
+		h.before, _ = e.readSteps(before[name], want.Before, r.Counter, false)
+		h.after, h.infinite = e.readSteps(after[name], want.After, r.Counter, r.OnMissing == MissingZero && h.before.empty())
 		return h
 	}
 	var all []history
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if h := read(name, byName[name]); !h.before.steps.empty() || !h.after.steps.empty() || h.after.plusInf || h.after.minusInf {
+	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
+		if h := read(name); !h.before.empty() || !h.after.empty() || len(h.infinite) > 0 {
 			all = append(all, h)
 		}
 	}
 	if len(all) == 0 {
-		all = append(all, read("", samples{}))
+		all = append(all, read(""))
 	}
-	for i := range all {
-		h := &all[i]
-		if r.onMissing == MissingZero {
-			every := spacing(h.before.steps, h.after.steps)
-			h.before.steps.fillZeros(every)
-			h.after.steps.fillZeros(every)
+	for _, h := range all {
+		if r.OnMissing == MissingZero {
+			every := spacing(h.before, h.after)
+			h.before.fillZeros(every)
+			h.after.fillZeros(every)
 		}
-		h.before.steps, h.after.steps = h.before.steps.withoutPartialEnds(), h.after.steps.withoutPartialEnds()
+		h.before.dropPartialEnds()
+		h.after.dropPartialEnds()
 	}
 	return all
 }
 
-// tests counts the chances that the rule has to fail a look: one for each limit on
-// each series.
-func (l *ruleLook) tests() int {
-	each := len(l.bounds)
-	if l.comparing {
-		each++
+// samplesByName joins the series that share a name, and copies no others.
+func (a Answer) samplesByName() map[string][]Sample {
+	byName := map[string][]Sample{}
+	for _, s := range a.Series {
+		byName[s.Name] = append(slices.Clip(s.Samples), byName[s.Name]...)
 	}
-	return each * len(l.series)
+	return byName
 }
 
 func (l *ruleLook) read() RuleReading {
-	reading := RuleReading{Name: l.name}
 	if l.err != nil {
-		reading.Reading = Unreadable(l.err)
-		return reading
+		return RuleReading{Name: l.Name, Reading: Unreadable(l.err)}
 	}
-	var meanControl history
-	if l.controls != nil {
-		meanControl = meanOf(l.controls)
-	}
+	reading, meanControl := RuleReading{Name: l.Name}, meanOf(l.controls)
 	for _, h := range l.series {
-		var control *history
-		if l.controls != nil {
-			own := controlFor(h.name, l.controls, meanControl)
-			control = &own
-		}
-		reading.Series = append(reading.Series, l.judge(h, control))
+		reading.Series = append(reading.Series, l.judge(h, controlFor(h.name, l.controls, meanControl)))
 	}
-	slices.SortStableFunc(reading.Series, func(a, b SeriesReading) int {
-		return cmp.Or(worstFirst(a.Reading, b.Reading), cmp.Compare(b.excess, a.excess))
-	})
+	slices.SortStableFunc(reading.Series, worstSeriesFirst)
 	all := make([]Reading, len(reading.Series))
 	for i, s := range reading.Series {
 		all[i] = s.Reading
@@ -263,14 +233,9 @@ func summarize(deciding, all []Reading, plural string) Reading {
 	if worst.scored() {
 		worst.Score, _ = meanScore(all)
 	}
-	alike := 0
-	for _, r := range deciding[1:] {
-		if r.Finding == worst.Finding {
-			alike++
-		}
-	}
-	if alike > 0 {
-		worst.Message += fmt.Sprintf("; %d of %d %s are %s", alike+1, len(deciding), plural, worst.Finding)
+	alike := slices.DeleteFunc(slices.Clone(deciding), func(r Reading) bool { return r.Finding != worst.Finding })
+	if len(alike) > 1 {
+		worst.Message += fmt.Sprintf("; %d of %d %s are %s", len(alike), len(deciding), plural, worst.Finding)
 	}
 	worst.Message = text.Message(worst.Message)
 	return worst

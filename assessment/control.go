@@ -7,38 +7,41 @@ import (
 )
 
 // controlFor returns the control with the same labels, or else the mean of all.
-func controlFor(name string, controls []history, mean history) history {
+func controlFor(name string, controls []history, mean *history) *history {
 	if i, found := slices.BinarySearchFunc(controls, name, func(h history, name string) int { return strings.Compare(h.name, name) }); found {
-		return controls[i]
+		return &controls[i]
 	}
 	return mean
 }
 
-// meanOf averages one or more histories, step by step.
-func meanOf(all []history) history {
-	merge := func(pick func(history) side) side {
-		merged := side{steps: make(steps, len(pick(all[0]).steps))}
-		column := make([]float64, len(all))
-		for step := range merged.steps {
+// meanOf averages histories, step by step. It returns nil if there are none.
+func meanOf(all []history) *history {
+	if len(all) == 0 {
+		return nil
+	}
+	merge := func(side func(history) steps) steps {
+		merged, column := make(steps, len(side(all[0]))), make([]float64, len(all))
+		for step := range merged {
 			for i, h := range all {
-				column[i] = pick(h).steps[step]
+				column[i] = side(h)[step]
 			}
-			merged.steps[step] = average(column)
-		}
-		for _, h := range all {
-			merged.plusInf, merged.minusInf = merged.plusInf || pick(h).plusInf, merged.minusInf || pick(h).minusInf
+			merged[step] = average(column)
 		}
 		return merged
 	}
-	return history{before: merge(func(h history) side { return h.before }), after: merge(func(h history) side { return h.after })}
+	mean := history{before: merge(func(h history) steps { return h.before }), after: merge(func(h history) steps { return h.after })}
+	for _, h := range all {
+		mean.infinite = append(mean.infinite, h.infinite...)
+	}
+	return &mean
 }
 
 // correctedFor returns what the series would have been had the control stayed at its
 // level from before the change. If the control doubled, the series is halved. A step
 // is left out if either of them has no value for it.
 func (h history) correctedFor(control history) (before, after steps) {
-	own := [2]steps{slices.Clone(h.before.steps), slices.Clone(h.after.steps)}
-	other := [2]steps{slices.Clone(control.before.steps), slices.Clone(control.after.steps)}
+	own := [2]steps{slices.Clone(h.before), slices.Clone(h.after)}
+	other := [2]steps{slices.Clone(control.before), slices.Clone(control.after)}
 	lowest, lowestControl := math.Inf(1), math.Inf(1)
 	for side := range own {
 		for i, v := range own[side] {

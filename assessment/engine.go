@@ -1,7 +1,6 @@
 package assessment
 
 import (
-	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -21,13 +20,16 @@ type Engine struct {
 	propagationTimeout, stabilization, alertDelay, validity, poll time.Duration
 
 	rules []rule
+	// rulesDecide says that one of the rules can fail a change.
+	rulesDecide bool
 	// step is the time between the samples that the rules ask for.
 	step time.Duration
 
 	minScore             Score
 	passes, failureLimit int32
-	noData, noAlertData  NoDataPolicy
-	weights              [3]int32
+	// noData and weights are in the order of [Readings.list].
+	noData  [3]NoDataPolicy
+	weights [3]int32
 }
 
 // New validates the policy. It is cheap enough to call in every reconcile.
@@ -44,10 +46,10 @@ func New(policy Policy, clock settle.Clock) (*Engine, error) {
 		validity:           times.Or(policy.ValidityWindow, DefaultValidityWindow),
 		poll:               times.Or(policy.PollInterval, DefaultPollInterval),
 		minScore:           ptr.Deref(policy.MinScore, 0),
-		passes:             ptr.Deref(policy.ConsecutivePasses, defaultConsecutivePasses),
-		failureLimit:       ptr.Deref(policy.FailureLimit, defaultFailureLimit),
-		noData:             cmp.Or(policy.NoData, defaultNoData),
-		noAlertData:        policy.noAlertData(),
+		passes:             ptr.Deref(policy.ConsecutivePasses, 1),
+		failureLimit:       ptr.Deref(policy.FailureLimit, 0),
+		noData:             [3]NoDataPolicy{policy.NoData, policy.noAlertData(), policy.noMetricData()},
+		rulesDecide:        policy.rulesDecide(),
 		weights:            policy.Weights.values(),
 	}
 	e.step = stepFor(e.validity)

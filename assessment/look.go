@@ -54,7 +54,7 @@ func (t *turn) assess() {
 // are stored, and whether the caller supplied any.
 func (t *turn) read(due Sources) (_ Readings, answered bool) {
 	const longestMessage = 256
-	list := t.in.readings().list()
+	list := t.in.readings()
 	for i := range list {
 		r := &list[i]
 		switch {
@@ -64,7 +64,7 @@ func (t *turn) read(due Sources) (_ Readings, answered bool) {
 		case r.Finding == "":
 			*r = Reading{Finding: Unknown, Message: "not supplied"}
 			continue
-		case r.Finding == NoData && t.noDataOf(i) == NoDataFail:
+		case r.Finding == NoData && t.noData[i] == NoDataFail:
 			r.Finding, r.Score = Bad, 0
 		case !r.scored():
 			r.Score = 0
@@ -109,25 +109,9 @@ func (t *turn) judge() (reason string) {
 func (t *turn) missing() Sources {
 	lacks := func(i int) bool {
 		r := t.Readings.list()[i]
-		return t.in.Sources.scored()[i] && !r.scored() && (r.Finding != NoData || t.noDataOf(i) != NoDataIgnore)
+		return t.in.Sources.scored()[i] && !r.scored() && (r.Finding != NoData || t.noData[i] != NoDataIgnore)
 	}
 	return Sources{Health: lacks(0), Alerts: lacks(1), Metrics: lacks(2)}
-}
-
-// noDataOf returns what to do when a source finds no data. The source is an index
-// into [Readings.list]. The policy's NoData does not apply to metric rules, which
-// have already applied their own OnMissing: the engine waits for them, unless they
-// all only add to the score.
-func (e *Engine) noDataOf(source int) NoDataPolicy {
-	switch {
-	case sourceName(source) == "alerts":
-		return e.noAlertData
-	case sourceName(source) != "metrics" || len(e.rules) == 0:
-		return e.noData
-	case slices.ContainsFunc(e.rules, func(r rule) bool { return !r.scoreOnly }):
-		return NoDataWait
-	}
-	return NoDataIgnore
 }
 
 func (t *turn) specUnread() bool {
@@ -201,11 +185,11 @@ func (t *turn) endAtDeadline() {
 			t.UnreadAt = times.RoundDown(t.now)
 		}
 	}
+	message := "the deadline came; at the last look, " + t.Message
 	if t.Readings == (Readings{}) {
-		t.finish(verdict, reason, "the deadline came before the first look")
-		return
+		message = "the deadline came before the first look"
 	}
-	t.finish(verdict, reason, "the deadline came; at the last look, "+t.Message)
+	t.finish(verdict, reason, message)
 }
 
 // summary describes the last look.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/settle/settle/internal/text"
@@ -64,10 +65,7 @@ func ScoreMetrics(metrics Metrics) Reading {
 	for _, series := range metrics.Items {
 		name := cmp.Or(series.Name, "a series")
 		before, after, stale := series.around(metrics.ChangedAt, newest)
-		worse := 1.0
-		if series.HigherIsBetter {
-			worse = -1
-		}
+		worse := float64(direction(series.HigherIsBetter))
 		tolerance := math.Abs(before) / 2
 		if series.Tolerance > 0 {
 			tolerance = series.Tolerance
@@ -79,7 +77,7 @@ func ScoreMetrics(metrics Metrics) Reading {
 			incomplete = append(incomplete, name)
 		}
 		if finite(before) && finite(after) {
-			gains = append(gains, Reading{Finding: Good, Score: gain(before, after, series.HigherIsBetter)})
+			gains = append(gains, Reading{Finding: Good, Score: gain(before, after, worse)})
 		}
 	}
 	slices.Sort(regressed)
@@ -97,12 +95,8 @@ func ScoreMetrics(metrics Metrics) Reading {
 }
 
 // gain scores the relative improvement from one value to another.
-func gain(before, after float64, higherIsBetter bool) Score {
-	better := before - after
-	if higherIsBetter {
-		better = -better
-	}
-	if share := better / math.Abs(before); share > 0 {
+func gain(before, after, worse float64) Score {
+	if share := worse * (before - after) / math.Abs(before); share > 0 {
 		return Score(math.Round(min(share, 1) * float64(maxScore)))
 	}
 	return 0
@@ -115,13 +109,9 @@ func finite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }
 // in its place. The series is stale if it stopped well before the newest sample of
 // any series.
 func (s Series) around(change, newest time.Time) (before, after float64, stale bool) {
-	samples := slices.Clone(s.Samples)
-	slices.SortFunc(samples, func(a, b Sample) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Value, b.Value)) })
+	samples := slices.SortedFunc(slices.Values(s.Samples), byTime)
 	samples = slices.CompactFunc(samples, func(a, b Sample) bool { return a.At.Equal(b.At) })
-	split := slices.IndexFunc(samples, func(sample Sample) bool { return sample.At.After(change) })
-	if split < 0 {
-		split = len(samples)
-	}
+	split := sort.Search(len(samples), func(i int) bool { return samples[i].At.After(change) })
 	if n := len(samples); n > 1 {
 		const lookBack = 5 * time.Minute // Prometheus's own limit on a sample's age.
 		silence := newest.Sub(samples[n-1].At)
@@ -140,9 +130,5 @@ func (s Series) latest(samples []Sample) float64 {
 		return samples[n-1].Value
 	}
 	previous, last := samples[n-2], samples[n-1]
-	increase := last.Value - previous.Value
-	if increase < 0 && finite(increase) { // The counter was reset.
-		increase = last.Value
-	}
-	return increase / last.At.Sub(previous.At).Seconds()
+	return increase(previous.Value, last.Value) / last.At.Sub(previous.At).Seconds()
 }

@@ -2,6 +2,7 @@ package assessment
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,14 +20,6 @@ const (
 	DefaultProactiveAlertDelay = 5 * time.Minute
 	DefaultValidityWindow      = 30 * time.Minute
 	DefaultPollInterval        = time.Minute
-
-	defaultConsecutivePasses int32 = 1
-	defaultFailureLimit      int32 = 0
-	defaultNoData                  = NoDataWait
-
-	defaultHealthWeight  int32 = 40
-	defaultAlertsWeight  int32 = 35
-	defaultMetricsWeight int32 = 25
 )
 
 // Policy sets how long an assessment waits and what it takes to pass. An edit
@@ -127,6 +120,33 @@ const (
 	NoDataFail NoDataPolicy = "Fail"
 )
 
+// rulesDecide reports whether one of the metric rules can fail a change.
+func (p Policy) rulesDecide() bool {
+	return slices.ContainsFunc(p.Metrics, func(r MetricRule) bool { return !r.ScoreOnly })
+}
+
+// noAlertData says what it means that a server has no alerting rules. If metric rules
+// can fail a change, by themselves or by their score, they decide without the alerts.
+func (p Policy) noAlertData() NoDataPolicy {
+	if p.rulesDecide() || len(p.Metrics) > 0 && ptr.Deref(p.MinScore, 0) > 0 {
+		return NoDataIgnore
+	}
+	return p.NoData
+}
+
+// noMetricData says what it means that the metrics have no data. Rules have already
+// applied their own OnMissing, so the engine waits for them, unless they all only add
+// to the score.
+func (p Policy) noMetricData() NoDataPolicy {
+	switch {
+	case len(p.Metrics) == 0:
+		return p.NoData
+	case p.rulesDecide():
+		return NoDataWait
+	}
+	return NoDataIgnore
+}
+
 // Weights are relative: a source with no score leaves its share to the others.
 // A source of weight 0 is left out of the score, and can still fail a look.
 //
@@ -150,7 +170,7 @@ type Weights struct {
 
 // values returns the weights in the order of [Readings.list].
 func (w Weights) values() [3]int32 {
-	return [3]int32{ptr.Deref(w.Health, defaultHealthWeight), ptr.Deref(w.Alerts, defaultAlertsWeight), ptr.Deref(w.Metrics, defaultMetricsWeight)}
+	return [3]int32{ptr.Deref(w.Health, 40), ptr.Deref(w.Alerts, 35), ptr.Deref(w.Metrics, 25)}
 }
 
 // Validate returns what is wrong with the policy, under path, which may be nil.
@@ -164,19 +184,16 @@ func (p Policy) Validate(path *field.Path) field.ErrorList {
 	if score := ptr.Deref(p.MinScore, 0); score < 0 || score > maxScore {
 		errs = append(errs, field.Invalid(path.Child("minScore"), int32(score), "must be from 0 to 1000, in thousandths"))
 	}
-	switch p.NoData {
-	case "", NoDataWait, NoDataIgnore, NoDataFail:
-	default:
-		errs = append(errs, field.NotSupported(path.Child("noData"), p.NoData, []NoDataPolicy{NoDataWait, NoDataIgnore, NoDataFail}))
+	if known := []NoDataPolicy{NoDataWait, NoDataIgnore, NoDataFail}; p.NoData != "" && !slices.Contains(known, p.NoData) {
+		errs = append(errs, field.NotSupported(path.Child("noData"), p.NoData, known))
 	}
-	errs = append(errs, p.validateLimits(path)...)
-	errs = append(errs, p.validateMetrics(path)...)
+	window, poll := times.Or(p.ValidityWindow, DefaultValidityWindow), times.Or(p.PollInterval, DefaultPollInterval)
+	errs = slices.Concat(errs, p.validateLimits(path, window, poll), p.validateMetrics(path, window, poll))
 	return append(errs, p.Weights.validate(path.Child("weights"))...)
 }
 
 // validateLimits refuses a count that the looks in one window cannot reach.
-func (p Policy) validateLimits(path *field.Path) (errs field.ErrorList) {
-	window, poll := times.Or(p.ValidityWindow, DefaultValidityWindow), times.Or(p.PollInterval, DefaultPollInterval)
+func (p Policy) validateLimits(path *field.Path, window, poll time.Duration) (errs field.ErrorList) {
 	check := func(name string, value, least int32, looksNeeded int64) {
 		if value < least {
 			errs = append(errs, field.Invalid(path.Child(name), value, fmt.Sprintf("must be at least %d; omit it for the default", least)))
@@ -186,7 +203,7 @@ func (p Policy) validateLimits(path *field.Path) (errs field.ErrorList) {
 				looksNeeded, times.FormatDuration(poll), times.FormatDuration(window))))
 		}
 	}
-	passes, failures := ptr.Deref(p.ConsecutivePasses, defaultConsecutivePasses), ptr.Deref(p.FailureLimit, defaultFailureLimit)
+	passes, failures := ptr.Deref(p.ConsecutivePasses, 1), ptr.Deref(p.FailureLimit, 0)
 	check("consecutivePasses", passes, 1, int64(passes))
 	check("failureLimit", failures, 0, int64(failures)+1)
 	return errs
@@ -194,9 +211,9 @@ func (p Policy) validateLimits(path *field.Path) (errs field.ErrorList) {
 
 func (w Weights) validate(path *field.Path) (errs field.ErrorList) {
 	values := w.values()
-	for i, name := range [...]string{"health", "alerts", "metrics"} {
-		if values[i] < 0 {
-			errs = append(errs, field.Invalid(path.Child(name), values[i], "must not be negative; use 0 to leave the source out of the score"))
+	for i, weight := range values {
+		if weight < 0 {
+			errs = append(errs, field.Invalid(path.Child(sourceName(i)), weight, "must not be negative; use 0 to leave the source out of the score"))
 		}
 	}
 	if values == [3]int32{} {

@@ -32,9 +32,12 @@ func (e *Engine) steps(r Range) int { return int(min(max(r.length()/e.step, 0), 
 
 // since returns the whole steps from one time until another, or the last maxSteps of them.
 func (e *Engine) since(from, until time.Time) Range {
-	r := Range{From: from, To: from.Add(max(until.Sub(from), 0).Truncate(e.step))}
-	r.From = r.To.Add(-time.Duration(e.steps(r)) * e.step)
-	return r
+	return e.latest(Range{From: from, To: from.Add(max(until.Sub(from), 0).Truncate(e.step))}, maxSteps)
+}
+
+// latest returns the last few steps of a range.
+func (e *Engine) latest(r Range, few int) Range {
+	return Range{From: r.To.Add(-time.Duration(min(few, e.steps(r))) * e.step), To: r.To}
 }
 
 // Query asks for the samples of one rule at From, From+Step and so on until To,
@@ -76,24 +79,23 @@ func (e *Engine) Queries(want Want) []Query {
 		return nil
 	}
 	var queries []Query
-	for i := range e.rules {
-		queries = append(queries, e.queriesOf(&e.rules[i], want)...)
+	for _, r := range e.rules {
+		queries = append(queries, e.queriesOf(r, want)...)
 	}
 	return queries
 }
 
-func (e *Engine) queriesOf(r *rule, want Want) []Query {
-	after := Query{Rule: r.name, Expression: r.query, Range: want.After, Step: e.step}
-	var queries []Query
-	if r.comparesAt(want) {
-		before := after
-		before.Baseline, before.Range = true, want.Before
-		queries = append(queries, before)
+func (e *Engine) queriesOf(r rule, want Want) []Query {
+	queries := []Query{
+		{Rule: r.Name, Expression: r.Query, Baseline: true, Range: want.Before, Step: e.step},
+		{Rule: r.Name, Expression: r.Query, Range: want.After, Step: e.step},
 	}
-	queries = append(queries, after)
-	if r.controlQuery != "" {
+	if !r.comparesAt(want) {
+		queries = queries[1:]
+	}
+	if r.ControlQuery != "" {
 		for _, q := range queries {
-			q.Control, q.Expression = true, r.controlQuery
+			q.Control, q.Expression = true, r.ControlQuery
 			queries = append(queries, q)
 		}
 	}
@@ -101,4 +103,4 @@ func (e *Engine) queriesOf(r *rule, want Want) []Query {
 }
 
 // comparesAt reports whether the rule has a margin and there is a baseline.
-func (r *rule) comparesAt(want Want) bool { return r.compares && !want.Before.To.IsZero() }
+func (r rule) comparesAt(want Want) bool { return r.compares && !want.Before.To.IsZero() }

@@ -3,6 +3,7 @@ package assessment
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -13,9 +14,6 @@ import (
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
 )
-
-// defaultMarginPercent is the value of [MetricRule.MarginPercent] when it is unset.
-const defaultMarginPercent int32 = 50
 
 // MetricRule says what a change may do to one metric. With only a name, the
 // metric may rise by half of what it was under the last good revision.
@@ -101,20 +99,19 @@ const (
 )
 
 const (
-	maxRules    = 64
-	maxRuleName = 128
+	defaultMarginPercent = 50
+	maxRules             = 64
+	maxRuleName          = 128
 	// leastValidity leaves room for stepsPerWindow steps of a second.
 	leastValidity = stepsPerWindow * time.Second
 )
 
-func (p Policy) validateMetrics(path *field.Path) (errs field.ErrorList) {
-	if len(p.Metrics) == 0 {
+func (p Policy) validateMetrics(path *field.Path, window, poll time.Duration) (errs field.ErrorList) {
+	switch {
+	case len(p.Metrics) == 0:
 		return nil
-	}
-	if len(p.Metrics) > maxRules {
+	case len(p.Metrics) > maxRules:
 		return field.ErrorList{field.TooMany(path.Child("metrics"), len(p.Metrics), maxRules)}
-	}
-	switch window, poll := times.Or(p.ValidityWindow, DefaultValidityWindow), times.Or(p.PollInterval, DefaultPollInterval); {
 	case window < leastValidity:
 		errs = append(errs, field.Invalid(path.Child("validityWindow"), times.FormatDuration(window),
 			"must be at least "+times.FormatDuration(leastValidity)+" for metric rules to gather samples"))
@@ -159,9 +156,7 @@ func (r MetricRule) validate(path *field.Path) (errs field.ErrorList) {
 	if r.Min != nil && r.Max != nil && values[1] > values[2] {
 		invalid("min", figure(values[1]), "must not be above max ("+figure(values[2])+")")
 	}
-	switch r.OnMissing {
-	case "", MissingWait, MissingFail, MissingZero:
-	default:
+	if !slices.Contains([]MissingPolicy{"", MissingWait, MissingFail, MissingZero}, r.OnMissing) {
 		invalid("onMissing", text.Clip(string(r.OnMissing), 64), "must be Wait, Fail or Zero")
 	}
 	return errs
@@ -175,11 +170,9 @@ func number(q *resource.Quantity) float64 {
 	return q.AsApproximateFloat64()
 }
 
-// rule is a MetricRule with its defaults filled in.
+// rule is a MetricRule with its limits as numbers.
 type rule struct {
-	name, query, controlQuery string
-	counter, scoreOnly        bool
-	onMissing                 MissingPolicy
+	MetricRule
 	// compares says that the margin applies.
 	compares bool
 	margin   stats.Margin
@@ -193,13 +186,11 @@ type bound struct {
 }
 
 func newRule(m MetricRule) rule {
-	r := rule{
-		name: m.Name, query: m.Query, controlQuery: m.ControlQuery, counter: m.Counter, scoreOnly: m.ScoreOnly, onMissing: m.OnMissing,
-		margin: stats.Margin{Worse: stats.Up, Share: float64(ptr.Deref(m.MarginPercent, defaultMarginPercent)) / 100, Absolute: number(m.AbsoluteMargin)},
-	}
-	if m.HigherIsBetter {
-		r.margin.Worse = stats.Down
-	}
+	r := rule{MetricRule: *m.DeepCopy(), margin: stats.Margin{
+		Worse:    direction(m.HigherIsBetter),
+		Share:    float64(ptr.Deref(m.MarginPercent, defaultMarginPercent)) / 100,
+		Absolute: number(m.AbsoluteMargin),
+	}}
 	if m.Min != nil {
 		r.bounds = append(r.bounds, bound{"minimum", number(m.Min), stats.Down})
 	}
@@ -208,4 +199,12 @@ func newRule(m MetricRule) rule {
 	}
 	r.compares = m.MarginPercent != nil || m.AbsoluteMargin != nil || len(r.bounds) == 0
 	return r
+}
+
+// direction returns the way in which a metric gets worse.
+func direction(higherIsBetter bool) stats.Direction {
+	if higherIsBetter {
+		return stats.Down
+	}
+	return stats.Up
 }

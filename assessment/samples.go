@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/settle/settle/assessment/internal/stats"
 )
 
 // steps holds one value for each step of a query's range, or NaN for a step with no
@@ -11,74 +13,69 @@ import (
 // of the range is in no step.
 type steps []float64
 
-// side is the part of one series that lies before the change, or the part after it.
-type side struct {
-	steps steps
-	// plusInf and minusInf say that a sample was infinite. Such a sample is left out of
-	// steps.
-	plusInf, minusInf bool
-}
-
 // history is one series on both sides of the change. The side before has no steps if
 // the rule does not use the baseline.
 type history struct {
 	name          string
-	before, after side
+	before, after steps
+	// infinite has the direction of each infinite sample after the change.
+	infinite []stats.Direction
 }
 
-// readSide averages the samples of each step. For a counter, it averages the rate
-// since the sample before. If fromZero is set, a counter that first appears inside
-// the range is taken to have been 0 one step earlier.
-func (e *Engine) readSide(samples []Sample, over Range, counter, fromZero bool) side {
-	count := e.steps(over)
-	s := side{steps: make(steps, count)}
-	weights := make([]float64, count)
-	width := e.step.Milliseconds()
-	from := over.To.UnixMilli() - int64(count)*width
-	step, stepEnd := -1, from
-	latest, previousAt, previous := int64(math.MinInt64), int64(0), math.NaN()
-	for i := range samples {
-		at, value := samples[i].At.UnixMilli(), samples[i].Value
-		if at < latest || at == latest && cmp.Less(value, samples[i-1].Value) {
-			return e.readSide(inOrder(samples), over, counter, fromZero)
-		}
-		latest = at
-		for at > stepEnd && step < count {
-			step, stepEnd = step+1, stepEnd+width
-		}
-		if step == count || at < from-width {
+// readSteps averages the samples of each step, and lists the infinite ones apart. For a
+// counter, it averages the rate since the sample before. If fromZero is set, a counter
+// that first appears inside the range is taken to have been 0 one step earlier.
+func (e *Engine) readSteps(samples []Sample, over Range, counter, fromZero bool) (_ steps, infinite []stats.Direction) {
+	if !slices.IsSortedFunc(samples, byTime) {
+		samples = slices.SortedFunc(slices.Values(samples), byTime)
+	}
+	s, weights := make(steps, e.steps(over)), make([]float64, e.steps(over))
+	width, to := e.step.Milliseconds(), over.To.UnixMilli()
+	previousAt, previous := int64(0), math.NaN()
+	for _, sample := range samples {
+		at, value, weight := sample.At.UnixMilli(), sample.Value, 1.0
+		// A counter's first rate comes from a sample in the step before the range.
+		if at > to || at < to-int64(len(s)+1)*width {
 			continue
 		}
+		step := len(s) - 1 - int((to-at)/width)
 		if !finite(value) {
-			s.plusInf, s.minusInf = s.plusInf || step >= 0 && value > 0, s.minusInf || step >= 0 && value < 0
+			if step >= 0 && present(value) {
+				infinite = append(infinite, stats.Direction(math.Copysign(1, value)))
+			}
 			continue
 		}
-		weight := 1.0
 		if counter {
-			if math.IsNaN(previous) && fromZero && step > 0 {
+			if !present(previous) && fromZero && step > 0 {
 				previousAt, previous = at-width, 0
 			}
-			increase := value - previous
-			if increase < 0 { // The counter was reset.
-				increase = value
-			}
-			value, weight, previousAt, previous = increase, float64(at-previousAt)/1000, at, value
+			value, weight = increase(previous, value), float64(at-previousAt)/1000
+			previousAt, previous = at, sample.Value
 		}
-		if step >= 0 && weight > 0 && !math.IsNaN(value) {
-			s.steps[step] += value
+		if step >= 0 && weight > 0 && present(value) {
+			s[step] += value
 			weights[step] += weight
 		}
 	}
 	for i, weight := range weights {
-		s.steps[i] /= weight
+		s[i] /= weight
 	}
-	return s
+	return s, infinite
 }
 
-func inOrder(samples []Sample) []Sample {
-	return slices.SortedFunc(slices.Values(samples), func(a, b Sample) int {
-		return cmp.Or(cmp.Compare(a.At.UnixMilli(), b.At.UnixMilli()), cmp.Compare(a.Value, b.Value))
-	})
+func byTime(a, b Sample) int {
+	if order := a.At.Compare(b.At); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.Value, b.Value)
+}
+
+// increase is how much a counter has counted. One that has fallen was reset to 0.
+func increase(from, to float64) float64 {
+	if to < from && finite(from) {
+		return to
+	}
+	return to - from
 }
 
 func present(v float64) bool { return !math.IsNaN(v) }
@@ -132,9 +129,9 @@ func (s steps) fillZeros(spacing int) {
 	}
 }
 
-// withoutPartialEnds leaves out the first and the last value if it is well below
+// dropPartialEnds leaves out the first and the last value if it is well below
 // all between them, since it may be a bucket that was only partly filled.
-func (s steps) withoutPartialEnds() steps {
+func (s steps) dropPartialEnds() {
 	first, last := slices.IndexFunc(s, present), len(s)-1-s.silence()
 	lowest := math.Inf(1)
 	for i := first + 1; i < last; i++ {
@@ -144,22 +141,15 @@ func (s steps) withoutPartialEnds() steps {
 	}
 	for _, end := range [...]int{first, last} {
 		if lowest > 0 && finite(lowest) && s[end] < 0.8*lowest {
-			s = slices.Clone(s)
 			s[end] = math.NaN()
 		}
 	}
-	return s
 }
 
 // values returns the values that are present, averaged in batches of size. The
 // oldest batch takes in what is left over.
 func (s steps) values(size int) []float64 {
-	all := make([]float64, 0, len(s))
-	for _, v := range s {
-		if present(v) {
-			all = append(all, v)
-		}
-	}
+	all := slices.DeleteFunc(slices.Clone(s), math.IsNaN)
 	if size <= 1 {
 		return all
 	}

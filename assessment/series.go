@@ -12,101 +12,87 @@ import (
 
 // judge applies the rule to one series, whose control may be nil.
 func (l *ruleLook) judge(h history, control *history) SeriesReading {
-	s := SeriesReading{Name: h.name, Before: h.before.steps, After: h.after.steps}
-	switch {
+	s := SeriesReading{Name: h.name, Before: h.before, After: h.after}
+	switch gap := l.gap(h); {
 	case !l.comparing && len(l.bounds) == 0:
 		s.Reading = Reading{Good, maxScore, "no revision has worked here yet, so there is nothing to compare with"}
-		return s
 	case l.infinite(h) && control != nil && l.infinite(*control):
-		s.Reading = Reading{Finding: Unsettled, Message: "a sample is infinite, and so is one of the control"}
-		return s
+		s.Finding, s.Message = Unsettled, "a sample is infinite, and so is one of the control"
 	case l.infinite(h):
-		s.Reading, s.excess = Reading{Finding: Bad, Message: "a sample is infinite"}, 1
-		return s
+		s.Finding, s.Message, s.excess = Bad, "a sample is infinite", 1
+	case gap != "" && l.OnMissing == MissingFail && l.elapsed >= stepsToPass:
+		s.Finding, s.Message = Bad, gap
+	case gap != "":
+		s.Finding, s.Message = NoData, gap
+	case control != nil && l.gap(*control) != "":
+		s.Finding, s.Message = NoData, "the control has "+l.gap(*control)
+	default:
+		l.tryLimits(&s, h, control)
 	}
-	if gap := l.gap(h); gap != "" {
-		s.Reading = Reading{Finding: NoData, Message: gap}
-		if l.onMissing == MissingFail && l.elapsed >= stepsToPass {
-			s.Finding = Bad
-		}
-		return s
-	}
-	if control != nil && l.gap(*control) != "" {
-		s.Reading = Reading{Finding: NoData, Message: "the control has " + l.gap(*control)}
-		return s
-	}
+	return s
+}
 
-	var tests []test
+// tryLimits tests the margin and each bound, and gives s the worst of their readings.
+func (l *ruleLook) tryLimits(s *SeriesReading, h history, control *history) {
+	var tests []SeriesReading
 	if l.comparing {
-		var t test
-		t, s.Before, s.After = l.compare(h, control)
-		tests = append(tests, t)
+		if control != nil {
+			s.Before, s.After = h.correctedFor(*control)
+		}
+		tests = append(tests, l.checkMargin(s.Before, s.After, h, control))
 	}
 	for _, b := range l.bounds {
-		tests = append(tests, l.checkBound(b, h, control))
+		tests = append(tests, l.checkBound(b, h.after, control))
 	}
 	for _, t := range tests {
-		s.Limits, s.latelyPast = append(s.Limits, t.limits...), s.latelyPast || t.latelyPast
+		s.Limits, s.latelyPast = append(s.Limits, t.Limits...), s.latelyPast || t.latelyPast
 	}
-	worst := slices.MinFunc(tests, func(a, b test) int {
-		return cmp.Or(worstFirst(a.Reading, b.Reading), cmp.Compare(b.excess, a.excess))
-	})
+	worst := slices.MinFunc(tests, worstSeriesFirst)
 	s.Reading, s.excess = worst.Reading, worst.excess
 	if l.comparing {
 		s.Score = tests[0].Score
 	}
-	if s.Finding == Good && h.after.steps.silence() > spacing(h.before.steps, h.after.steps)+1 {
+	if s.Finding == Good && h.after.silence() > spacing(h.before, h.after)+1 {
 		s.Finding, s.Message = Unsettled, "the latest samples are missing; until then, "+s.Message
 	}
 	s.Reading = l.checkForTotal(h, s.Reading)
-	return s
+}
+
+func worstSeriesFirst(a, b SeriesReading) int {
+	return cmp.Or(worstFirst(a.Reading, b.Reading), cmp.Compare(b.excess, a.excess))
 }
 
 // infinite reports whether the series went to infinity on a side that the rule limits.
 func (l *ruleLook) infinite(h history) bool {
-	seen := func(worse stats.Direction) bool {
-		return worse == stats.Up && h.after.plusInf || worse == stats.Down && h.after.minusInf
-	}
-	return l.comparing && seen(l.margin.Worse) || slices.ContainsFunc(l.bounds, func(b bound) bool { return seen(b.worse) })
+	return l.comparing && slices.Contains(h.infinite, l.margin.Worse) ||
+		slices.ContainsFunc(l.bounds, func(b bound) bool { return slices.Contains(h.infinite, b.worse) })
 }
 
 // gap says which samples are missing, if any.
 func (l *ruleLook) gap(h history) string {
-	switch silence := h.after.steps.silence(); {
-	case l.comparing && h.before.steps.empty():
+	switch silence := h.after.silence(); {
+	case l.comparing && h.before.empty():
 		return "no samples before the change"
-	case silence < stepsToPass || silence < 2*spacing(h.before.steps, h.after.steps):
+	case silence < stepsToPass || silence < 2*spacing(h.before, h.after):
 		return ""
-	case h.after.steps.empty():
+	case h.after.empty():
 		return "no samples after the change"
 	}
 	return "no recent samples"
 }
 
-// A test is one limit, tried on one series.
-type test struct {
-	Reading
-	// limits is empty until there are samples enough to try it.
-	limits     []float64
-	excess     float64
-	latelyPast bool
-}
-
-// compare tests the margin, and returns the values that it used.
-func (l *ruleLook) compare(h history, control *history) (_ test, before, after steps) {
-	before, after = h.before.steps, h.after.steps
-	if control != nil {
-		before, after = h.correctedFor(*control)
-	}
+// checkMargin tests the margin on before and after, which are the steps of h once the
+// control, if there is one, has been allowed for.
+func (l *ruleLook) checkMargin(before, after steps, h history, control *history) SeriesReading {
 	run := func(before, after steps) stats.Result {
-		size := batchSize(before, after)
+		size := batchSize(min(before.count(), after.count()))
 		return stats.Compare(before.values(size), after.values(size), l.margin, l.Look)
 	}
 	switch {
 	case l.tooFew(after):
-		return tooFewSamples(after), before, after
+		return tooFewSamples(after)
 	case before.count() < stats.MinValues:
-		return test{Reading: Reading{Finding: NoData, Message: "too few samples before the change"}}, before, after
+		return SeriesReading{Reading: Reading{Finding: NoData, Message: "too few samples before the change"}}
 	}
 	r := run(before, after)
 	margin := figure(100*l.margin.Share) + "%"
@@ -114,34 +100,29 @@ func (l *ruleLook) compare(h history, control *history) (_ test, before, after s
 		margin = figure(l.margin.Absolute)
 	}
 	t := l.conclude(r, after, l.margin.Worse, fmt.Sprintf("limit of %s (a margin of %s)", figure(r.Limit), margin))
-	t.Score, t.Message = gain(r.Before, r.After, l.margin.Worse == stats.Down), figure(r.Before)+" before, "+t.Message
+	t.Score, t.Message = gain(r.Before, r.After, float64(l.margin.Worse)), figure(r.Before)+" before, "+t.Message
 	if control != nil {
 		t.Message += ", allowing for the control"
-		if t.Finding == Bad && run(h.before.steps, h.after.steps).Outcome == stats.Within {
+		if t.Finding == Bad && run(h.before, h.after).Outcome == stats.Within {
 			t.Finding, t.Message = Unsettled, "only the control moved: "+t.Message
 		}
 	}
-	return t, before, after
+	return t
 }
 
 // checkBound tests a minimum or a maximum. The change is not blamed for a bound that
 // its control may be breaking too.
-func (l *ruleLook) checkBound(b bound, h history, control *history) test {
-	run := func(after steps) stats.Result {
-		return stats.Bound(after.values(batchSize(after)), b.limit, b.worse, l.Look)
-	}
-	after := h.after.steps
+func (l *ruleLook) checkBound(b bound, after steps, control *history) SeriesReading {
 	if l.tooFew(after) {
 		return tooFewSamples(after)
 	}
-	t := l.conclude(run(after), after, b.worse, b.name+" of "+figure(b.limit))
+	r := stats.Bound(after.values(batchSize(after.count())), b.limit, b.worse, l.Look)
+	t := l.conclude(r, after, b.worse, b.name+" of "+figure(b.limit))
 	if t.Finding == Good {
 		t.Score = maxScore
 	}
-	if t.Finding == Bad && control != nil {
-		if others := control.after.steps; l.tooFew(others) || float64(b.worse)*(average(others)-b.limit) > 0 {
-			t.Finding, t.Message = Unsettled, t.Message+", as the control may be"
-		}
+	if t.Finding == Bad && control != nil && (l.tooFew(control.after) || float64(b.worse)*(average(control.after)-b.limit) > 0) {
+		t.Finding, t.Message = Unsettled, t.Message+", as the control may be"
 	}
 	return t
 }
@@ -150,13 +131,13 @@ func (l *ruleLook) tooFew(after steps) bool {
 	return l.elapsed < stepsToFail || after.count() < stats.MinValues
 }
 
-func tooFewSamples(after steps) test {
-	return test{Reading: Reading{Finding: Unsettled, Message: fmt.Sprintf("too few samples after the change (%d)", after.count())}}
+func tooFewSamples(after steps) SeriesReading {
+	return SeriesReading{Reading: Reading{Finding: Unsettled, Message: fmt.Sprintf("too few samples after the change (%d)", after.count())}}
 }
 
 // conclude turns a statistical result into a finding and a message.
-func (l *ruleLook) conclude(r stats.Result, after steps, worse stats.Direction, limit string) test {
-	t := test{Reading: Reading{Finding: Unsettled}, limits: []float64{r.Limit}}
+func (l *ruleLook) conclude(r stats.Result, after steps, worse stats.Direction, limit string) SeriesReading {
+	t := SeriesReading{Reading: Reading{Finding: Unsettled}, Limits: []float64{r.Limit}}
 	if r.After != r.Limit {
 		t.excess = float64(worse) * (r.After - r.Limit) / (math.Abs(r.After) + math.Abs(r.Limit))
 	}
@@ -178,16 +159,10 @@ func (l *ruleLook) conclude(r stats.Result, after steps, worse stats.Direction, 
 	return t
 }
 
-// batchSize returns how many steps to average into one value. A long window then
-// gives the test about as many values as the default window does, for which its
-// error rates are measured.
-func batchSize(sides ...steps) int {
-	fewest := math.MaxInt
-	for _, s := range sides {
-		fewest = min(fewest, s.count())
-	}
-	return fewest / stepsPerWindow
-}
+// batchSize returns how many of count steps to average into one value. A long
+// window then gives the test about as many values as the default window does, for which
+// its error rates are measured.
+func batchSize(count int) int { return count / stepsPerWindow }
 
 // figure writes about three significant digits.
 func figure(v float64) string {

@@ -1,6 +1,7 @@
 package assessment
 
 import (
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -109,13 +110,12 @@ const maxIdentifier = 1024
 
 func storable(s string) bool { return len(s) <= maxIdentifier && utf8.ValidString(s) }
 
-func (s *Snapshot) readings() Readings {
-	return Readings{Health: s.Health, Alerts: s.Alerts, Metrics: s.Metrics}
-}
+// readings are in the order of [Readings.list].
+func (s *Snapshot) readings() [3]Reading { return [3]Reading{s.Health, s.Alerts, s.Metrics} }
 
 func (s *Snapshot) validate() *field.Error {
 	const unstorable = "must be valid UTF-8 of at most 1024 bytes; give a hash of it"
-	c := &s.Change
+	c, statuses := &s.Change, []delay.Status{delay.Landed, delay.Pending, delay.Failed, delay.Unknown}
 	switch year := c.At.UTC().Year(); {
 	case c.Revision == "":
 		return field.Required(at("change", "revision"), "give any string that identifies the change")
@@ -137,13 +137,10 @@ func (s *Snapshot) validate() *field.Error {
 		return undeclared("spec")
 	case s.Evidence.Status != "" && !s.Sources.Evidence:
 		return undeclared("evidence")
+	case s.Evidence.Status != "" && !slices.Contains(statuses, s.Evidence.Status):
+		return field.NotSupported(at("evidence", "status"), s.Evidence.Status, statuses)
 	}
-	switch s.Evidence.Status {
-	case "", delay.Landed, delay.Pending, delay.Failed, delay.Unknown:
-	default:
-		return field.NotSupported(at("evidence", "status"), s.Evidence.Status, []delay.Status{delay.Landed, delay.Pending, delay.Failed, delay.Unknown})
-	}
-	for i, r := range s.readings().list() {
+	for i, r := range s.readings() {
 		switch name := sourceName(i); {
 		case r.Finding == "":
 		case !s.Sources.scored()[i]:

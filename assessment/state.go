@@ -195,16 +195,6 @@ func (s State) Reopened() State {
 	return State{Header: s.Header, LastGood: s.lastGood()}
 }
 
-// checkLastGood refuses an assessment that is under way and has lost its LastGood,
-// which metric rules need.
-func (s *State) checkLastGood() *field.Error {
-	if s.Version != format || s.finished() || s.LastGood.None || !s.LastGood.To.IsZero() {
-		return nil
-	}
-	return field.Required(field.NewPath("state", "lastGood"),
-		"an API server drops it if the CRD is older than the program; generate the CRD again, and clear the state to start afresh")
-}
-
 func (s *State) finished() bool { return s.Phase == PhaseCompleted || s.Phase == PhaseFailed }
 
 // knownNotLanded reports whether the change is known not to have landed.

@@ -90,7 +90,8 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 	return d, nil
 }
 
-// checkInput checks the arguments of a step, and returns the header to write.
+// checkInput checks the arguments of a step, and returns the header to write. Metric
+// rules need the metrics, and the LastGood of an assessment that is under way.
 func (e *Engine) checkInput(state *State, snapshot *Snapshot) (settle.Header, error) {
 	if !e.made() {
 		return settle.Header{}, input.NotMade("New")
@@ -102,13 +103,12 @@ func (e *Engine) checkInput(state *State, snapshot *Snapshot) (settle.Header, er
 	if err := snapshot.validate(); err != nil {
 		return header, err
 	}
-	if len(e.rules) == 0 {
-		return header, nil
-	}
-	if err := state.checkLastGood(); err != nil {
-		return header, err
-	}
-	if !snapshot.Sources.Metrics {
+	switch {
+	case len(e.rules) == 0:
+	case state.Version == format && !state.finished() && !state.LastGood.None && state.LastGood.To.IsZero():
+		return header, field.Required(field.NewPath("state", "lastGood"),
+			"an API server drops it if the CRD is older than the program; generate the CRD again, and clear the state to start afresh")
+	case !snapshot.Sources.Metrics:
 		return header, field.Required(at("sources", "metrics"), "the policy has metric rules; read metrics, or remove the rules")
 	}
 	return header, nil

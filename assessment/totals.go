@@ -23,13 +23,13 @@ var (
 // A gauge such as the use of a disk may only rise too. So a series whose name does not
 // give it away keeps its reading, unless it would read worse as a counter.
 func (l *ruleLook) checkForTotal(h history, r Reading) Reading {
-	before, after := h.before.steps.climb(l.step), h.after.steps.climb(l.step)
+	before, after := h.before.climb(l.step), h.after.climb(l.step)
 	rises, falls := before.rises+after.rises, before.falls+after.falls
 	// A total falls only when a pod goes, and noise falls as often as it rises.
-	if l.counter || rises == 0 || rises < 3*falls {
+	if l.Counter || rises == 0 || rises < 3*falls {
 		return r
 	}
-	source := l.query + " " + h.name
+	source := l.Query + " " + h.name
 	named := counterName.MatchString(source) && !differencing.MatchString(source)
 	// Without the name, the shape has to be plainer, and to have begun before the change.
 	shaped := rises >= max(4, 8*falls) && (before.rises > 1 || after.first < before.last)

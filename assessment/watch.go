@@ -1,9 +1,6 @@
 package assessment
 
-import (
-	"slices"
-	"time"
-)
+import "slices"
 
 // watchedSteps are the lengths of the latest stretches that are judged after a verdict. The
 // long one finds a small regression, and the short one finds a large one sooner.
@@ -12,19 +9,13 @@ var watchedSteps = [...]int{stepsPerWindow, stepsToPass}
 // WantsToWatch returns what to read, with [Engine.Queries], for [Engine.Watch]. It wants
 // nothing unless the verdict is Effective and the policy has a rule that can fail a change.
 func (e *Engine) WantsToWatch(state State) Want {
-	if !e.made() || state.Verdict != Effective || !slices.ContainsFunc(e.rules, func(r rule) bool { return !r.scoreOnly }) {
+	if !e.made() || state.Verdict != Effective || !e.rulesDecide {
 		return Want{}
 	}
 	return Want{
 		Sources: Sources{Metrics: true}, ChangedAt: state.ChangedAt.Time, Before: e.baseline(state.lastGood()),
 		After: e.latest(e.since(state.CheckAt.Time, e.clock.Now()), stepsPerWindow),
 	}
-}
-
-// latest returns the last few steps of a range.
-func (e *Engine) latest(r Range, few int) Range {
-	r.From = r.To.Add(-time.Duration(min(few, e.steps(r))) * e.step)
-	return r
 }
 
 // Watch judges the latest samples of a change that has worked, as in a soak. It gives the change
@@ -46,15 +37,14 @@ func (e *Engine) Watch(want Want, answers []Answer) Reading {
 	for i, few := range watchedSteps {
 		looks, tests := e.gatherAll(want, answers, few)
 		for _, look := range looks {
-			if look.scoreOnly {
+			if look.ScoreOnly {
 				continue
 			}
 			look.Done, look.Tests = 1, tests*stretch*stretch
 			r := look.read()
-			doubted := slices.IndexFunc(r.Series, func(s SeriesReading) bool { return s.latelyPast })
 			switch unseen := r.Finding == Unknown || r.Finding == NoData; {
 			case r.Finding == Bad, unseen && i == 0:
-			case doubted >= 0:
+			case slices.ContainsFunc(r.Series, func(s SeriesReading) bool { return s.latelyPast }):
 				r.Reading = Reading{Finding: Unsettled, Message: "the latest samples are past the limit"}
 			default:
 				continue
