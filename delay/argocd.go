@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/settle/settle/internal/object"
 )
 
@@ -44,8 +46,8 @@ func fromApplication(v object.Value, goal Goal) Evidence {
 	// Argo CD adds only full syncs to the history. So the history still shows the
 	// change after a self-heal, which syncs only some resources. It proves nothing
 	// if the last sync was of another revision, which may have undone the change.
-	history := status.Get("history")
-	recorded := app.delivers(history.Index(history.Len()-1)) && (!ran || tried && partial)
+	newest := status.Get("history").Index(status.Get("history").Len() - 1)
+	recorded := app.delivers(newest) && (!ran || tried && partial)
 	// After a full sync the change has landed, even if the Application is OutOfSync
 	// again. This does not hold for a goal that is a generation: that edit may have
 	// changed only the destination, and an old sync would then seem to match.
@@ -56,7 +58,7 @@ func fromApplication(v object.Value, goal Goal) Evidence {
 	finished, hasFinished := operation.Get("finishedAt").Time()
 	reconciled, _ := status.Get("reconciledAt").Time()
 	switch {
-	case app.ambiguous(sync, result, history.Index(history.Len()-1)):
+	case app.ambiguous(sync, result, newest):
 		return report(Pending, "one source has that revision, but the change may be to another that does not; set the goal's Source to its name, ref, chart or repoURL%s", problemOf(v))
 	case tried && !applied && (phase == "Failed" || phase == "Error"):
 		return report(Failed, "the sync failed: %s", operation.Get("message").Str())
@@ -199,32 +201,25 @@ func (a application) ambiguous(records ...object.Value) bool {
 	if a.goal.Source != "" {
 		return false
 	}
-	revisions := make([][]object.Value, len(records))
-	count := len(a.sources)
-	for i, record := range records {
-		revisions[i] = singularOrPlural(record, "revision")
-		count = max(count, len(revisions[i]))
+	var revisions [][]object.Value
+	longest := 0
+	for _, record := range records {
+		list := singularOrPlural(record, "revision")
+		revisions, longest = append(revisions, list), max(longest, len(list))
 	}
 	// The records may still list sources that have been removed.
-	if listed := cmp.Or(len(a.sources), len(revisions[0])); listed > 0 {
-		count = listed
-	}
-	have, lack := map[series]bool{}, map[series]bool{}
+	count := cmp.Or(len(a.sources), len(revisions[0]), longest)
+	have, lack := sets.New[series](), sets.New[series]()
 	for i := range count {
 		var own []object.Value
 		for _, list := range revisions {
 			own = append(own, at(list, i))
 		}
 		if s := seriesOf(at(a.sources, i), own); slices.Contains(a.required, i) || a.goal.metBy(own...) {
-			have[s] = true
+			have.Insert(s)
 		} else {
-			lack[s] = true
+			lack.Insert(s)
 		}
 	}
-	for s := range have {
-		if lack[s] && s != (series{}) {
-			return true
-		}
-	}
-	return false
+	return have.Intersection(lack).Delete(series{}).Len() > 0
 }

@@ -81,35 +81,29 @@ func withoutEmptyFields(v object.Value) any {
 // nulls, since false, 0 and "" mean something there.
 func withoutEmpty(v any, inValues bool, depth int) any {
 	const maxDepth = 100
-	empty := false
+	if depth > maxDepth {
+		return v
+	}
+	empty := v == "" || v == false || v == int64(0) || v == 0.0
 	switch x := v.(type) {
 	case map[string]any:
 		m := map[string]any{}
 		for key, value := range x {
-			if depth < maxDepth {
-				value = withoutEmpty(value, inValues || key == "valuesObject" && !isEmptyMap(value), depth+1)
-			}
-			if value != nil {
+			inner, _ := value.(map[string]any)
+			if value = withoutEmpty(value, inValues || key == "valuesObject" && len(inner) > 0, depth+1); value != nil {
 				m[key] = value
 			}
 		}
 		v, empty = m, len(m) == 0
 	case []any:
-		list := slices.Clone(x)
-		for i := 0; i < len(list) && depth < maxDepth; i++ {
-			list[i] = withoutEmpty(list[i], inValues, depth+1)
+		list := make([]any, len(x))
+		for i, item := range x {
+			list[i] = withoutEmpty(item, inValues, depth+1)
 		}
 		v, empty = list, len(list) == 0
-	default:
-		empty = v == "" || v == false || v == int64(0) || v == 0.0
 	}
 	if empty && !inValues {
 		return nil
 	}
 	return v
-}
-
-func isEmptyMap(v any) bool {
-	m, ok := v.(map[string]any)
-	return ok && len(m) == 0
 }

@@ -61,7 +61,7 @@ func (p Policy) Breakdown(target Target) Breakdown {
 // that is set, or else a preset's, or else the fallback.
 func (p Policy) stage(name StageName, set *metav1.Duration, fallback time.Duration, why string) Stage {
 	for _, preset := range p.Presets {
-		if d, sets := preset.delay(name); sets {
+		if d, sets := presetDelays[preset][name]; sets {
 			fallback = d
 		}
 	}

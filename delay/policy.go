@@ -1,6 +1,7 @@
 package delay
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -73,21 +74,14 @@ const (
 	PresetLocalCluster Preset = "LocalCluster"
 )
 
-// delay returns what the preset sets a stage to, if it sets that stage.
-func (p Preset) delay(stage StageName) (time.Duration, bool) {
-	switch p {
-	case PresetArgoCDPolling:
-		return 5 * time.Minute, stage == GitOpsSync
-	case PresetArgoCDWebhook:
-		return 30 * time.Second, stage == GitOpsSync
-	case PresetFlux:
-		return 2 * time.Minute, stage == GitOpsSync
-	case PresetComplexOperator:
-		return 3 * time.Minute, stage == OperatorReconcile
-	case PresetSimpleReload:
-		return 30 * time.Second, stage == OperatorReconcile
-	}
-	return 0, p == PresetLocalCluster
+// presetDelays has the stages that each preset sets.
+var presetDelays = map[Preset]map[StageName]time.Duration{
+	PresetArgoCDPolling:   {GitOpsSync: 5 * time.Minute},
+	PresetArgoCDWebhook:   {GitOpsSync: 30 * time.Second},
+	PresetFlux:            {GitOpsSync: 2 * time.Minute},
+	PresetComplexOperator: {OperatorReconcile: 3 * time.Minute},
+	PresetSimpleReload:    {OperatorReconcile: 30 * time.Second},
+	PresetLocalCluster:    {GitOpsSync: 0, OperatorReconcile: 0},
 }
 
 // Validate returns what is wrong with the policy, under path, which may be nil.
@@ -108,16 +102,12 @@ func (p Policy) Validate(path *field.Path) field.ErrorList {
 }
 
 func validatePresets(path *field.Path, presets []Preset) field.ErrorList {
-	known := []Preset{PresetArgoCDPolling, PresetArgoCDWebhook, PresetFlux, PresetComplexOperator, PresetSimpleReload, PresetLocalCluster}
 	setBy := map[StageName]Preset{}
 	for i, preset := range presets {
-		if !slices.Contains(known, preset) {
-			return field.ErrorList{field.NotSupported(path.Index(i), preset, known)}
+		if presetDelays[preset] == nil {
+			return field.ErrorList{field.NotSupported(path.Index(i), preset, slices.Sorted(maps.Keys(presetDelays)))}
 		}
-		for _, stage := range []StageName{GitOpsSync, OperatorReconcile} {
-			if _, sets := preset.delay(stage); !sets {
-				continue
-			}
+		for _, stage := range slices.Sorted(maps.Keys(presetDelays[preset])) {
 			if other, taken := setBy[stage]; taken {
 				return field.ErrorList{field.Invalid(path.Index(i), preset,
 					"sets the same stage as "+strconv.Quote(string(other))+"; keep one of them")}

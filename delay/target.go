@@ -70,17 +70,15 @@ func ManagerOf(obj runtime.Object) (Manager, bool) {
 		return m, true
 	}
 
-	flux := func(group, kind string) (Manager, bool) {
-		name := labels.Get(group + "/name").Str()
-		if name == "" {
-			return Manager{}, false
-		}
-		return Manager{Group: group, Kind: kind, Namespace: labels.Get(group + "/namespace").Str(), Name: name}, true
+	flux := Manager{Group: helmGroup, Kind: helmReleaseKind}
+	if labels.Get(helmGroup+"/name").Str() == "" && !skippedByKustomization(labels) && !skippedByKustomization(annotations) {
+		flux = Manager{Group: kustomizeGroup, Kind: kustomizationKind}
 	}
-	if m, ok := flux(helmGroup, helmReleaseKind); ok || skippedByKustomization(labels) || skippedByKustomization(annotations) {
-		return m, ok
+	flux.Namespace, flux.Name = labels.Get(flux.Group+"/namespace").Str(), labels.Get(flux.Group+"/name").Str()
+	if flux.Name == "" {
+		return Manager{}, false
 	}
-	return flux(kustomizeGroup, kustomizationKind)
+	return flux, true
 }
 
 // trackedBy returns the application in a tracking ID, which has the form

@@ -1,6 +1,7 @@
 package retry
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -16,10 +17,10 @@ import (
 	"github.com/settle/settle/internal/times"
 )
 
-// defaultVisibleWithin is the default of [RerunPolicy.VisibleWithin].
-const defaultVisibleWithin = 30 * time.Second
-
-const maxRevision = 512
+const (
+	defaultVisibleWithin = 30 * time.Second
+	maxRevision          = 512
+)
 
 // The reasons in a re-run's progress.
 const (
@@ -173,10 +174,7 @@ func (r *Rerun) Step(state RerunState, snapshot RerunSnapshot) (RerunDecision, e
 		return RerunDecision{State: state}, input.NotMade("NewRerun")
 	}
 	header, err := input.Claim(state.Header, snapshot.Owner, version)
-	if err == nil {
-		err = snapshot.validate()
-	}
-	if err != nil {
+	if err := cmp.Or(err, snapshot.validate()); err != nil {
 		return RerunDecision{State: state}, err
 	}
 	now := r.clock.Now()
