@@ -18,7 +18,7 @@ const customizations = "resource.customizations"
 var customizationTypes = []string{"health", "useOpenLibs", "actions", "ignoreDifferences", "ignoreResourceUpdates", "knownTypeFields"}
 
 func isArgoCD(doc document.Node) bool {
-	return doc.Key("kind").Text() == "ConfigMap" && (doc.Key("metadata").Key("name").Text() == "argocd-cm" ||
+	return kindOf(doc) == "ConfigMap" && (nameOf(doc) == "argocd-cm" ||
 		slices.ContainsFunc(doc.Key("data").Keys(), func(key string) bool { return strings.HasPrefix(key, customizations) }))
 }
 

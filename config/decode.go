@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,17 +13,21 @@ import (
 // parse returns at least one document, or an error.
 func parse(data []byte) ([]document.Node, error) {
 	documents, err := document.Parse(data)
-	if err == nil && len(documents) == 0 {
-		err = errEmpty
+	if len(documents) == 0 {
+		return nil, cmp.Or(err, errEmpty)
 	}
-	return documents, err
+	return documents, nil
 }
+
+func kindOf(doc document.Node) string { return doc.Key("kind").Text() }
+
+func nameOf(doc document.Node) string { return doc.Key("metadata").Key("name").Text() }
 
 // isKind reports whether the document is an object of one of the kinds. Samples
 // are often trimmed, so it may lack an apiVersion.
 func isKind(doc document.Node, group string, kinds ...string) bool {
 	apiVersion := doc.Key("apiVersion").Text()
-	return slices.Contains(kinds, doc.Key("kind").Text()) && (apiVersion == "" || strings.HasPrefix(apiVersion, group+"/"))
+	return slices.Contains(kinds, kindOf(doc)) && (apiVersion == "" || strings.HasPrefix(apiVersion, group+"/"))
 }
 
 // has reports whether n is a mapping with one of the keys, or a misspelling of one.

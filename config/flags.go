@@ -25,48 +25,33 @@ type Flag interface {
 
 // DefaultResyncFlag returns a flag that sets the policy's default period. It
 // takes seconds, a duration or "off". As in ACK, 0 means unset.
-func DefaultResyncFlag(policy *drift.Policy) Flag { return defaultResyncFlag{policy} }
+func DefaultResyncFlag(policy *drift.Policy) Flag { return resyncFlag{policy: policy} }
 
 // KindResyncFlag returns a flag that sets one kind's period each time it is
 // given, as in Bucket=1800, Bucket=30m or Bucket=off. The last for a kind wins.
 // After parsing, call [drift.Policy.ValidateKinds] to catch a misspelt kind.
-func KindResyncFlag(policy *drift.Policy) Flag { return kindResyncFlag{policy} }
+func KindResyncFlag(policy *drift.Policy) Flag { return resyncFlag{policy: policy, byKind: true} }
 
-// Package flag calls String on a zero value of each type, so policy may be nil.
-type (
-	defaultResyncFlag struct{ policy *drift.Policy }
-	kindResyncFlag    struct{ policy *drift.Policy }
-)
-
-var errNoPolicy = errors.New("the flag was made with a nil policy; give it one to set")
-
-func (defaultResyncFlag) Type() string { return "period" }
-
-func (f defaultResyncFlag) Set(value string) error {
-	if f.policy == nil {
-		return errNoPolicy
-	}
-	period, err := parsePeriod(value, zeroIsUnset)
-	if err == nil {
-		f.policy.DefaultPeriod = period
-	}
-	return err
+type resyncFlag struct {
+	// policy may be nil, since package flag calls String on a zero value.
+	policy *drift.Policy
+	byKind bool
 }
 
-func (f defaultResyncFlag) String() string {
-	if f.policy == nil || f.policy.DefaultPeriod == nil {
-		return ""
+func (f resyncFlag) Type() string {
+	if f.byKind {
+		return "kind=period"
 	}
-	return formatPeriod(f.policy.DefaultPeriod.Duration)
+	return "period"
 }
 
-func (kindResyncFlag) Type() string { return "kind=period" }
-
-func (f kindResyncFlag) Set(value string) error {
-	if f.policy == nil {
-		return errNoPolicy
-	}
-	if strings.Count(value, "=") != 1 {
+func (f resyncFlag) Set(value string) error {
+	switch {
+	case f.policy == nil:
+		return errors.New("the flag was made with a nil policy; give it one to set")
+	case !f.byKind:
+		return parsePeriod(value, zeroIsUnset, &f.policy.DefaultPeriod)
+	case strings.Count(value, "=") != 1:
 		return errors.New("must be one Kind=period, such as Bucket=1800; repeat the flag for more kinds")
 	}
 	kind, text, _ := strings.Cut(value, "=")
@@ -77,13 +62,16 @@ func (f kindResyncFlag) Set(value string) error {
 	return err
 }
 
-func (f kindResyncFlag) String() string {
-	if f.policy == nil {
-		return ""
-	}
-	entries := make([]string, len(f.policy.KindPeriods))
-	for i, entry := range f.policy.KindPeriods {
-		entries[i] = entry.Kind + "=" + formatPeriod(entry.Period.Duration)
+func (f resyncFlag) String() string {
+	var entries []string
+	switch {
+	case f.policy == nil:
+	case f.byKind:
+		for _, entry := range f.policy.KindPeriods {
+			entries = append(entries, entry.Kind+"="+formatPeriod(entry.Period.Duration))
+		}
+	case f.policy.DefaultPeriod != nil:
+		return formatPeriod(f.policy.DefaultPeriod.Duration)
 	}
 	return strings.Join(entries, " ")
 }

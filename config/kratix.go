@@ -14,10 +14,10 @@ const (
 // isKratix reports whether the document is Kratix's ConfigMap, or only the text of
 // its config key.
 func isKratix(doc document.Node) bool {
-	if doc.Key("kind").Text() != "ConfigMap" {
+	if kindOf(doc) != "ConfigMap" {
 		return hasKratixKeys(doc)
 	}
-	return doc.Key("metadata").Key("name").Text() == "kratix" || hasKratixKeys(doc.Key("data").Key("config").Embedded())
+	return nameOf(doc) == "kratix" || hasKratixKeys(doc.Key("data").Key("config").Embedded())
 }
 
 func hasKratixKeys(config document.Node) bool {
@@ -25,7 +25,7 @@ func hasKratixKeys(config document.Node) bool {
 }
 
 func (s *Settings) loadKratix(config document.Node) field.ErrorList {
-	if config.Key("kind").Text() == "ConfigMap" {
+	if kindOf(config) == "ConfigMap" {
 		key := config.Get("data", "config")
 		if !key.Exists() {
 			return field.ErrorList{field.Required(key.Path, `Kratix's settings go under this key, after "config: |"`)}

@@ -27,7 +27,7 @@ var (
 	orchestrator = service{
 		name: "remediationorchestrator", sections: []string{"asyncPropagation", "effectivenessAssessment"},
 		owns: func(config document.Node) bool {
-			return config.Get("asyncPropagation").Exists() || config.Get("effectivenessAssessment").Exists()
+			return has(config, "asyncPropagation", "effectivenessAssessment")
 		},
 		load: (*Settings).loadOrchestrator,
 	}
@@ -42,31 +42,23 @@ var (
 	}
 )
 
-func (v service) reader() reader {
-	subject := func(doc document.Node) string {
-		if doc.Get(v.name).Exists() || v.configIn(doc).Exists() {
-			return "Kubernaut's " + v.name
-		}
-		return ""
-	}
-	return reader{Kubernaut, subject, v.read}
+func (v service) isIn(doc document.Node) bool {
+	return doc.Get(v.name).Exists() || v.configIn(doc).Exists()
 }
 
 // configIn returns the service's config.yaml if the document is that file or its
 // ConfigMap, and otherwise a node that holds nothing.
 func (v service) configIn(doc document.Node) document.Node {
-	if doc.Key("kind").Text() == "ConfigMap" {
+	if kindOf(doc) == "ConfigMap" {
 		data := doc.Key("data")
 		if named := data.Key(v.name + ".yaml"); named.IsScalar() {
 			return named.Embedded()
 		}
 		doc = data.Key("config.yaml").Embedded()
 	}
-	if !doc.IsMapping() || doc.Key("kind").Exists() {
-		return document.Node{}
-	}
 	// A file that leaves every setting at its default still names its service.
-	if v.owns(doc) || doc.Key("controller").Key("leaderElectionId").Text() == v.name+".kubernaut.ai" {
+	named := doc.Key("controller").Key("leaderElectionId").Text() == v.name+".kubernaut.ai"
+	if !doc.Key("kind").Exists() && (named || v.owns(doc)) {
 		return doc
 	}
 	return document.Node{}

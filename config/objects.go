@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -23,11 +24,8 @@ var errEmpty = errors.New("the file is empty, or holds only comments")
 // No error shows a value of an object, which might be a Secret.
 func Objects(data []byte) ([]*unstructured.Unstructured, error) {
 	documents, err := document.Unstructured(data)
-	if err != nil {
-		return nil, err
-	}
 	if len(documents) == 0 {
-		return nil, errEmpty
+		return nil, cmp.Or(err, errEmpty)
 	}
 	var objects []*unstructured.Unstructured
 	for i, value := range documents {

@@ -31,11 +31,9 @@ var (
 	perhapsThousands = regexp.MustCompile(`^\+?[1-9]\d{0,2}\.\d{3}$`)
 )
 
-// parsePeriod reads seconds, a duration or "off". It gives nil for unset.
-func parsePeriod(s string, zero zeroMeans) (*metav1.Duration, error) {
-	if strings.EqualFold(s, "off") {
-		return times.Duration(drift.Off), nil
-	}
+// parsePeriod reads seconds, a duration or "off" into target, where nil means unset. An
+// error leaves target as it was.
+func parsePeriod(s string, zero zeroMeans, target **metav1.Duration) error {
 	period, err := time.ParseDuration(s)
 	if seconds, ok := document.Whole(s); ok {
 		// Clamped to just outside the valid range, so that it cannot overflow.
@@ -44,14 +42,18 @@ func parsePeriod(s string, zero zeroMeans) (*metav1.Duration, error) {
 		period, err = time.ParseDuration(s + "s")
 	}
 	switch {
+	case strings.EqualFold(s, "off"):
+		*target = times.Duration(drift.Off)
 	case err != nil || period < 0 || period > times.MaxDuration:
-		return nil, errors.New(`must be positive seconds such as 1800 or 0.5, with no separator for thousands, or a duration such as 30m, of at most ten years; or "off"`)
+		return errors.New(`must be positive seconds such as 1800 or 0.5, with no separator for thousands, or a duration such as 30m, of at most ten years; or "off"`)
 	case period == 0 && zero == zeroIsRefused:
-		return nil, errors.New(`must be more than 0; write "off" to turn resync off, or omit it for the default`)
+		return errors.New(`must be more than 0; write "off" to turn resync off, or omit it for the default`)
 	case period == 0 && zero == zeroIsUnset:
-		return nil, nil
+		*target = nil
+	default:
+		*target = times.Duration(period)
 	}
-	return times.Duration(period), nil
+	return nil
 }
 
 // decodePeriod sets target, if the file has a period there.
@@ -59,11 +61,9 @@ func decodePeriod(n document.Node, zero zeroMeans, target **metav1.Duration) fie
 	if !n.Exists() || n.Err() != nil {
 		return n.Err()
 	}
-	period, err := parsePeriod(n.Text(), zero)
-	if err != nil {
+	if err := parsePeriod(n.Text(), zero, target); err != nil {
 		return field.ErrorList{n.Invalid(err.Error())}
 	}
-	*target = period
 	return nil
 }
 
@@ -73,8 +73,8 @@ func parseKindPeriod(kind, value string) (drift.KindPeriod, error) {
 	if !kindName.MatchString(kind) {
 		return drift.KindPeriod{}, errors.New("must be for the name of a kind, such as Bucket")
 	}
-	period, err := parsePeriod(value, zeroIsRefused)
-	if err != nil {
+	var period *metav1.Duration
+	if err := parsePeriod(value, zeroIsRefused, &period); err != nil {
 		return drift.KindPeriod{}, err
 	}
 	return drift.KindPeriod{Kind: kind, Period: *period}, nil

@@ -17,20 +17,21 @@ const (
 	leastPromiseInterval = time.Minute
 )
 
+func isPromise(doc document.Node) bool {
+	return isKind(doc, "platform.kratix.io", "Promise", "PromiseRevision")
+}
+
 // promiseSubject names a Promise by the kind that it offers. A file may hold many
 // Promises, but only one for each kind.
 func promiseSubject(doc document.Node) string {
-	if !isKind(doc, "platform.kratix.io", "Promise", "PromiseRevision") {
-		return ""
-	}
 	if kind := promisedKind(doc).Text(); kind != "" {
 		return "the Kratix Promise of the kind " + strings.ToLower(kind)
 	}
-	return "the Kratix Promise " + doc.Key("metadata").Key("name").Text()
+	return "the Kratix Promise " + nameOf(doc)
 }
 
 func promiseSpec(doc document.Node) document.Node {
-	if doc.Key("kind").Text() == "PromiseRevision" {
+	if kindOf(doc) == "PromiseRevision" {
 		return doc.Get("spec", "promiseSpec")
 	}
 	return doc.Get("spec")

@@ -127,27 +127,22 @@ func (s *Settings) addPromotionWindow(n document.Node, stage string) field.Error
 		return nil
 	}
 	window := rollout.Window{Name: stage, Kind: rollout.WindowAllow, Stages: []string{stage}}
-	errs := n.Only("from", "to")
-	for _, end := range []struct {
-		key        string
-		expression *string
-	}{{"from", &window.Schedule}, {"to", &window.End}} {
-		value := n.Key(end.key)
-		if errs = append(errs, document.Decode(value, end.expression)...); len(errs) > 0 {
-			return errs
-		}
-		if *end.expression == "" {
-			return append(errs, field.Required(value.Path, `give five cron fields, such as "0 22 * * 5" for 22:00 on Fridays`))
-		}
-		// Validate each cron expression in a window of its own, so that an error names
-		// from or to.
-		alone := rollout.Window{Name: "alone", Kind: rollout.WindowAllow, Schedule: *end.expression, Duration: times.Duration(time.Hour)}
-		for _, err := range (rollout.Policy{Windows: []rollout.Window{alone}}).Validate(nil) {
-			errs = append(errs, value.Invalid(err.Detail))
-		}
+	if errs := n.Only("from", "to"); len(errs) > 0 {
+		return errs
 	}
+	errs := append(decodeCron(n.Key("from"), &window.Schedule), decodeCron(n.Key("to"), &window.End)...)
 	s.Rollout.Windows = append(slices.Clip(s.Rollout.Windows), window)
 	return errs
+}
+
+// decodeCron validates an expression in a window of its own, so that an error names its key.
+func decodeCron(n document.Node, expression *string) field.ErrorList {
+	if n.IsScalar() && n.Text() == "" || !n.Exists() {
+		return field.ErrorList{field.Required(n.Path, `give five cron fields, such as "0 22 * * 5" for 22:00 on Fridays`)}
+	}
+	alone := rollout.Policy{Windows: []rollout.Window{{Name: "alone", Kind: rollout.WindowAllow, Duration: times.Duration(time.Hour)}}}
+	*expression = n.Text()
+	return decodeKey(n, &alone.Windows[0].Schedule, &alone)
 }
 
 // decodeStageSelector reads a clusterSelector as a stage's selector. An empty one

@@ -53,38 +53,32 @@ type Settings struct {
 	HealthScripts HealthScripts
 }
 
-// A reader recognizes and loads one sort of document.
+// A reader loads one sort of document.
 type reader struct {
-	format Format
-	// subject names what a document has settings for, or is "" if the document is
-	// not this reader's. No two documents of a file may share a subject.
-	subject func(document.Node) string
+	matches bool
+	format  Format
+	// subject names what the document has settings for. No two documents of a file may
+	// share one.
+	subject string
 	load    func(*Settings, document.Node) field.ErrorList
 }
 
-// readerOfOne returns the reader of a sort of document that a file may hold only
-// once.
-func readerOfOne(format Format, matches func(document.Node) bool, load func(*Settings, document.Node) field.ErrorList) reader {
-	subject := func(doc document.Node) string {
-		if matches(doc) {
-			return string(format)
-		}
-		return ""
+// readersOf returns the readers that match a document: first those of the formats that
+// have a kind, and then those that can only be told by their keys.
+func readersOf(doc document.Node) []reader {
+	if !doc.IsMapping() {
+		return nil
 	}
-	return reader{format, subject, load}
-}
-
-// readers lists first the formats that have a kind, and then those that can only
-// be told by their keys.
-var readers = []reader{
-	readerOfOne(Sveltos, isSveltos, (*Settings).loadSveltos),
-	readerOfOne(ArgoCD, isArgoCD, (*Settings).loadArgoCD),
-	readerOfOne(Kratix, isKratix, (*Settings).loadKratix),
-	{Kratix, promiseSubject, (*Settings).loadPromise},
-	orchestrator.reader(),
-	monitor.reader(),
-	readerOfOne(ACK, isACK, (*Settings).loadACK),
-	readerOfOne(Fleet, isFleet, (*Settings).loadFleet),
+	return slices.DeleteFunc([]reader{
+		{isSveltos(doc), Sveltos, "Sveltos", (*Settings).loadSveltos},
+		{isArgoCD(doc), ArgoCD, "ArgoCD", (*Settings).loadArgoCD},
+		{isKratix(doc), Kratix, "Kratix", (*Settings).loadKratix},
+		{isPromise(doc), Kratix, promiseSubject(doc), (*Settings).loadPromise},
+		{orchestrator.isIn(doc), Kubernaut, "Kubernaut's " + orchestrator.name, orchestrator.read},
+		{monitor.isIn(doc), Kubernaut, "Kubernaut's " + monitor.name, monitor.read},
+		{isACK(doc), ACK, "ACK", (*Settings).loadACK},
+		{isFleet(doc), Fleet, "Fleet", (*Settings).loadFleet},
+	}, func(r reader) bool { return !r.matches })
 }
 
 // Load reads a whole file into s, and returns the formats that it found there,
@@ -107,18 +101,11 @@ func (s *Settings) Load(data []byte) ([]Format, error) {
 	var errs field.ErrorList
 	subjects := map[string]bool{}
 	for _, doc := range expandLists(documents) {
-		if !doc.IsMapping() {
-			continue
-		}
-		for _, r := range readers {
-			subject := r.subject(doc)
-			if subject == "" {
-				continue
+		for _, r := range readersOf(doc) {
+			if subjects[r.subject] {
+				return nil, fmt.Errorf("several documents hold settings for %s; keep one in each file", text.Message(r.subject))
 			}
-			if subjects[subject] {
-				return nil, fmt.Errorf("several documents hold settings for %s; keep one in each file", text.Message(subject))
-			}
-			if subjects[subject] = true; !slices.Contains(found, r.format) {
+			if subjects[r.subject] = true; !slices.Contains(found, r.format) {
 				found = append(found, r.format)
 			}
 			errs = append(errs, r.load(&loaded, doc)...)
@@ -137,7 +124,7 @@ func (s *Settings) Load(data []byte) ([]Format, error) {
 func unrecognized(doc document.Node) error {
 	var found string
 	if keys := doc.Keys(); doc.Key("kind").IsScalar() {
-		found = fmt.Sprintf(" in kind %.64q of apiVersion %.64q", doc.Key("kind").Text(), doc.Key("apiVersion").Text())
+		found = fmt.Sprintf(" in kind %.64q of apiVersion %.64q", kindOf(doc), doc.Key("apiVersion").Text())
 	} else if len(keys) > 0 {
 		found = " under " + text.List(keys, len(keys))
 	}
@@ -150,11 +137,10 @@ func unrecognized(doc document.Node) error {
 func expandLists(documents []document.Node) []document.Node {
 	var all []document.Node
 	for _, doc := range documents {
-		if doc.Key("kind").Text() != "List" {
-			all = append(all, doc)
-			continue
+		items := []document.Node{doc}
+		if kindOf(doc) == "List" {
+			items, _ = doc.Key("items").Items()
 		}
-		items, _ := doc.Key("items").Items()
 		all = append(all, items...)
 	}
 	return all

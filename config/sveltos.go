@@ -15,7 +15,7 @@ import (
 
 func isSveltos(doc document.Node) bool {
 	const group = "config.projectsveltos.io"
-	if doc.Key("kind").Text() == "Profile" {
+	if kindOf(doc) == "Profile" {
 		// Other projects have a kind of this name, so it must give its group.
 		return strings.HasPrefix(doc.Key("apiVersion").Text(), group+"/")
 	}
@@ -28,10 +28,8 @@ func (s *Settings) loadSveltos(doc document.Node) field.ErrorList {
 		return field.ErrorList{field.Required(spec.Path, "a profile needs one; check the indentation")}
 	}
 	s.forgetPromotion()
-	metadata := doc.Key("metadata")
-	s.Profile = Profile{Name: metadata.Key("name").Text()}
-	kind := doc.Key("kind").Text()
-	if kind == "ClusterPromotion" {
+	s.Profile = Profile{Name: nameOf(doc)}
+	if kindOf(doc) == "ClusterPromotion" {
 		return s.loadPromotion(spec)
 	}
 
@@ -41,9 +39,9 @@ func (s *Settings) loadSveltos(doc document.Node) field.ErrorList {
 		decodeSelector(spec.Get("clusterSelector"), &p.Selector),
 		decodeClusterRefs(spec.Get("clusterRefs"), &p.ClusterRefs),
 		document.Decode(spec.Get("setRefs"), &p.SetRefs))
-	if kind == "Profile" {
+	if kindOf(doc) == "Profile" {
 		// Sveltos moves a Profile's references into its own namespace.
-		p.Namespace = metadata.Key("namespace").Text()
+		p.Namespace = doc.Key("metadata").Key("namespace").Text()
 		for i := range p.ClusterRefs {
 			p.ClusterRefs[i].Namespace = p.Namespace
 		}
