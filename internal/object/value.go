@@ -91,8 +91,8 @@ func View(raw any) Value {
 		if x == nil {
 			return Value{}
 		}
-	case nil, string, int64, bool, float64, json.Number:
-	default: // Objects built by hand hold such things as an int or a []string.
+	case nil, string, int64, bool, float64:
+	default: // Objects built by hand hold such things as an int, a json.Number or a []string.
 		var decoded any
 		data, err := json.Marshal(raw)
 		if err == nil {
@@ -144,27 +144,11 @@ func (v Value) Str() string {
 
 // Int returns a whole number that fits in an int64, however it is held.
 func (v Value) Int() (int64, bool) {
-	switch n := v.raw.(type) {
-	case int64:
-		return n, true
-	case float64:
-		return whole(n)
-	case json.Number:
-		if i, err := n.Int64(); err == nil {
-			return i, true
-		}
-		if f, err := n.Float64(); err == nil {
-			return whole(f)
-		}
+	if f, ok := v.raw.(float64); ok && f == math.Trunc(f) && f >= math.MinInt64 && f < math.MaxInt64 {
+		return int64(f), true
 	}
-	return 0, false
-}
-
-func whole(f float64) (int64, bool) {
-	if f != math.Trunc(f) || f < math.MinInt64 || f >= math.MaxInt64 {
-		return 0, false
-	}
-	return int64(f), true
+	n, ok := v.raw.(int64)
+	return n, ok
 }
 
 // Bool reports whether the value is the boolean true.

@@ -2,6 +2,7 @@ package laws
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -20,23 +21,34 @@ func with[Struct, Field any](s Struct, name string, value Field) Struct {
 	return s
 }
 
+// walk visits v, and then all that it reaches through exported fields, pointers and slices.
+func walk(v reflect.Value, visit func(reflect.Value)) {
+	if !v.CanSet() {
+		return
+	}
+	switch visit(v); v.Kind() {
+	case reflect.Struct:
+		for i := range v.NumField() {
+			walk(v.Field(i), visit)
+		}
+	case reflect.Pointer:
+		walk(v.Elem(), visit)
+	case reflect.Slice:
+		for i := range v.Len() {
+			walk(v.Index(i), visit)
+		}
+	}
+}
+
 // permitsNothing returns a decision that asks for no action. That is its zero
 // value but for each settle.Permission in it, whose zero value allows applies.
 func permitsNothing[Decision any]() (d Decision) {
-	forbid(reflect.ValueOf(&d).Elem())
-	return d
-}
-
-func forbid(v reflect.Value) {
-	switch {
-	case !v.CanSet():
-	case v.Type() == reflect.TypeFor[settle.Permission]():
-		v.Set(reflect.ValueOf(settle.PermitNothing))
-	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			forbid(v.Field(i))
+	walk(reflect.ValueOf(&d).Elem(), func(v reflect.Value) {
+		if v.Type() == reflect.TypeFor[settle.Permission]() {
+			v.Set(reflect.ValueOf(settle.PermitNothing))
 		}
-	}
+	})
+	return d
 }
 
 var comparison = cmp.Options{
@@ -54,61 +66,44 @@ func difference(want, got any) string {
 
 // clone copies all that a value's exported fields reach.
 func clone[T any](value T) T {
-	detach(reflect.ValueOf(&value).Elem())
+	walk(reflect.ValueOf(&value).Elem(), detach)
 	return value
 }
 
+// detach gives a pointer, a slice or a map memory of its own.
 func detach(v reflect.Value) {
 	switch kind := v.Kind(); {
-	case !v.CanSet() || v.IsZero():
-	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			detach(v.Field(i))
-		}
+	case v.IsZero():
 	case kind == reflect.Pointer:
-		v.Set(detached(v.Elem()).Addr())
+		v.Set(shallowCopy(v.Elem()).Addr())
 	case kind == reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
-		for i := range v.Len() {
-			detach(v.Index(i))
-		}
 	case kind == reflect.Map:
 		own := reflect.MakeMap(v.Type())
 		for key, value := range v.Seq2() {
-			own.SetMapIndex(key, detached(value))
+			value = shallowCopy(value)
+			walk(value, detach)
+			own.SetMapIndex(key, value)
 		}
 		v.Set(own)
 	}
 }
 
-func detached(v reflect.Value) reflect.Value {
+func shallowCopy(v reflect.Value) reflect.Value {
 	own := reflect.New(v.Type()).Elem()
 	own.Set(v)
-	detach(own)
 	return own
 }
 
 // wipe zeroes all the memory that clone would copy, which shows up in anything
 // that shares it.
-func wipe[T any](value *T) { zero(reflect.ValueOf(value).Elem()) }
-
-func zero(v reflect.Value) {
-	if !v.CanSet() || v.IsZero() {
-		return
-	}
-	switch v.Kind() {
-	case reflect.Struct:
-		for i := range v.NumField() {
-			zero(v.Field(i))
+func wipe[T any](value *T) {
+	var reached []reflect.Value
+	walk(reflect.ValueOf(value).Elem(), func(v reflect.Value) { reached = append(reached, v) })
+	for _, v := range slices.Backward(reached) {
+		if v.Kind() == reflect.Map {
+			v.Clear()
 		}
-	case reflect.Pointer:
-		zero(v.Elem())
-	case reflect.Slice:
-		for i := range v.Len() {
-			zero(v.Index(i))
-		}
-	case reflect.Map:
-		v.Clear()
+		v.SetZero()
 	}
-	v.SetZero()
 }
