@@ -127,7 +127,7 @@ func Parse(data []byte) ([]Node, error) {
 
 // trees parses each document. It refuses a file that its aliases take past the limit.
 func trees(data []byte) ([]*yaml.Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(hideEscapes(data)))
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var roots []*yaml.Node
 	room := MaxBytes
 	for {
@@ -164,19 +164,20 @@ func roomAfter(node *yaml.Node, room, depth int) int {
 // keepSpelling tags as text each key, and each value that would otherwise print
 // differently from how it was written, such as 1.10 or 0x50.
 func keepSpelling(node *yaml.Node) error {
-	restoreEscapes(node)
 	var value any
 	if node.Kind == yaml.ScalarNode && node.Tag != "!!str" &&
 		(node.Decode(&value) != nil || value != nil && fmt.Sprint(value) != node.Value) {
 		node.Tag = "!!str"
 	}
+	if node.Kind == yaml.MappingNode {
+		if err := checkKeys(node); err != nil {
+			return err
+		}
+	}
 	for _, child := range node.Content {
 		if err := keepSpelling(child); err != nil {
 			return err
 		}
-	}
-	if node.Kind == yaml.MappingNode {
-		return checkKeys(node)
 	}
 	return nil
 }

@@ -64,29 +64,6 @@ func TestObjectsAreReadAsKubectlReadsThem(t *testing.T) {
 	}
 }
 
-func TestEveryEscapeOfJSONIsRead(t *testing.T) {
-	// The last two words look like an anchor and its alias.
-	const file = `{"\uD83D\uDE00": "\ud83d\ude00\ud83d\ude01 a\/b \\/ \\\/ \\ud83d\\ude00 \"\\\" &x *x"}`
-	const want = "\U0001F600\U0001F601" + ` a/b \/ \/ \ud83d\ude00 "\" &x *x`
-	settings, err := Parse([]byte(file))
-	if err != nil || settings[0].Key("\U0001F600").Text() != want {
-		t.Errorf("error %v, settings %v", err, settings)
-	}
-	objects, err := Unstructured([]byte(file))
-	if diff := cmp.Diff([]any{map[string]any{"\U0001F600": want}}, objects); err != nil || diff != "" {
-		t.Errorf("error %v, objects (-want +got):\n%s", err, diff)
-	}
-}
-
-func TestABackslashEscapesOnlyInDoubleQuotes(t *testing.T) {
-	const want = `x "\ud83d\ude00" \/ \\ \\/`
-	for _, file := range []string{"a: " + want, "a: '" + want + "'", "a: |-\n  " + want, "b: &b " + want + "\na: *b"} {
-		if settings, err := Parse([]byte(file)); err != nil || settings[0].Key("a").Text() != want {
-			t.Errorf("%q: error %v, settings %v", file, err, settings)
-		}
-	}
-}
-
 func TestBadFilesNameTheirCause(t *testing.T) {
 	laughs := "a0: &a0 [x, x]\n"
 	for i := range 40 {
@@ -105,7 +82,7 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		{"a long text, copied", "a: &a " + strings.Repeat("x", 1<<20) + "\nb:\n" + strings.Repeat("- *a\n", 16), "aliases take it past"},
 		{"merge of a scalar", "<<: 1", "merge requires map"},
 		{"too many values", "[" + strings.Repeat("0,", maxMarks) + "0]", "2,500,000 lines, commas and brackets"},
-		{"half an escaped emoji", `a: "\ud83d"`, "emoji on line 1"},
+		{"escaped emoji", `a: "\ud83d\ude00"`, "emoji on line 1"},
 		{"too large", strings.Repeat(" ", MaxBytes+1), "16 MiB"},
 	} {
 		_, asSettings := Parse([]byte(c.file))
@@ -155,7 +132,7 @@ func TestSettingsKeepTheirOwnKeysAndTheirSpelling(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"a: &a {b: [1, 1.10, yes]}\nc: {<<: *a, ~: 2030-01-01}\n---\n{\"d\": null}", "\xff\xfea\x00", "a: !!binary aGk=", `{"a": "\ud83d\ude00\/\\"}`, "a: .nan"} {
+	for _, seed := range []string{"a: &a {b: [1, 1.10, yes]}\nc: {<<: *a, ~: 2030-01-01}\n---\n{\"d\": null}", "\xff\xfea\x00", "a: !!binary aGk=", "a: .nan"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
