@@ -20,6 +20,8 @@ const (
 	DefaultProactiveAlertDelay = 5 * time.Minute
 	DefaultValidityWindow      = 30 * time.Minute
 	DefaultPollInterval        = time.Minute
+
+	defaultConsecutivePasses, defaultFailureLimit = 1, 0
 )
 
 // Policy sets how long an assessment waits and what it takes to pass. An edit
@@ -203,7 +205,7 @@ func (p Policy) validateLimits(path *field.Path, window, poll time.Duration) (er
 				looksNeeded, times.FormatDuration(poll), times.FormatDuration(window))))
 		}
 	}
-	passes, failures := ptr.Deref(p.ConsecutivePasses, 1), ptr.Deref(p.FailureLimit, 0)
+	passes, failures := ptr.Deref(p.ConsecutivePasses, defaultConsecutivePasses), ptr.Deref(p.FailureLimit, defaultFailureLimit)
 	check("consecutivePasses", passes, 1, int64(passes))
 	check("failureLimit", failures, 0, int64(failures)+1)
 	return errs

@@ -226,6 +226,8 @@ func likelyCure(data []byte) string {
 			return fmt.Sprintf("replace the no-break space on line %d with a plain one", number)
 		case bytes.Contains(line, []byte(`\ud83`)):
 			return fmt.Sprintf("write the emoji on line %d as it is, and not as an escape", number)
+		case bytes.Contains(line, []byte(`\/`)):
+			return fmt.Sprintf(`write the slash on line %d as it is, and not as \/`, number)
 		case bytes.Contains(line, []byte(": {{")):
 			return fmt.Sprintf("render the template on line %d first", number)
 		}

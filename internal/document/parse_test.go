@@ -83,6 +83,7 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		{"merge of a scalar", "<<: 1", "merge requires map"},
 		{"too many values", "[" + strings.Repeat("0,", maxMarks) + "0]", "2,500,000 lines, commas and brackets"},
 		{"escaped emoji", `a: "\ud83d\ude00"`, "emoji on line 1"},
+		{"escaped slash", `a: "b\/c"`, "slash on line 1"},
 		{"too large", strings.Repeat(" ", MaxBytes+1), "16 MiB"},
 	} {
 		_, asSettings := Parse([]byte(c.file))
