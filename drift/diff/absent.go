@@ -10,37 +10,26 @@ func (c *comparison) exceedsAbsent(v any, at place, live bool) bool {
 	if at.ignored || live && at.serverSet {
 		return false
 	}
-	switch x := c.plain(v).(type) {
+	switch x := c.plain(v, at).(type) {
 	case nil:
 		return false
 	case []any:
-		if len(x) == 0 {
-			return at.exact && at.shape == nil
-		}
 		for i := range x {
 			if next := at.item(i); !next.ignored && (!live || !next.serverSet) {
 				return true
 			}
 		}
-		return false
+		return len(x) == 0 && at.exact && at.shape == nil
 	case map[string]any:
-		if at.shape.is(meansPresence) || len(x) == 0 && at.exact && at.shape == nil {
-			return true
-		}
-		more := false
+		more := at.shape.is(meansPresence) || len(x) == 0 && at.exact && at.shape == nil
 		for key, value := range x {
-			if !c.canDescend() {
-				break
-			}
 			next := at.field(key)
 			next.serverSet = next.serverSet || live && at.shape.isDefault(nil, key, value)
-			c.enter(step{key: key, index: noIndex})
 			more = c.exceedsAbsent(value, next, live) || more
-			c.leave()
 		}
 		return more
 	default:
-		if at.isQuantity() {
+		if at.quantity {
 			x = quantityValue(x, false)
 		}
 		return x != at.shape.impliedValue() && (!at.shape.is(dropsZero) || !isZero(x))
@@ -49,33 +38,28 @@ func (c *comparison) exceedsAbsent(v any, at place, live bool) bool {
 
 // reportUndesired reports what must be removed from a live value that is not
 // desired. That is what we last applied, or all of it at an exact path. What others
-// have put beside our fields stays.
+// have put beside our fields stays, so a value of which an ignored manager owns part
+// is not removed whole.
 func (c *comparison) reportUndesired(live, last any, at place) {
 	if at.serverSet || last == nil && !at.exact && len(at.patterns) == 0 {
 		return
 	}
 	switch l := live.(type) {
 	case map[string]any:
-		whole := at.shape.is(indivisible|meansPresence) || !at.shape.is(freeForm) && (at.exact || c.allLastApplied(l, last))
-		if !whole || at.ignoresBelow() || !at.exact && last == nil || c.ignoredManagerOwnsPart() {
+		whole := at.shape.is(indivisible|meansPresence) || !at.shape.is(freeForm) && (at.exact || c.allLastApplied(l, last, at))
+		if !whole || at.ignoresBelow || !at.exact && last == nil || c.ignored.ownPart(at) {
 			c.fields(nil, l, asMap(last), at)
 			return
 		}
 	case []any:
-		if o := at.order(); o.shared || o.unordered && at.exact && (at.hasItemToKeep(len(l)) || c.ignoredManagerOwnsPart()) {
+		if o := at.order(); o.shared || o.unordered && at.exact && (at.hasItemToKeep(len(l)) || c.ignored.ownPart(at)) {
 			c.list(nil, l, asList(last), at)
 			return
 		}
 	}
 	if (at.exact || c.differsFromAbsent(last, at)) && c.exceedsAbsent(live, at, true) {
-		c.report(Remove, nil, live)
+		c.report(Remove, nil, live, at)
 	}
-}
-
-// ignoredManagerOwnsPart reports whether one of the ignored managers owns part of
-// the value at the path. Such a value must not be removed whole.
-func (c *comparison) ignoredManagerOwnsPart() bool {
-	return len(c.owners.managers) > 0 && c.owners.claim(c.pointer())&partlyOwned != 0
 }
 
 // hasItemToKeep reports whether a live list has an item that must not be removed.
@@ -89,19 +73,12 @@ func (at place) hasItemToKeep(length int) bool {
 }
 
 // allLastApplied reports whether every field of a live value was last applied.
-func (c *comparison) allLastApplied(live, last any) bool {
-	if len(c.owners.managers) > 0 || !c.canDescend() {
+func (c *comparison) allLastApplied(live, last any, at place) bool {
+	if len(c.ignored.managers) > 0 || len(asList(live)) > len(asList(last)) {
 		return false
 	}
-	if len(asList(live)) > len(asList(last)) {
-		return false
-	}
-	ours := asMap(last)
-	for key, value := range asMap(live) {
-		c.enter(step{key: key, index: noIndex})
-		all := value == nil || ours[key] != nil && c.allLastApplied(value, ours[key])
-		c.leave()
-		if !all {
+	for key, value := range asMap(c.plain(live, at)) {
+		if ours := dig(last, key); value != nil && (ours == nil || !c.allLastApplied(value, ours, at.field(key))) {
 			return false
 		}
 	}

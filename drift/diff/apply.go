@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle/internal/marks"
 )
@@ -27,21 +28,23 @@ func (d *Differ) ForApply(objects Objects, manager string) (*unstructured.Unstru
 	if err != nil {
 		return nil, err
 	}
-	copied, err := deepPlain(in.desired, 0)
-	if err != nil {
-		return nil, err
+	var others []string
+	for _, entry := range entriesOf(in.live) {
+		if entry.name() != manager {
+			others = append(others, entry.name())
+		}
 	}
-	root, ignored := d.rulesFor(in.id)
-	root.shape = shapeOf(in.id)
-	others := slices.DeleteFunc(managersOf(in.live), func(name string) bool { return name == manager })
 	m := merger{
-		comparison: comparison{owners: owners{managers: ignored, live: in.live}},
+		comparison: in.newComparison(listing),
 		ours:       owners{managers: []string{manager}, live: in.live},
 		others:     owners{managers: others, live: in.live},
 		lastSent:   asString(dig(in.live, "metadata", "annotations", marks.Entries)),
 	}
-	sent := &unstructured.Unstructured{Object: asMap(copied)}
-	m.mergeFields(sent.Object, in.live, root)
+	sent := &unstructured.Unstructured{Object: asMap(m.copy(in.desired, place{}))}
+	if m.err != nil {
+		return nil, m.err
+	}
+	m.mergeFields(sent.Object, in.live, in.root)
 	if m.entries != nil {
 		_ = unstructured.SetNestedField(sent.Object, "["+strings.Join(slices.Sorted(maps.Keys(m.entries)), " ")+"]", "metadata", "annotations", marks.Entries)
 	}
@@ -50,7 +53,7 @@ func (d *Differ) ForApply(objects Objects, manager string) (*unstructured.Unstru
 
 // merger is one walk that edits a private copy of the desired object.
 type merger struct {
-	comparison
+	*comparison
 	ours, others owners
 	// lastSent is the live annotation [marks.Entries], and entries what it is to become.
 	lastSent string
@@ -58,22 +61,12 @@ type merger struct {
 }
 
 func (m *merger) mergeFields(sent, live map[string]any, at place) {
-	if !m.canDescend() {
-		return
-	}
-	keys := slices.Collect(maps.Keys(sent))
-	for key := range live {
-		if _, both := sent[key]; !both {
-			keys = append(keys, key)
-		}
-	}
-	for _, key := range keys {
+	for key := range sets.KeySet(sent).Union(sets.KeySet(live)) {
 		next := at.field(key)
 		if next.shape == skipped {
 			continue
 		}
 		next.ignored = next.ignored || at.ignored
-		m.enter(step{key: key, index: noIndex})
 		switch value := m.merge(sent[key], live[key], next); {
 		case live != nil && live[key] == nil && next.ignored:
 			delete(sent, key)
@@ -82,7 +75,6 @@ func (m *merger) mergeFields(sent, live map[string]any, at place) {
 		case live[key] != nil:
 			delete(sent, key)
 		}
-		m.leave()
 	}
 }
 
@@ -92,22 +84,23 @@ func (m *merger) merge(sent, live any, at place) any {
 	if live != nil && (at.shape.is(defaulted) && isZero(sent) || at.shape.is(defaulted|shared) && isList && len(list) == 0) {
 		sent = nil
 	}
-	if at.shape == nil && len(at.patterns)+len(m.owners.managers) == 0 && !at.ignored {
+	if at.shape == nil && len(at.patterns)+len(m.ignored.managers) == 0 && !at.ignored {
 		return sent
 	}
-	at.ignored = at.ignored || m.ignoredManagerOwnsAll() || asList(live) != nil && at.item(pastEnd).ignored
-	switch fields := asMap(live); {
-	case sent == nil && (live == nil || m.onlyOthersOwn()):
+	// An ignored manager must own the value, and not just the map or list in which others have entries.
+	at.ignored = at.ignored || m.ignored.claim(at)&(owned|divided) == owned || asList(live) != nil && at.item(pastEnd).ignored
+	switch fields := asMap(m.plain(live, at)); {
+	case sent == nil && (live == nil || m.onlyOthersOwn(at)):
 		return nil
 	case asMap(sent) != nil && (fields != nil || live == nil):
 		m.mergeFields(asMap(sent), fields, at)
-	case sent == nil && fields != nil && (at.ignored || m.mayHoldKept(at)):
+	case sent == nil && fields != nil && (at.ignored || at.mayHoldKept()):
 		kept := map[string]any{}
 		if m.mergeFields(kept, fields, at); len(kept) > 0 {
 			return kept
 		}
 	case at.ignored && live != nil:
-		return m.copyOf(live)
+		return m.copy(live, at)
 	case isList || sent == nil && at.shape.is(replacedWhole):
 		if merged := m.mergeList(asList(sent), asList(live), at); sent != nil || len(merged) > 0 {
 			return merged
@@ -118,8 +111,8 @@ func (m *merger) merge(sent, live any, at place) any {
 
 // mayHoldKept reports whether a map that is not desired may be sent for the sake of an ignored
 // path in it. A part of a built-in struct, such as a probe's timeout, is not valid alone.
-func (*merger) mayHoldKept(at place) bool {
-	return at.ignoresBelow() && (at.shape == nil || at.shape.is(freeForm))
+func (at place) mayHoldKept() bool {
+	return at.ignoresBelow && (at.shape == nil || at.shape.is(freeForm))
 }
 
 func (m *merger) mergeList(sent, live []any, at place) []any {
@@ -129,16 +122,15 @@ func (m *merger) mergeList(sent, live []any, at place) []any {
 		if l >= 0 {
 			paired[l], counterpart = true, live[l]
 		}
-		m.enter(step{index: max(l, pastEnd)})
 		if sent[i] != nil {
 			sent[i] = m.merge(sent[i], counterpart, at.item(max(l, pastEnd)))
 		}
-		m.leave()
 	}
 	desired := len(sent)
 	for l, item := range live {
-		if !paired[l] && at.order().unordered && (m.keepsEntry(item, at) || m.keepsIgnoredItem(l, at)) {
-			sent = append(sent, m.copyOf(item))
+		next := at.item(l)
+		if !paired[l] && at.order().unordered && (m.keepsEntry(item, at) || next.ignored && !m.onlyOthersOwn(next)) {
+			sent = append(sent, m.copy(item, next))
 		}
 	}
 	if at.shape.is(replacedWhole) && len(sent) > 0 {
@@ -146,7 +138,7 @@ func (m *merger) mergeList(sent, live []any, at place) []any {
 			m.entries = map[string]bool{}
 		}
 		for _, item := range sent[:desired] {
-			m.entries[m.entryHash(item, at)] = true
+			m.entries[entryHash(item, at)] = true
 		}
 	}
 	return sent
@@ -159,38 +151,19 @@ func (m *merger) keepsEntry(item any, list place) bool {
 	case !list.shape.is(replacedWhole) || list.exact:
 		return false
 	case m.lastSent == "":
-		return m.ours.claim(m.pointer())&owned == 0
+		return m.ours.claim(list)&owned == 0
 	}
-	return !strings.Contains(m.lastSent, m.entryHash(item, list))
+	return !strings.Contains(m.lastSent, entryHash(item, list))
 }
 
-func (m *merger) keepsIgnoredItem(index int, list place) bool {
-	m.enter(step{index: index})
-	defer m.leave()
-	return list.item(index).ignored && !m.onlyOthersOwn()
-}
-
-func (m *merger) entryHash(item any, list place) string {
-	sum := sha256.Sum256(m.key(&encoder{}, item, place{shape: list.shape.each}, list.shape.keys))
+func entryHash(item any, list place) string {
+	sum := sha256.Sum256([]byte(keyOf(item, place{shape: list.shape.each}, list.shape.keys)))
 	return hex.EncodeToString(sum[:4])
 }
 
-// ignoredManagerOwnsAll reports whether an ignored manager owns the value at the path, and not
-// just the map or list in which others have entries.
-func (m *merger) ignoredManagerOwnsAll() bool {
-	return len(m.owners.managers) > 0 && m.owners.claim(m.pointer())&(owned|divided) == owned
-}
-
-// onlyOthersOwn reports whether the live value at the path stays if an apply leaves it out.
-func (m *merger) onlyOthersOwn() bool {
-	pointer := m.pointer()
-	return m.others.claim(pointer)&(owned|partlyOwned) != 0 && m.ours.claim(pointer)&(owned|partlyOwned) == 0
-}
-
-func (m *merger) copyOf(live any) any {
-	copied, err := deepPlain(live, len(m.path))
-	m.fail(err)
-	return copied
+// onlyOthersOwn reports whether the live value at a place stays if an apply leaves it out.
+func (m *merger) onlyOthersOwn(at place) bool {
+	return m.others.claim(at)&(owned|partlyOwned) != 0 && m.ours.claim(at)&(owned|partlyOwned) == 0
 }
 
 // pair returns, for each desired item, the index of its counterpart in any kind of list.

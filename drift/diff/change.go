@@ -1,8 +1,8 @@
 package diff
 
 import (
-	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,60 +66,49 @@ type Result struct {
 // Paths returns the sorted paths that differ, each once.
 func (r Result) Paths() []string {
 	var paths []string
-	for i, c := range r.Changes {
-		if i == 0 || c.Path != r.Changes[i-1].Path {
-			paths = append(paths, c.Path)
-		}
+	for _, c := range r.Changes {
+		paths = append(paths, c.Path)
 	}
-	return paths
+	return slices.Compact(paths)
 }
 
-// display returns v as clipped JSON, unless there is a Secret in it.
-func display(v any, depth int) (shown string, secret bool, err error) {
-	if v, err = deepPlain(v, depth); err != nil {
-		return "", false, err
+// describe returns an edit in the form that is safe to show.
+func (c *comparison) describe(e edit) Change {
+	change := Change{Op: e.op, Path: e.at.path.pointer()}
+	desired, live := c.copy(e.desired, e.at), c.copy(e.live, e.at)
+	if change.Redacted = e.at.secret || scrub(desired) || scrub(live); change.Redacted {
+		return change
 	}
-	dropKubectlCopies(v)
-	if holdsSecret(v) {
-		return "", true, nil
+	if e.op != Remove {
+		change.Desired = display(desired)
 	}
-	var buf bytes.Buffer
-	out := json.NewEncoder(&buf)
+	if e.op != Add {
+		change.Live = display(live)
+	}
+	return change
+}
+
+// display returns a value as clipped JSON.
+func display(v any) string {
+	var b strings.Builder
+	out := json.NewEncoder(&b)
 	out.SetEscapeHTML(false)
-	err = out.Encode(v)
-	return text.Message(strings.TrimSuffix(buf.String(), "\n")), false, err
+	_ = out.Encode(v) // What has no JSON form is shown as nothing.
+	return text.Message(strings.TrimSuffix(b.String(), "\n"))
 }
 
-// dropKubectlCopies removes kubectl's last-applied annotation wherever it is in v.
-// It holds a copy of its whole object, even if that is a Secret.
-func dropKubectlCopies(v any) {
-	switch x := v.(type) {
-	case []any:
-		for _, item := range x {
-			dropKubectlCopies(item)
-		}
-	case map[string]any:
-		delete(x, kubectlLastApplied)
-		for _, value := range x {
-			dropKubectlCopies(value)
-		}
-	}
-}
-
-// holdsSecret reports whether there may be a Secret anywhere in v, as fields or as text.
-func holdsSecret(v any) bool {
+// scrub reports whether there may be a Secret anywhere in a copied value, as fields or as text.
+// If there is none, it has removed kubectl's last-applied annotation wherever it was. That
+// holds a copy of its whole object, even if that is a Secret.
+func scrub(v any) (secret bool) {
 	switch x := v.(type) {
 	case string:
 		return textMayHoldSecret(x)
 	case []any:
-		return slices.ContainsFunc(x, holdsSecret)
+		return slices.ContainsFunc(x, scrub)
 	case map[string]any:
-		for _, value := range x {
-			if holdsSecret(value) {
-				return true
-			}
-		}
-		return embedsSecret(x)
+		delete(x, kubectlLastApplied)
+		return embedsSecret(x) || scrub(slices.Collect(maps.Values(x)))
 	}
 	return false
 }

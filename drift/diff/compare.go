@@ -32,54 +32,60 @@ func (d *Differ) Compare(objects Objects) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	c, err := d.compare(in, false)
-	if err != nil {
-		return Result{}, err
+	c := in.compare(listing)
+	changes := make([]Change, len(c.edits))
+	for i, e := range c.edits {
+		changes[i] = c.describe(e)
 	}
-	slices.SortStableFunc(c.changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	return Result{Changes: c.changes}, nil
+	if c.err != nil {
+		return Result{}, c.err
+	}
+	slices.SortStableFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return Result{Changes: changes}, nil
 }
 
-// copies are [Objects] in unstructured form.
+// copies are [Objects] in unstructured form, under the rules that select them.
 type copies struct {
 	id                  identity
 	desired, live, last map[string]any
+	root                place
+	ignoredManagers     []string
 }
 
 var copyNames = [...]string{"desired", "live", "lastApplied"}
 
-func (d *Differ) read(objects Objects) (copies, error) {
+func (d *Differ) read(objects Objects) (in copies, _ error) {
 	if d == nil {
-		return copies{}, errNoDiffer
+		return in, errNoDiffer
 	}
-	var id identity
-	var fields [len(copyNames)]map[string]any
+	var all [len(copyNames)]map[string]any
 	for i, obj := range [...]runtime.Object{objects.Desired, objects.Live, objects.LastApplied} {
-		c, err := read(obj)
-		if err = cmp.Or(err, id.merge(c.identity)); err != nil {
-			return copies{}, fmt.Errorf("%s: %w", copyNames[i], err)
+		id, fields, err := read(obj)
+		if err = cmp.Or(err, in.id.merge(id)); err != nil {
+			return in, fmt.Errorf("%s: %w", copyNames[i], err)
 		}
-		fields[i] = c.fields
+		all[i] = fields
 	}
-	if fields[0] == nil {
-		return copies{}, errors.New("desired: is required; pass the object that should exist")
+	if in.desired, in.live, in.last = all[0], all[1], all[2]; in.desired == nil {
+		return in, errors.New("desired: is required; pass the object that should exist")
 	}
-	if id.Kind == "" {
-		return copies{}, fmt.Errorf("desired: %w", errNoKind)
+	if in.id.Kind == "" {
+		return in, fmt.Errorf("desired: %w", errNoKind)
 	}
-	return copies{id, fields[0], fields[1], fields[2]}, nil
+	in.root, in.ignoredManagers = d.rulesFor(in.id)
+	in.root.shape, in.root.secret = shapeOf(in.id), isSecretKind(in.id.Kind)
+	return in, nil
 }
 
-// compare walks the three copies. If patching is set, it gathers the edits of a
-// patch, and otherwise the changes.
-func (d *Differ) compare(in copies, patching bool) (*comparison, error) {
-	root, managers := d.rulesFor(in.id)
-	root.shape = shapeOf(in.id)
+// compare walks the three copies.
+func (in copies) compare(p purpose) *comparison {
+	c, root := in.newComparison(p), in.root
 	fields := [...]map[string]any{in.desired, in.live, in.last}
 	for i := range fields {
 		var err error
 		if fields[i], err = foldStringData(in.id, fields[i], root); err != nil {
-			return nil, fmt.Errorf("%s: %w", copyNames[i], err)
+			c.fail(fmt.Errorf("%s: %w", copyNames[i], err))
+			return c
 		}
 	}
 	desired, live, last := fields[0], fields[1], fields[2]
@@ -87,227 +93,119 @@ func (d *Differ) compare(in copies, patching bool) (*comparison, error) {
 		// All of the Secret's keys are ignored. Adding /data whole would lose them.
 		live["data"] = map[string]any{}
 	}
-	root.patterns = append(root.patterns, serverManaged(in.id, root.shape, desired, live)...)
-
-	c := &comparison{
-		path: make([]step, 0, 12), changes: []Change{}, secret: isSecretKind(in.id.Kind),
-		owners: owners{managers: managers, live: live}, patching: patching,
-	}
-	if live == nil {
-		c.report(Add, desired, nil)
+	root.patterns = append(root.patterns, serverManaged(in.id, desired, live))
+	if c.ignored.live = live; live == nil {
+		c.report(Add, desired, nil, root)
 	} else {
 		c.fields(desired, live, last, root)
 	}
-	return c, c.err
+	return c
 }
+
+// purpose is what a comparison is for.
+type purpose int
+
+const (
+	// listing finds each difference, for people to read.
+	listing purpose = iota
+	// patching finds the edits that heal them.
+	patching
+	// trying stops at the first.
+	trying
+)
 
 // comparison is one walk over the three copies of an object.
 type comparison struct {
-	path    []step
-	changes []Change
-	err     error
-	// tooDeep stops the walk at the depth limit. An object that contains itself would
-	// otherwise be walked for ever.
-	tooDeep bool
-	// secret says that the whole object is a Secret.
-	secret bool
-	owners owners
-
-	// When patching, a difference goes in edits, and not in changes.
-	patching bool
-	edits    []edit
-
-	// A trial is a walk that only asks whether there is any difference; see differs.
-	// During one, a difference sets found and is not recorded.
-	trial, found bool
+	purpose purpose
+	ignored *owners
+	edits   []edit
+	reader
 }
 
-// step is one segment of the path. It is a key if index is noIndex, and otherwise an
-// index into a list.
-type step struct {
-	key   string
-	index int
-	// maps are the desired, live and last-applied maps that hold the key. They show
-	// whether the path leads into an embedded Secret.
-	maps [3]map[string]any
+func (in copies) newComparison(p purpose) *comparison {
+	return &comparison{purpose: p, ignored: &owners{managers: in.ignoredManagers, live: in.live}}
 }
 
-const noIndex = -2
-
-func (c *comparison) enter(s step) { c.path = append(c.path, s) }
-func (c *comparison) leave()       { c.path = c.path[:len(c.path)-1] }
-func (c *comparison) done() bool   { return c.found || c.tooDeep }
-
-func (c *comparison) pointer() string { return pointerTo(c.path) }
-
-func pointerTo(path []step) string {
-	var b strings.Builder
-	for _, s := range path {
-		b.WriteByte('/')
-		if s.index == noIndex {
-			b.WriteString(escape(s.key))
-		} else {
-			b.WriteString(indexSegment(s.index))
-		}
-	}
-	return b.String()
+// edit is a difference with its whole values. Its place is one in the live object as it
+// was compared.
+type edit struct {
+	op            Op
+	desired, live any
+	at            place
 }
 
-func (c *comparison) fail(err error) {
-	switch {
-	case err == nil || c.tooDeep:
-	case errors.Is(err, errTooDeep):
-		c.tooDeep, c.err = true, fmt.Errorf("the object is %w", err)
-	default:
-		c.err = firstError(c.err, errorAt(c.pointer(), err))
+// report records a difference, unless it is ignored or an ignored manager owns it.
+func (c *comparison) report(op Op, desired, live any, at place) {
+	if !at.ignored && !c.ignored.covers(at) {
+		c.edits = append(c.edits, edit{op, desired, live, at})
 	}
 }
 
-func (c *comparison) plain(v any) any {
-	v, err := plain(v)
-	c.fail(err)
-	return v
-}
-
-// canDescend reports whether the map or list at the path is within the limit.
-func (c *comparison) canDescend() bool {
-	if len(c.path) >= maxDepth {
-		c.fail(errTooDeep)
-	}
-	return !c.done()
-}
-
-func (c *comparison) inSecret() bool {
-	return c.secret || slices.ContainsFunc(c.path, func(s step) bool {
-		return slices.ContainsFunc(s.maps[:], embedsSecret)
-	})
-}
-
-// report records a difference at the path, unless an ignored manager owns it.
-func (c *comparison) report(op Op, desired, live any) {
-	if len(c.owners.managers) > 0 && c.owners.ignores(c.pointer()) {
-		return
-	}
-	if c.trial {
-		c.found = true
-		return
-	}
-	if c.patching {
-		c.edits = append(c.edits, edit{op, slices.Clone(c.path), desired})
-		return
-	}
-	change := Change{Op: op, Path: c.pointer(), Redacted: c.inSecret()}
-	show := func(v any) string {
-		shown, secret, err := display(v, len(c.path))
-		c.fail(err)
-		change.Redacted = change.Redacted || secret
-		return shown
-	}
-	if op != Remove {
-		change.Desired = show(desired)
-	}
-	if op != Add {
-		change.Live = show(live)
-	}
-	if change.Redacted {
-		change.Desired, change.Live = "", ""
-	}
-	c.changes = append(c.changes, change)
-}
-
-// differs reports whether walk would report anything.
-func (c *comparison) differs(walk func()) bool {
-	trial, found := c.trial, c.found
-	c.trial, c.found = true, false
-	walk()
-	differs := c.found
-	c.trial, c.found = trial, found
-	return differs
+// differs reports whether there is any drift between two items, and records none.
+func (c *comparison) differs(desired, live, last any, at place) bool {
+	trial := comparison{purpose: trying, ignored: c.ignored, reader: c.reader}
+	trial.item(desired, live, last, at)
+	c.reader = trial.reader
+	return len(trial.edits) > 0
 }
 
 // value compares the values at one place. last is what was last applied there.
 func (c *comparison) value(desired, live, last any, at place) {
-	if at.ignored || c.done() {
+	if at.ignored || c.purpose == trying && len(c.edits) > 0 {
 		return
 	}
-	desired, live = c.plain(desired), c.plain(live)
+	desired, live = c.plain(desired, at), c.plain(live, at)
 	if at.shape.is(defaulted) && isZero(desired) {
 		desired = nil
 	}
+	desiredMap, _ := desired.(map[string]any)
+	liveMap, _ := live.(map[string]any)
 	switch {
 	case live == nil:
 		if c.differsFromAbsent(desired, at) {
-			c.report(Add, desired, nil)
+			c.report(Add, desired, nil, at)
 		}
-		return
 	case desired == nil:
-		c.reportUndesired(live, c.plain(last), at)
-		return
+		c.reportUndesired(live, c.plain(last, at), at)
+	case desiredMap != nil && liveMap != nil:
+		at.exact = at.exact || at.shape.is(atomic)
+		c.fields(asStored(at.shape, desiredMap, liveMap), liveMap, asMap(last), at)
+	case asList(desired) != nil && asList(live) != nil:
+		c.list(asList(desired), asList(live), asList(last), at)
+	case isContainer(desired) || !equivalent(desired, live, at):
+		c.report(Replace, desired, live, at)
 	}
-	switch d := desired.(type) {
-	case map[string]any:
-		if l, ok := live.(map[string]any); ok {
-			at.exact = at.exact || at.shape.is(atomic)
-			c.fields(asStored(at.shape, d, l), l, asMap(last), at)
-			return
-		}
-	case []any:
-		if l, ok := live.([]any); ok {
-			c.list(d, l, asList(last), at)
-			return
-		}
-	default:
-		if desired == live || equivalent(desired, live, at) {
-			return
-		}
-	}
-	c.report(Replace, desired, live)
 }
 
 // fields compares two maps, key by key.
 func (c *comparison) fields(desired, live, last map[string]any, at place) {
-	if !c.canDescend() {
-		return
-	}
+	at.secret = at.secret || embedsSecret(desired) || embedsSecret(live) || embedsSecret(last)
 	var conflicting []string
-	if c.patching && !c.trial {
+	if c.purpose == patching {
 		conflicting = c.conflicting(desired, live, at)
 	}
 	for _, key := range conflicting {
-		c.enter(step{key: key, index: noIndex})
-		c.report(Remove, nil, live[key])
-		c.leave()
+		c.report(Remove, nil, live[key], at.field(key))
 	}
-	visit := func(key string, d, l any) {
-		if slices.Contains(conflicting, key) {
-			return
-		}
+	visit := func(key string) {
 		next := at.field(key)
-		if l != nil && (next.exact || last[key] != nil) {
-			next.serverSet = next.serverSet || at.shape.isDefault(desired, key, l)
+		if live[key] != nil && (next.exact || last[key] != nil) {
+			next.serverSet = next.serverSet || at.shape.isDefault(desired, key, live[key])
 		}
-		c.enter(step{key, noIndex, [...]map[string]any{desired, live, last}})
-		c.value(d, l, last[key], next)
-		c.leave()
-	}
-	for key, d := range desired {
-		l := live[key]
-		switch d.(type) {
-		case string, int64, bool:
-			if d == l {
-				continue
-			}
+		if !slices.Contains(conflicting, key) {
+			c.value(desired[key], live[key], last[key], next)
 		}
-		visit(key, d, l)
 	}
-	// Only what we applied can be ours to remove, unless the place is exact.
-	candidates := last
-	if at.exact || len(at.patterns) > 0 {
-		candidates = live
+	for key, value := range desired {
+		// Most values are just as they were applied.
+		if isContainer(value) || !identical(value, live[key], 0) {
+			visit(key)
+		}
 	}
-	for key := range candidates {
-		if _, wanted := desired[key]; !wanted {
-			visit(key, nil, live[key])
+	for key := range live {
+		// Only what we applied can be ours to remove, unless the place is exact.
+		if _, wanted := desired[key]; !wanted && (last[key] != nil || at.exact || len(at.patterns) > 0) {
+			visit(key)
 		}
 	}
 }

@@ -12,20 +12,20 @@ import (
 // variables from, optional ones included, sorted and each once. Read them to
 // fill [Subject.Dependencies]. An object of any other kind refers to none.
 func ConfigMaps(workload runtime.Object) ([]types.NamespacedName, error) {
-	c, err := read(workload)
+	id, fields, err := read(workload)
 	if err != nil {
 		return nil, fmt.Errorf("workload: %w", err)
 	}
 	var pod any
-	switch c.GroupKind().String() {
+	switch id.GroupKind().String() {
 	case "Pod":
-		pod = c.fields["spec"]
+		pod = fields["spec"]
 	case "PodTemplate":
-		pod = dig(c.fields, "template", "spec")
+		pod = dig(fields, "template", "spec")
 	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", "Job.batch":
-		pod = dig(c.fields, "spec", "template", "spec")
+		pod = dig(fields, "spec", "template", "spec")
 	case "CronJob.batch":
-		pod = dig(c.fields, "spec", "jobTemplate", "spec", "template", "spec")
+		pod = dig(fields, "spec", "jobTemplate", "spec", "template", "spec")
 	}
 
 	var names []string
@@ -53,7 +53,7 @@ func ConfigMaps(workload runtime.Object) ([]types.NamespacedName, error) {
 	slices.Sort(names)
 	var keys []types.NamespacedName
 	for _, name := range slices.Compact(names) {
-		keys = append(keys, types.NamespacedName{Namespace: c.namespace, Name: name})
+		keys = append(keys, types.NamespacedName{Namespace: id.namespace, Name: name})
 	}
 	return keys, nil
 }

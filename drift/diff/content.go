@@ -22,25 +22,15 @@ type identity struct {
 	namespace, name string
 }
 
-// content is an object in unstructured form. Its fields may be the caller's
-// memory, and are nil if there is no object.
-type content struct {
-	identity
-	fields map[string]any
-}
-
-func read(obj runtime.Object) (content, error) {
+// read returns an object in unstructured form. The fields may be the caller's memory, and
+// are nil if there is no object.
+func read(obj runtime.Object) (_ identity, fields map[string]any, _ error) {
 	raw, err := object.Of(obj).Unstructured()
-	gvk := object.GVK(obj)
-	if err != nil {
-		if isSecretKind(gvk.Kind) {
-			err = errors.New("has no JSON form; the cause is hidden, as it could show a Secret's value")
-		}
-		return content{}, err
+	id := identity{object.GVK(obj), asString(dig(raw, "metadata", "namespace")), asString(dig(raw, "metadata", "name"))}
+	if err != nil && isSecretKind(id.Kind) {
+		err = errors.New("has no JSON form; the cause is hidden, as it could show a Secret's value")
 	}
-	fields := asMap(raw)
-	metadata := asMap(fields["metadata"])
-	return content{identity{gvk, asString(metadata["namespace"]), asString(metadata["name"])}, fields}, nil
+	return id, asMap(raw), err
 }
 
 const kubectlLastApplied = "kubectl.kubernetes.io/last-applied-configuration"
@@ -79,21 +69,22 @@ func foldStringData(id identity, fields map[string]any, root place) (map[string]
 	}
 	data := map[string]any{}
 	for _, source := range [...]string{"data", "stringData"} {
+		at := root.field(source)
 		v, err := plain(fields[source])
 		values, ok := v.(map[string]any)
 		if err != nil || v != nil && !ok {
-			return nil, fmt.Errorf("%q must be a map of strings", "/"+source)
+			return nil, at.problem("must be a map of strings")
 		}
-		at := root.field(source)
 		for _, key := range slices.Sorted(maps.Keys(values)) {
-			if at.ignored || at.field(key).ignored {
+			next := at.field(key)
+			if at.ignored || next.ignored {
 				delete(data, key)
 				continue
 			}
 			v, err := plain(values[key])
 			s, ok := v.(string)
 			if err != nil || v != nil && !ok {
-				return nil, fmt.Errorf("%q must be a string; put it in quotes", text.Message("/"+source+"/"+escape(key)))
+				return nil, next.problem("must be a string; put it in quotes")
 			}
 			if source == "stringData" {
 				s = base64.StdEncoding.EncodeToString([]byte(s))
@@ -101,9 +92,7 @@ func foldStringData(id identity, fields map[string]any, root place) (map[string]
 			data[key] = canonicalBase64(s)
 		}
 	}
-	folded := maps.Clone(fields)
-	delete(folded, "stringData")
-	delete(folded, "data")
+	folded := without(fields, "data", "stringData")
 	if len(data) > 0 {
 		folded["data"] = data
 	}

@@ -83,8 +83,9 @@ var serverDefaults = map[*shape]defaultTests{
 	appsStatefulSetPersistentVolumeClaimRetentionPolicy: {"whenDeleted": is("Retain"), "whenScaled": is("Retain")},
 
 	batchJobSpec: {
-		"completions": is(1), "parallelism": is(1), "backoffLimit": backoffLimit, "completionMode": is("NonIndexed"),
-		"suspend": is(false), "manualSelector": is(false), "podReplacementPolicy": podReplacementPolicy,
+		"completions": is(1), "parallelism": is(1), "completionMode": is("NonIndexed"), "suspend": is(false), "manualSelector": is(false),
+		"backoffLimit":         ifSet("backoffLimitPerIndex", math.MaxInt32, 6),
+		"podReplacementPolicy": ifSet("podFailurePolicy", "Failed", "TerminatingOrFailed"),
 	},
 	batchCronJobSpec: {
 		"concurrencyPolicy": is("Allow"), "suspend": is(false),
@@ -175,7 +176,15 @@ func copyOf(path ...string) defaultTest {
 	return func(parent map[string]any, live any) bool { return sameValue(dig(parent, path...), live) }
 }
 
-func sameValue(a, b any) bool { return encodeKeys(a, nil) == encodeKeys(b, nil) }
+// ifSet tests a default that depends on whether another field is set.
+func ifSet(field string, then, otherwise any) defaultTest {
+	return func(parent map[string]any, live any) bool {
+		if parent[field] != nil {
+			return sameValue(then, live)
+		}
+		return sameValue(otherwise, live)
+	}
+}
 
 // pullPolicyOf tests the default pull policy, which depends on the tag of the image
 // in the given field. An image with neither a tag nor a digest has the tag "latest".
@@ -210,20 +219,6 @@ func ipFamilyPolicy(service map[string]any, live any) bool {
 		return asString(live) == "RequireDualStack"
 	}
 	return asString(live) == "SingleStack"
-}
-
-func backoffLimit(job map[string]any, live any) bool {
-	if job["backoffLimitPerIndex"] != nil {
-		return sameValue(math.MaxInt32, live)
-	}
-	return sameValue(6, live)
-}
-
-func podReplacementPolicy(job map[string]any, live any) bool {
-	if job["podFailurePolicy"] != nil {
-		return asString(live) == "Failed"
-	}
-	return asString(live) == "TerminatingOrFailed"
 }
 
 func policyTypes(policy map[string]any, live any) bool {

@@ -3,13 +3,9 @@ package diff
 import (
 	"bytes"
 	endian "encoding/binary"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/settle/settle/internal/text"
 )
 
 // The encoding in this file is version 1 of the fingerprint, which users have
@@ -32,56 +28,37 @@ const (
 )
 
 type encoder struct {
+	reader
 	buf []byte
 	// keepNulls makes a null field differ from an absent one.
 	keepNulls bool
 	// sawSecret says that something of an embedded Secret has been encoded.
 	sawSecret bool
+	// namesPaths makes an error name the whole path of its value. That takes half as long again.
+	namesPaths bool
 }
 
-type entry struct {
-	key   string
-	value any
+// encode returns a text that equal values have in common. What has no JSON form counts as null.
+func encode(v any, at place) string {
+	var e encoder
+	e.value(v, at)
+	return string(e.buf)
 }
 
-// sortedEntries returns the entries of m in the order of their keys.
-func sortedEntries(m map[string]any) []entry {
-	list := make([]entry, 0, len(m))
-	for key, value := range m {
-		list = append(list, entry{key, value})
-	}
-	slices.SortFunc(list, func(a, b entry) int { return strings.Compare(a.key, b.key) })
-	return list
-}
-
-// precedes is a < b, quicker for keys that differ in their first byte.
-func precedes(a, b string) bool {
-	if a != "" && b != "" && a[0] != b[0] {
-		return a[0] < b[0]
-	}
-	return a < b
-}
+func sameValue(a, b any) bool { return encode(a, place{}) == encode(b, place{}) }
 
 func (e *encoder) text(tag byte, s string) {
-	if len(s) < 0x80 {
-		e.buf = append(e.buf, tag, byte(len(s))) // A varint of one byte.
-	} else {
-		e.buf = endian.AppendUvarint(append(e.buf, tag), uint64(len(s)))
-	}
+	e.buf = endian.AppendUvarint(append(e.buf, tag), uint64(len(s)))
 	e.buf = append(e.buf, s...)
 }
 
-func (e *encoder) value(v any, at place, depth int) error {
-	v, err := plain(v)
-	if err != nil {
-		return err
-	}
-	if len(at.patterns) > 0 && at.isQuantity() {
+func (e *encoder) value(v any, at place) {
+	if v = e.plain(v, at); at.quantity {
 		v = quantityValue(v, false)
 	}
 	switch x := v.(type) {
 	case string:
-		if len(at.patterns) > 0 && at.isDuration() {
+		if at.duration {
 			x = canonicalDuration(x)
 		}
 		e.text(tagString, x)
@@ -98,83 +75,72 @@ func (e *encoder) value(v any, at place, depth int) error {
 			e.buf = append(e.buf, tagFalse)
 		}
 	case []any:
-		return e.list(x, at, depth)
+		e.list(x, at)
 	case map[string]any:
-		return e.fields(x, at, depth, nil)
+		e.fields(x, at)
 	default:
 		e.buf = append(e.buf, tagNull)
 	}
-	return nil
 }
 
-func (e *encoder) list(items []any, at place, depth int) error {
-	if depth >= maxDepth {
-		return errTooDeep
-	}
+// inside returns one place for all the parts of a map or a list, and whether that will do.
+// It will if nothing is known about any of them.
+func (e *encoder) inside(at place) (_ place, alike bool) {
+	at.depth++
+	return at, len(at.patterns) == 0 && at.shape == nil && !e.namesPaths
+}
+
+func (e *encoder) list(items []any, at place) {
 	e.buf = append(e.buf, tagList)
 	start, unordered := len(e.buf), at.declaredList() != nil
 	var encoded [][]byte
+	next, alike := e.inside(at)
 	for i, item := range items {
-		next, from := at.item(i), len(e.buf)
-		if next.ignored {
-			continue
+		if !alike {
+			next = at.item(i)
 		}
-		if err := e.value(item, next, depth+1); err != nil {
-			return errorAt("/"+indexSegment(i), err)
+		from := len(e.buf)
+		if !next.ignored {
+			e.value(item, next)
 		}
 		if unordered {
 			encoded = append(encoded, e.buf[from:])
 		}
 	}
-	if unordered {
-		slices.SortFunc(encoded, bytes.Compare)
-		copy(e.buf[start:], bytes.Join(encoded, nil))
-	}
+	slices.SortFunc(encoded, bytes.Compare)
+	copy(e.buf[start:], bytes.Join(encoded, nil))
 	e.buf = append(e.buf, tagEnd)
-	return nil
 }
 
 // fields encodes a map, without the keys in omit.
-func (e *encoder) fields(m map[string]any, at place, depth int, omit []string) error {
-	if depth >= maxDepth {
-		return errTooDeep
-	}
+func (e *encoder) fields(m map[string]any, at place, omit ...string) {
 	e.buf = append(e.buf, tagMap)
-	// Nearly every map is small, and sorting it on the stack as it is read
-	// saves much of the time of a fingerprint.
-	var small [16]entry
-	var entries []entry
-	if len(m) > len(small) {
-		entries = sortedEntries(m)
-	} else {
-		n := 0
-		for key, value := range m {
-			i := n
-			for ; i > 0 && precedes(key, small[i-1].key); i-- {
-				small[i] = small[i-1]
-			}
-			small[i] = entry{key, value}
-			if n++; n == len(m) {
-				break
-			}
-		}
-		entries = small[:n]
+	type entry struct {
+		key   string
+		value any
 	}
+	entries := make([]entry, 0, 16) // Most maps fit on the stack.
+	for key, value := range m {
+		entries = append(entries, entry{key, value})
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
+	next, alike := e.inside(at)
 	for _, f := range entries {
 		if slices.Contains(omit, f.key) {
 			continue
 		}
 		start := len(e.buf)
 		e.text(tagString, f.key)
-		if s, ok := f.value.(string); ok && len(at.patterns) == 0 && at.shape == nil {
+		if s, ok := f.value.(string); ok && alike {
 			e.text(tagString, s)
 			continue
 		}
-		next, from := at.field(f.key), len(e.buf)
+		if !alike {
+			next = at.field(f.key)
+		}
+		from := len(e.buf)
 		if !next.ignored {
-			if err := e.value(f.value, next, depth+1); err != nil {
-				return errorAt("/"+escape(f.key), err)
-			}
+			e.value(f.value, next)
 		}
 		if next.ignored || e.countsAsAbsent(e.buf[from:], next) {
 			e.buf = e.buf[:start]
@@ -183,7 +149,6 @@ func (e *encoder) fields(m map[string]any, at place, depth int, omit []string) e
 		}
 	}
 	e.buf = append(e.buf, tagEnd)
-	return nil
 }
 
 // countsAsAbsent reports whether an encoded field is to be left out, as if it were
@@ -196,27 +161,7 @@ func (e *encoder) countsAsAbsent(encoded []byte, at place) bool {
 	case tagList:
 		return encoded[1] == tagEnd && !at.exact
 	case tagMap:
-		return encoded[1] == tagEnd && at.ignoresBelow()
+		return encoded[1] == tagEnd && at.ignoresBelow
 	}
 	return false
-}
-
-// pathError is a problem with the value at a JSON pointer.
-type pathError struct {
-	pointer string
-	err     error
-}
-
-func (e pathError) Error() string { return fmt.Sprintf("%q %v", text.Message(e.pointer), e.err) }
-
-// errorAt puts a pointer in front of the path that err has so far.
-func errorAt(pointer string, err error) error {
-	var inner pathError
-	switch {
-	case errors.Is(err, errTooDeep):
-		return err
-	case errors.As(err, &inner):
-		return pathError{pointer + inner.pointer, inner.err}
-	}
-	return pathError{pointer, err}
 }

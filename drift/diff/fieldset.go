@@ -3,6 +3,7 @@ package diff
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -13,19 +14,51 @@ type fieldSet = map[string]any
 
 const itself = "."
 
-// resolve returns the part of a value that a member names, or nil.
-func resolve(member string, v any) any {
+// resolver finds the parts of one value that the members of a set name.
+type resolver struct {
+	value any
+	// indexes has the items of a list by their keys, once for each set of key fields in use.
+	indexes map[string]map[string]int
+}
+
+func newResolver(value any) resolver { return resolver{value, map[string]map[string]int{}} }
+
+// resolve returns the part that a member names, or nil, and its key or index.
+func (r resolver) resolve(member string) (key string, part any) {
 	form, written, _ := strings.Cut(member, ":")
-	if form == "f" {
-		return asMap(v)[written]
-	}
-	wanted, _ := decodeJSON(written)
-	for _, item := range asList(v) {
-		if form == "v" && sameValue(wanted, item) || form == "k" && hasKeys(asMap(item), asMap(wanted)) {
-			return item
+	items, i := asList(r.value), unmatched
+	switch form {
+	case "f":
+		return written, dig(r.value, written)
+	case "i":
+		if n, err := strconv.Atoi(written); err == nil {
+			i = n
+		}
+	case "k", "v":
+		if wanted, ok := decodeJSON(written); ok && (form == "v" || len(asMap(wanted)) > 0) {
+			i = r.find(items, wanted)
 		}
 	}
-	return nil
+	if i < 0 || i >= len(items) {
+		return "", nil
+	}
+	return strconv.Itoa(i), items[i]
+}
+
+// find returns the index of the first item that has the wanted keys or is the wanted scalar.
+func (r resolver) find(items []any, wanted any) int {
+	keys := slices.Sorted(maps.Keys(asMap(wanted)))
+	name := strings.Join(keys, "\x00")
+	if r.indexes[name] == nil {
+		r.indexes[name] = make(map[string]int, len(items))
+		for i, item := range slices.Backward(items) {
+			r.indexes[name][keyOf(item, place{}, keys)] = i
+		}
+	}
+	if i, ok := r.indexes[name][keyOf(wanted, place{}, keys)]; ok {
+		return i
+	}
+	return slices.IndexFunc(items, func(item any) bool { return hasKeys(asMap(item), asMap(wanted)) })
 }
 
 // hasKeys lets an item leave out a key that the server fills in, such as a port's protocol.
@@ -43,8 +76,9 @@ func hasKeys(item, keys map[string]any) bool {
 // divide returns the paths of a set that a value has, and those that it lacks.
 func divide(set fieldSet, v any) (has, lacks fieldSet) {
 	has, lacks = fieldSet{}, fieldSet{}
+	parts := newResolver(v)
 	for member, below := range set {
-		switch part := resolve(member, v); {
+		switch _, part := parts.resolve(member); {
 		case member == itself:
 		case part == nil:
 			lacks[member] = below
@@ -91,12 +125,13 @@ func subtract(a, b fieldSet) fieldSet {
 // extract returns the part of a live value that a set names. Of a map that the set names
 // without its content, others may own the content, so that is left out.
 func extract(set fieldSet, live any) any {
+	parts := newResolver(live)
 	switch live.(type) {
 	case map[string]any:
 		fields := map[string]any{}
 		for member, below := range set {
-			if part := resolve(member, live); part != nil {
-				fields[strings.TrimPrefix(member, "f:")] = extract(asMap(below), part)
+			if key, part := parts.resolve(member); part != nil {
+				fields[key] = extract(asMap(below), part)
 			}
 		}
 		return fields
@@ -106,7 +141,7 @@ func extract(set fieldSet, live any) any {
 		}
 		var items []any
 		for _, member := range slices.Sorted(maps.Keys(set)) {
-			if part := resolve(member, live); part != nil {
+			if _, part := parts.resolve(member); part != nil {
 				item := extract(asMap(set[member]), part)
 				if keys, _ := decodeJSON(strings.TrimPrefix(member, "k:")); asMap(item) != nil {
 					maps.Copy(asMap(item), asMap(keys))

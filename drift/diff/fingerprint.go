@@ -93,43 +93,41 @@ func (d *Differ) Fingerprint(subject Subject) (string, error) {
 		}
 	}
 
-	var sum [sha256.Size]byte
+	hash := sha256.New()
 	if keyed {
-		mac := hmac.New(sha256.New, subject.SecretKey)
-		mac.Write(e.buf)
-		copy(sum[:], mac.Sum(nil))
-	} else {
-		sum = sha256.Sum256(e.buf)
+		hash = hmac.New(sha256.New, subject.SecretKey)
 	}
-	return fingerprintPrefix + lowerBase32.EncodeToString(sum[:]), nil
+	hash.Write(e.buf)
+	return fingerprintPrefix + lowerBase32.EncodeToString(hash.Sum(nil)), nil
 }
 
 var lowerBase32 = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
 
 func (d *Differ) encodeObject(e *encoder, obj runtime.Object, withMetadata, keyed bool) error {
-	c, err := read(obj)
+	id, fields, err := read(obj)
 	switch {
 	case err != nil:
 		return err
-	case c.fields == nil:
+	case fields == nil:
 		return errors.New("is required; pass the object that was read")
-	case c.Kind == "":
+	case id.Kind == "":
 		return errNoKind
 	}
-	root, _ := d.rulesFor(c.identity)
-	fields, err := foldStringData(c.identity, c.fields, root)
-	if err != nil {
+	root, _ := d.rulesFor(id)
+	if fields, err = foldStringData(id, fields, root); err != nil {
 		return err
 	}
 	omit := []string{"apiVersion", "kind", "status", "metadata"}
 	if withMetadata {
-		if metadata := functionalMetadata(fields, root); len(metadata) > 0 {
+		if metadata := functionalMetadata(fields["metadata"]); len(metadata) > 0 {
 			fields, omit = maps.Clone(fields), omit[:3]
 			fields["metadata"] = metadata
 		}
 	}
-	if err := e.fields(fields, root, 0, omit); err != nil {
-		return err
+	if e.fields(fields, root, omit...); e.err != nil {
+		again := encoder{namesPaths: true}
+		again.fields(fields, root, omit...)
+		return again.err
 	}
 	if e.sawSecret && !keyed {
 		return errors.New("holds a Secret's values, which could be guessed from a plain hash; set SecretKey, or ignore them in the policy")
@@ -139,19 +137,12 @@ func (d *Differ) encodeObject(e *encoder, obj runtime.Object, withMetadata, keye
 
 // functionalMetadata returns an object's labels and annotations, without those
 // that change on their own. kubectl's also holds a copy of a Secret's values.
-func functionalMetadata(fields map[string]any, root place) map[string]any {
-	metadata := map[string]any{}
-	at := root.field("metadata")
-	for _, name := range [...]string{"labels", "annotations"} {
-		values := maps.Clone(asMap(dig(fields, "metadata", name)))
-		if name == "annotations" {
-			delete(values, kubectlLastApplied)
-			delete(values, "deployment.kubernetes.io/revision")
-			delete(values, "deprecated.daemonset.template.generation")
-		}
-		if len(values) > 0 && !at.ignored {
-			metadata[name] = values
-		}
+func functionalMetadata(all any) map[string]any {
+	metadata := map[string]any{
+		"labels": dig(all, "labels"),
+		"annotations": without(asMap(dig(all, "annotations")),
+			kubectlLastApplied, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"),
 	}
+	maps.DeleteFunc(metadata, func(_ string, values any) bool { return len(asMap(values)) == 0 })
 	return metadata
 }

@@ -24,9 +24,7 @@ func (d *Differ) Clear(objects Objects, manager string, causes []metav1.StatusCa
 	if err != nil {
 		return Patch{}, err
 	}
-	root, ignored := d.rulesFor(in.id)
-	root.shape = shapeOf(in.id)
-	s := search{comparison: comparison{owners: owners{managers: ignored, live: in.live}, patching: true}}
+	s := search{comparison: in.newComparison(patching)}
 	for _, cause := range causes {
 		// Nothing that is removed makes an immutable field mutable.
 		if !strings.Contains(cause.Message, "immutable") {
@@ -34,7 +32,7 @@ func (d *Differ) Clear(objects Objects, manager string, causes []metav1.StatusCa
 			s.causes = append(s.causes, cause)
 		}
 	}
-	if s.inFields(in.desired, in.live, root, ""); s.err != nil || len(s.edits) == 0 {
+	if s.inFields(in.desired, in.live, in.root, ""); s.err != nil || len(s.edits) == 0 {
 		return Patch{}, s.err
 	}
 	var ours fieldSet
@@ -44,7 +42,7 @@ func (d *Differ) Clear(objects Objects, manager string, causes []metav1.StatusCa
 		}
 	}
 	in.last = asMap(extract(ours, in.live))
-	return d.patch(in, s.edits)
+	return in.patch(s.edits)
 }
 
 // The indexes in a cause are those of the merged object, and say nothing of the live one.
@@ -53,13 +51,13 @@ var listIndex = regexp.MustCompile(`\[\d+\]`)
 // search is one walk that gathers the removal of each leftover. Its methods take the path
 // as a cause would write it, such as spec.ports[].name.
 type search struct {
-	comparison
+	*comparison
 	causes []metav1.StatusCause
 }
 
 func (s *search) in(desired, live any, at place, path string) {
-	switch {
-	case at.ignored || !s.canDescend():
+	switch desired = s.plain(desired, at); {
+	case at.ignored:
 	case asMap(desired) != nil && asMap(live) != nil:
 		s.inFields(asMap(desired), asMap(live), at, path)
 	case asList(desired) != nil && asList(live) != nil:
@@ -71,15 +69,11 @@ func (s *search) inFields(desired, live map[string]any, at place, path string) {
 	excluded := s.conflicting(desired, live, at)
 	for _, key := range slices.Sorted(maps.Keys(live)) {
 		next, inner := at.field(key), strings.TrimPrefix(path+"."+key, ".")
-		s.enter(step{key: key, index: noIndex})
-		switch {
-		case next.ignored:
-		case slices.Contains(excluded, key), desired[key] == nil && s.blamesField(key, live, at, path):
-			s.report(Remove, nil, live[key])
-		default:
+		if slices.Contains(excluded, key) || desired[key] == nil && s.blamesField(key, live, at, path) {
+			s.report(Remove, nil, live[key], next)
+		} else {
 			s.in(desired[key], live[key], next, inner)
 		}
-		s.leave()
 	}
 }
 
@@ -101,7 +95,7 @@ func (s *search) blamesField(key string, live map[string]any, at place, path str
 		// A rule of a CRD, such as "set only one source", may name no field. Then it is about all
 		// that are not desired, unless it is a rule of the whole spec.
 		namesNone := !slices.ContainsFunc(slices.Collect(maps.Keys(live)), func(other string) bool { return mentions(cause, other) })
-		return rest == "" && at.shape == nil && len(s.path) > 2 && namesNone
+		return rest == "" && at.shape == nil && at.depth > 1 && namesNone
 	})
 }
 
@@ -118,17 +112,18 @@ func (s *search) inList(desired, live []any, at place, path string) {
 			continue
 		}
 		paired[l] = true
-		s.enter(step{index: l})
 		s.in(desired[i], live[l], at.item(l), path+"[]")
-		s.leave()
 	}
 	if !at.order().shared {
 		return // The patch removes whatever else such a list holds.
 	}
 	for l, item := range live {
 		isOurs := func(entry any) bool { return s.sameButForKey(asMap(entry), asMap(item), at, l) }
-		if !paired[l] && (slices.ContainsFunc(missing, isOurs) || s.blamesEntry(asMap(item), len(missing) > 0, path+"[].")) {
-			s.reportItem(Remove, l, nil, item, at)
+		if paired[l] || at.item(l).serverSet {
+			continue
+		}
+		if slices.ContainsFunc(missing, isOurs) || s.blamesEntry(asMap(item), len(missing) > 0, path+"[].") {
+			s.report(Remove, nil, item, at.item(l))
 		}
 	}
 }
@@ -136,7 +131,7 @@ func (s *search) inList(desired, live []any, at place, path string) {
 // sameButForKey reports whether a live entry is a desired one whose key was edited.
 func (s *search) sameButForKey(desired, live map[string]any, list place, index int) bool {
 	rest := without(desired, list.order().keys...)
-	return live != nil && s.differsFromAbsent(rest, list.item(index)) && !s.differs(func() { s.item(index, rest, live, nil, list) })
+	return live != nil && s.differsFromAbsent(rest, list.item(index)) && !s.differs(rest, live, nil, list.item(index))
 }
 
 // blamesEntry reports whether a cause is about an entry that is not desired: it quotes one of
@@ -148,7 +143,6 @@ func (s *search) blamesEntry(entry map[string]any, joined bool, prefix string) b
 		if cause.Type == metav1.CauseTypeFieldValueRequired {
 			return inside && joined && value == nil
 		}
-		shown, _, _ := display(value, 0)
-		return inside && value != nil && strings.Contains(cause.Message, ": "+shown)
+		return inside && value != nil && strings.Contains(cause.Message, ": "+display(value))
 	})
 }

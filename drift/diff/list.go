@@ -27,7 +27,7 @@ func (c *comparison) list(desired, live, last []any, at place) {
 	// enclosing list has already run it over this one, so it is skipped deep down,
 	// where its cost would become quadratic.
 	const shallow = 16
-	if !c.canDescend() || len(c.path) < shallow && identical(desired, live, len(c.path)) {
+	if at.depth < shallow && identical(desired, live, at.depth) {
 		return
 	}
 	switch o := at.order(); {
@@ -39,43 +39,31 @@ func (c *comparison) list(desired, live, last []any, at place) {
 			last = make([]any, len(live))
 		}
 		for i := range desired {
-			c.keylessItem(i, desired[i], live[i], last[i], at)
+			c.keylessItem(desired[i], live[i], last[i], at.item(i))
 		}
 	case c.differsFromAbsent(desired, at) || c.differsFromAbsent(live, at):
-		c.report(Replace, desired, live)
+		c.report(Replace, desired, live, at)
 	}
 }
 
 // item compares two items of a list, where null is a value like any other.
-func (c *comparison) item(index int, desired, live, last any, list place) {
-	at := list.item(index)
-	c.enter(step{index: index})
-	if desired, live = c.plain(desired), c.plain(live); (desired == nil) == (live == nil) {
+func (c *comparison) item(desired, live, last any, at place) {
+	if desired, live = c.plain(desired, at), c.plain(live, at); (desired == nil) == (live == nil) {
 		c.value(desired, live, last, at)
-	} else if !at.ignored {
-		c.report(Replace, desired, live)
+	} else {
+		c.report(Replace, desired, live, at)
 	}
-	c.leave()
 }
 
 // keylessItem compares two items that were paired without a key. If they differ, a
 // patch replaces the live one whole, because editing its fields could leave a mix of
 // two rules that neither writer wanted. But if part of the item may be ignored, it
 // is edited field by field, so that the part survives.
-func (c *comparison) keylessItem(index int, desired, live, last any, list place) {
-	walk := func() { c.item(index, desired, live, last, list) }
-	if !c.patching || c.trial || len(c.owners.managers) > 0 || list.item(index).ignoresBelow() {
-		walk()
-	} else if c.differs(walk) {
-		c.reportItem(Replace, index, desired, live, list)
-	}
-}
-
-func (c *comparison) reportItem(op Op, index int, desired, live any, list place) {
-	if next := list.item(index); !next.ignored && (op != Remove || !next.serverSet) {
-		c.enter(step{index: index})
-		c.report(op, desired, live)
-		c.leave()
+func (c *comparison) keylessItem(desired, live, last any, at place) {
+	if c.purpose != patching || len(c.ignored.managers) > 0 || at.ignoresBelow {
+		c.item(desired, live, last, at)
+	} else if c.differs(desired, live, last, at) {
+		c.report(Replace, desired, live, at)
 	}
 }
 
@@ -84,10 +72,10 @@ func (c *comparison) reportItem(op Op, index int, desired, live any, list place)
 func (c *comparison) unorderedList(desired, live, last []any, at place, o order) {
 	liveOf := c.match(desired, live, at, o)
 	if outOfOrder(desired, liveOf, at.shape) && at.declaredList() == nil {
-		if c.patching {
+		if c.purpose == patching {
 			desired = reordered(live, liveOf)
 		}
-		c.report(Replace, desired, live)
+		c.report(Replace, desired, live, at)
 		return
 	}
 	applied := make([]any, len(live))
@@ -107,19 +95,19 @@ func (c *comparison) unorderedList(desired, live, last []any, at place, o order)
 	for i, l := range liveOf {
 		switch {
 		case l == unmatched:
-			c.reportItem(Add, insertAt[i], desired[i], nil, at)
+			c.report(Add, desired[i], nil, at.item(insertAt[i]))
 		case l == shadowed:
 		case len(o.keys) == 0:
 			wanted[l] = true
-			c.keylessItem(l, desired[i], live[l], applied[l], at)
+			c.keylessItem(desired[i], live[l], applied[l], at.item(l))
 		default:
 			wanted[l] = true
-			c.item(l, desired[i], live[l], applied[l], at)
+			c.item(desired[i], live[l], applied[l], at.item(l))
 		}
 	}
 	for l := range live {
-		if !wanted[l] && (!o.shared || applied[l] != nil) {
-			c.reportItem(Remove, l, nil, live[l], at)
+		if !wanted[l] && (!o.shared || applied[l] != nil) && !at.item(l).serverSet {
+			c.report(Remove, nil, live[l], at.item(l))
 		}
 	}
 }

@@ -199,3 +199,12 @@ func TestOnlyWhatWeAppliedIsRemoved(t *testing.T) {
 		checkThreeWay(t, c.vector, c.last)
 	}
 }
+
+func TestAnItemThatContainsItselfIsAnError(t *testing.T) {
+	loop := map[string]any{}
+	loop["a"], loop["b"] = loop, loop
+	_, err := differ(t, diff.Rule{Lists: []diff.List{{Path: "/spec"}}}).Compare(diff.Objects{
+		Desired: widgetOf([]any{map[string]any{"a": 1}, map[string]any{"a": 2}}), Live: widgetOf([]any{loop}),
+	})
+	wantError(t, err, "nested more than 1000 deep")
+}

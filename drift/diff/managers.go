@@ -37,12 +37,11 @@ func (d *Differ) TakeFields(objects Objects, manager string, taking Taking) (Pat
 	if err != nil {
 		return Patch{}, err
 	}
-	_, ignored := d.rulesFor(in.id)
 	ours := managerEntry{"manager": manager, "operation": "Apply", "fieldsType": "FieldsV1"}
 	var others, fixed []managerEntry
 	for _, entry := range entriesOf(in.live) {
 		switch name := entry.name(); {
-		case entry["subresource"] != nil, name != manager && (slices.Contains(ignored, name) || isKubernetes(name)):
+		case entry["subresource"] != nil, name != manager && (slices.Contains(in.ignoredManagers, name) || isKubernetes(name)):
 			fixed = append(fixed, entry)
 		case name == manager && entry.applied():
 			ours = entry
@@ -66,7 +65,7 @@ func (d *Differ) TakeFields(objects Objects, manager string, taking Taking) (Pat
 			take(entry, desired)
 		}
 	}
-	if shapeOf(in.id) == coreSecret && set["f:stringData"] != nil {
+	if in.root.shape == coreSecret && set["f:stringData"] != nil {
 		set, changed = union(without(set, "f:stringData"), unclaimedKeys(in.live, slices.Concat(others, fixed))), true
 	}
 	_, dropped := divide(set, in.desired)
@@ -107,13 +106,6 @@ func entriesOf(live map[string]any) (entries []managerEntry) {
 		}
 	}
 	return entries
-}
-
-func managersOf(live map[string]any) (names []string) {
-	for _, entry := range entriesOf(live) {
-		names = append(names, entry.name())
-	}
-	return names
 }
 
 func isKubernetes(manager string) bool {

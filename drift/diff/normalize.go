@@ -16,15 +16,14 @@ import (
 //
 // The object must hold only the types that JSON decodes to.
 func Normalize(obj *unstructured.Unstructured) error {
-	c, err := read(obj)
+	id, fields, err := read(obj)
 	if err != nil {
 		return err
 	}
-	fields, err := foldStringData(c.identity, c.fields, place{})
-	if err != nil {
+	if fields, err = foldStringData(id, fields, place{}); err != nil {
 		return err
 	}
-	s := shapeOf(c.identity)
+	s := shapeOf(id)
 	if s == rbacClusterRole && fields["aggregationRule"] != nil {
 		delete(fields, "rules")
 	}
@@ -33,15 +32,14 @@ func Normalize(obj *unstructured.Unstructured) error {
 }
 
 func withoutRepeats(v any, s *shape) any {
+	if s == nil || s == skipped {
+		return v
+	}
 	switch x := v.(type) {
 	case map[string]any:
 		for key, value := range x {
-			child := s.child(key)
-			if child == nil || child == skipped {
-				continue
-			}
 			// Only a list that got shorter is a new value.
-			if kept := asList(withoutRepeats(value, child)); len(kept) < len(asList(value)) {
+			if kept := asList(withoutRepeats(value, s.child(key))); len(kept) < len(asList(value)) {
 				x[key] = kept
 			}
 		}
@@ -57,11 +55,9 @@ func withoutRepeats(v any, s *shape) any {
 }
 
 func lastOfEachKey(items []any, s *shape) []any {
-	var c comparison
-	var e encoder
 	keys, last := make([]string, len(items)), make(map[string]int, len(items))
 	for i, item := range items {
-		keys[i] = string(c.key(&e, item, place{shape: s.each}, s.keys))
+		keys[i] = keyOf(item, place{shape: s.each}, s.keys)
 		last[keys[i]] = i
 	}
 	kept := make([]any, 0, len(last))

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -57,7 +58,7 @@ func (d *Differ) Patch(objects Objects) (Patch, error) {
 	if err != nil {
 		return Patch{}, err
 	}
-	return d.patch(in, nil)
+	return in.patch(nil)
 }
 
 func (d *Differ) readBoth(objects Objects) (copies, error) {
@@ -76,48 +77,42 @@ func testVersion(live map[string]any) operation {
 }
 
 // patch makes the edits that it is given, and then those that end every difference.
-func (d *Differ) patch(in copies, first []edit) (Patch, error) {
+func (in copies) patch(edits []edit) (Patch, error) {
 	version, operations := versionOf(in.live), []operation{testVersion(in.live)}
-	if len(first) > 0 {
-		cleared, more, err := edited(in.live, inSafeOrder(first))
-		if err != nil {
-			return Patch{}, err
-		}
-		in.live, operations = cleared, append(operations, more...)
-	}
-
 	// One edit can call for another: a variable that is appended may have to
 	// move before one that uses it. So edit a copy until nothing differs.
 	for range maxPasses {
-		c, err := d.compare(in, true)
-		switch {
-		case err != nil:
-			return Patch{}, err
-		case len(c.edits) == 0 && len(operations) == 1:
+		if len(edits) > 0 {
+			healed, more, err := edited(in.live, edits)
+			if err != nil {
+				return Patch{}, err
+			}
+			in.live, operations = healed, append(operations, more...)
+		}
+		c := in.compare(patching)
+		switch edits = c.edits; {
+		case c.err != nil:
+			return Patch{}, c.err
+		case len(edits) == 0 && len(operations) == 1:
 			return Patch{}, nil
 		case version == "":
 			return Patch{}, errors.New("live: has no metadata.resourceVersion to test; pass the object as it was read")
-		case len(operations)+len(c.edits) > maxOperations:
+		case len(operations)+len(edits) > maxOperations:
 			return Patch{}, fmt.Errorf("live: needs more than the %d operations that a patch may have; replace the object", maxOperations)
-		case len(c.edits) == 0:
+		case len(edits) == 0:
 			return finish(operations, in)
 		}
-		healed, more, err := edited(in.live, inSafeOrder(c.edits))
-		if err != nil {
-			return Patch{}, err
-		}
-		in.live, operations = healed, append(operations, more...)
 	}
 	return Patch{}, errors.New("live: no patch removes every difference; pass the object as the API server gave it, and check the policy's paths that name an index")
 }
 
 // finish encodes the operations as a patch. healed is the result of applying them.
 func finish(operations []operation, healed copies) (Patch, error) {
-	if shapeOf(healed.id) == coreSecret {
+	if data, at := asMap(healed.live["data"]), healed.root.field("data"); healed.root.shape == coreSecret {
 		// The server would refuse this with an error that quotes the whole Secret.
-		for _, e := range sortedEntries(asMap(healed.live["data"])) {
-			if _, err := base64.StdEncoding.DecodeString(asString(e.value)); err != nil {
-				return Patch{}, fmt.Errorf("desired: %w", errorAt("/data/"+escape(e.key), errors.New("is not base64; encode it, or put it in stringData")))
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			if _, err := base64.StdEncoding.DecodeString(asString(data[key])); err != nil {
+				return Patch{}, fmt.Errorf("desired: %w", at.field(key).problem("is not base64; encode it, or put it in stringData"))
 			}
 		}
 	}
@@ -139,98 +134,77 @@ type operation struct {
 	Value json.RawMessage `json:"value,omitempty"`
 }
 
-// edit is a change with its whole value. Its path is one into the object as it
-// was before any edit of the same pass.
-type edit struct {
-	op    Op
-	path  []step
-	value any
-}
-
 // inSafeOrder sorts edits so that none moves what a later one points to: the
 // deepest go first, and those of one list from its end to its start.
 func inSafeOrder(edits []edit) []edit {
-	type sortable struct {
-		edit
-		parent string
-		last   step
-		turn   int
-	}
-	list := make([]sortable, len(edits))
+	parents, turns := map[*step]string{}, map[*step]int{}
 	for i, e := range edits {
-		list[i] = sortable{e, pointerTo(e.path[:len(e.path)-1]), e.path[len(e.path)-1], i}
-		if list[i].last.index != pastEnd {
+		p := e.at.path
+		parents[p], turns[p] = p.parent.pointer(), i
+		if p.index != pastEnd {
 			// Of items that are inserted at one index, the last must go in first.
-			list[i].turn = -i
+			turns[p] = -i
 		}
 	}
-	slices.SortFunc(list, func(a, b sortable) int {
-		return cmp.Or(len(b.path)-len(a.path), strings.Compare(a.parent, b.parent),
-			b.last.index-a.last.index, strings.Compare(a.last.key, b.last.key),
+	return slices.SortedFunc(slices.Values(edits), func(a, b edit) int {
+		p, q := a.at.path, b.at.path
+		return cmp.Or(b.at.depth-a.at.depth, strings.Compare(parents[p], parents[q]), q.index-p.index, strings.Compare(p.key, q.key),
 			// "replace" and "remove" come before "add", which moves the item.
-			strings.Compare(string(b.op), string(a.op)), a.turn-b.turn)
+			strings.Compare(string(b.op), string(a.op)), turns[p]-turns[q])
 	})
-	for i := range list {
-		edits[i] = list[i].edit
-	}
-	return edits
 }
 
 // edited makes the edits in a copy of live. It returns the copy, and the edits
 // as they are to be sent.
-func edited(live map[string]any, edits []edit) (map[string]any, []operation, error) {
-	copied, err := deepPlain(live, 0)
-	if err != nil {
-		return nil, nil, err
+func edited(live map[string]any, edits []edit) (_ map[string]any, operations []operation, _ error) {
+	var r reader
+	healed := asMap(r.copy(live, place{}))
+	for _, e := range inSafeOrder(edits) {
+		o, value := operation{Op: e.op, Path: e.at.path.pointer()}, r.copy(e.desired, e.at)
+		if e.op != Remove {
+			o.Value, _ = json.Marshal(value) // A copy has a JSON form.
+		}
+		if r.err != nil || !apply(e.op, e.at.path, value, healed) {
+			return nil, nil, cmp.Or(r.err, e.at.problem("is not in the live object; pass it as the API server gave it"))
+		}
+		operations = append(operations, o)
 	}
-	operations := make([]operation, len(edits))
-	for i, e := range edits {
-		o := operation{Op: e.op, Path: pointerTo(e.path)}
-		if e.value, err = deepPlain(e.value, len(e.path)); err == nil && e.op != Remove {
-			o.Value, err = json.Marshal(e.value)
-		}
-		if err != nil {
-			return nil, nil, errorAt(o.Path, err)
-		}
-		var ok bool
-		if copied, ok = e.apply(copied, e.path); !ok {
-			return nil, nil, errorAt(o.Path, errors.New("is not in the live object; pass it as the API server gave it"))
-		}
-		operations[i] = o
-	}
-	return asMap(copied), operations, nil
+	return healed, operations, nil
 }
 
-// apply makes the edit in v, in place, and reports whether the path was there.
-func (e edit) apply(v any, path []step) (_ any, ok bool) {
-	key, i := path[0].key, path[0].index
-	switch x := v.(type) {
+// apply carries out an operation on an object, in place, and reports whether the path was there.
+func apply(op Op, path *step, value any, object map[string]any) bool {
+	switch parent := path.parent.in(object).(type) {
 	case map[string]any:
-		_, exists := x[key]
-		switch {
-		case len(path) > 1:
-			x[key], ok = e.apply(x[key], path[1:])
-			return x, ok
-		case e.op == Remove:
-			delete(x, key)
-		default:
-			x[key] = e.value
+		_, exists := parent[path.key]
+		if parent[path.key] = value; op == Remove {
+			delete(parent, path.key)
 		}
-		return x, exists || e.op == Add
+		return exists || op == Add
 	case []any:
-		switch {
-		case len(path) > 1:
-			x[i], ok = e.apply(x[i], path[1:])
-			return x, ok
+		switch i := path.index; {
 		case i == pastEnd:
-			return append(x, e.value), true
-		case e.op == Add:
-			return slices.Insert(x, i, e.value), true
-		case e.op == Remove:
-			return slices.Delete(x, i, i+1), true
+			parent = append(parent, value)
+		case op == Add:
+			parent = slices.Insert(parent, i, value)
+		case op == Remove:
+			parent = slices.Delete(parent, i, i+1)
+		default:
+			parent[i] = value
 		}
-		x[i] = e.value
-		return x, true
+		return op == Replace || apply(Replace, path.parent, parent, object)
 	}
-	return v, false
+	return false
+}
+
+// in returns the value at the path in an object, or nil.
+func (s *step) in(object map[string]any) any {
+	if s == nil {
+		return object
+	}
+	parent := s.parent.in(object)
+	if list := asList(parent); list != nil {
+		return list[s.index]
+	}
+	return dig(parent, s.key)
 }

@@ -1,13 +1,9 @@
 package diff
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
-
-// maxDepth is how deep an object may be nested.
-const maxDepth = 1000
 
 func escape(key string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1")
@@ -33,146 +29,60 @@ func pointerProblem(pointer string) string {
 }
 
 // pattern is a node in a tree that holds all the paths of one rule. Each edge is a
-// segment, and the flags say what the rule asks for at the path that ends here.
+// segment, whole or a prefix, and the rest is what the rule asks for at the path that ends here.
 type pattern struct {
-	literal  map[string]*pattern
-	prefixes []prefixPattern
-
-	ignore, quantity, duration, exact, serverSet bool
-	// ignoresBelow is set on the way to an ignored path.
-	ignoresBelow bool
+	literal, prefixed map[string]*pattern
+	effects
 	// listRank numbers the policy's Lists from 1, so that the last one for a path wins.
 	// It is 0 if no List ends here.
 	listRank int
 	keys     []string
 }
 
-type prefixPattern struct {
-	prefix string
-	next   *pattern
-}
-
-func (p *pattern) insert(pointer string, ignored bool) *pattern {
-	for segment := range strings.SplitSeq(pointer[1:], "/") {
-		p.ignoresBelow = p.ignoresBelow || ignored
-		p = p.branch(unescape(segment))
-	}
-	return p
-}
-
-func (p *pattern) branch(segment string) *pattern {
-	prefix, wild := strings.CutSuffix(segment, "*")
-	if !wild {
-		if p.literal == nil {
-			p.literal = map[string]*pattern{}
-		}
-		if p.literal[segment] == nil {
-			p.literal[segment] = &pattern{}
-		}
-		return p.literal[segment]
-	}
-	for _, known := range p.prefixes {
-		if known.prefix == prefix {
-			return known.next
-		}
-	}
-	next := &pattern{}
-	p.prefixes = append(p.prefixes, prefixPattern{prefix, next})
-	return next
-}
-
-// place is what is known about one position in an object: its shape, if the kind is
-// built in, and the nodes of the rules' patterns that match its path.
-type place struct {
-	shape    *shape
-	patterns []*pattern
-
-	ignored, exact bool
+// effects are what patterns say of one path.
+type effects struct {
+	ignored, exact, quantity, duration bool
+	// ignoresBelow is set on the way to an ignored path.
+	ignoresBelow bool
 	// serverSet says that the server put the live value there, so it is not drift unless
 	// another value is desired.
 	serverSet bool
 }
 
-// field steps into a map.
-func (at place) field(key string) place {
-	next := place{shape: at.shape.child(key), exact: at.exact}
-	next.ignored = next.shape == skipped
-	if len(at.patterns) > 0 {
-		next.follow(at.patterns, key)
-	}
-	return next
+func (e *effects) add(more effects) {
+	e.ignored = e.ignored || more.ignored
+	e.exact = e.exact || more.exact
+	e.quantity = e.quantity || more.quantity
+	e.duration = e.duration || more.duration
+	e.ignoresBelow = e.ignoresBelow || more.ignoresBelow
+	e.serverSet = e.serverSet || more.serverSet
 }
 
-// pastEnd is the index of an item that the live list does not have.
-const pastEnd = -1
-
-// item steps into a list.
-func (at place) item(index int) place {
-	next := place{exact: at.exact}
-	if at.shape != nil {
-		next.shape = at.shape.each
-	}
-	if len(at.patterns) > 0 {
-		next.follow(at.patterns, indexSegment(index))
-	}
-	return next
+func newPattern() *pattern {
+	return &pattern{literal: map[string]*pattern{}, prefixed: map[string]*pattern{}}
 }
 
-func indexSegment(index int) string {
-	if index == pastEnd {
-		return "-"
-	}
-	return strconv.Itoa(index)
-}
-
-func (at *place) follow(parents []*pattern, segment string) {
-	add := func(p *pattern) {
-		at.patterns = append(at.patterns, p)
-		at.ignored = at.ignored || p.ignore
-		at.exact = at.exact || p.exact
-		at.serverSet = at.serverSet || p.serverSet
-	}
-	for _, parent := range parents {
-		if p := parent.literal[segment]; p != nil {
-			add(p)
+// insert gives some paths their effects, and returns the node at the end of the last.
+func (p *pattern) insert(e effects, pointers ...string) (end *pattern) {
+	for _, pointer := range pointers {
+		end = p
+		for segment := range strings.SplitSeq(pointer[1:], "/") {
+			end.ignoresBelow = end.ignoresBelow || e.ignored
+			end = end.branch(unescape(segment))
 		}
-		for _, wild := range parent.prefixes {
-			if strings.HasPrefix(segment, wild.prefix) {
-				add(wild.next)
-			}
-		}
+		end.add(e)
 	}
+	return end
 }
 
-func (at place) ignoresBelow() bool {
-	for _, p := range at.patterns {
-		if p.ignoresBelow {
-			return true
-		}
+func (p *pattern) branch(segment string) *pattern {
+	edges := p.literal
+	key, wild := strings.CutSuffix(segment, "*")
+	if wild {
+		edges = p.prefixed
 	}
-	return false
-}
-
-func (at place) isQuantity() bool {
-	for _, p := range at.patterns {
-		if p.quantity {
-			return true
-		}
+	if edges[key] == nil {
+		edges[key] = newPattern()
 	}
-	return at.shape.is(quantity)
-}
-
-func (at place) isDuration() bool {
-	return slices.ContainsFunc(at.patterns, func(p *pattern) bool { return p.duration })
-}
-
-// declaredList returns the last List of the policy that names this place, if any.
-func (at place) declaredList() *pattern {
-	var last *pattern
-	for _, p := range at.patterns {
-		if p.listRank > 0 && (last == nil || p.listRank > last.listRank) {
-			last = p
-		}
-	}
-	return last
+	return edges[key]
 }

@@ -2,10 +2,10 @@ package diff
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle/internal/text"
 )
@@ -140,9 +140,7 @@ func (r Rule) validate(path *field.Path) field.ErrorList {
 		}
 	}
 
-	if r.Group != nil {
-		selector("group", *r.Group)
-	}
+	selector("group", ptr.Deref(r.Group, ""))
 	selector("kind", r.Kind)
 	selector("namespace", r.Namespace)
 	selector("name", r.Name)
@@ -168,10 +166,8 @@ type Differ struct {
 var errNoDiffer = errors.New("the Differ is nil; make one with New")
 
 type compiledRule struct {
-	anyGroup                     bool
-	group, kind, namespace, name string
-	managers                     []string
-	paths                        *pattern
+	*Rule
+	paths *pattern
 }
 
 // New validates and compiles a policy.
@@ -182,29 +178,15 @@ func New(policy Policy) (*Differ, error) {
 	d := &Differ{}
 	lists := 0
 	for _, r := range policy.Rules {
-		c := compiledRule{
-			anyGroup: r.Group == nil, kind: r.Kind, namespace: r.Namespace, name: r.Name,
-			managers: slices.Clone(r.IgnoreManagers), paths: &pattern{},
-		}
-		if r.Group != nil {
-			c.group = *r.Group
-		}
-		for _, path := range r.Ignore {
-			c.paths.insert(path, true).ignore = true
-		}
-		for _, path := range r.Quantities {
-			c.paths.insert(path, false).quantity = true
-		}
-		for _, path := range r.Durations {
-			c.paths.insert(path, false).duration = true
-		}
-		for _, path := range r.Exact {
-			c.paths.insert(path, false).exact = true
-		}
-		for _, list := range r.Lists {
+		c := compiledRule{r.DeepCopy(), newPattern()}
+		c.paths.insert(effects{ignored: true}, c.Ignore...)
+		c.paths.insert(effects{quantity: true}, c.Quantities...)
+		c.paths.insert(effects{duration: true}, c.Durations...)
+		c.paths.insert(effects{exact: true}, c.Exact...)
+		for _, list := range c.Lists {
 			lists++
-			p := c.paths.insert(list.Path, false)
-			p.listRank, p.keys = lists, slices.Clone(list.Keys)
+			p := c.paths.insert(effects{}, list.Path)
+			p.listRank, p.keys = lists, list.Keys
 		}
 		d.rules = append(d.rules, c)
 	}
@@ -215,19 +197,20 @@ func New(policy Policy) (*Differ, error) {
 // the managers that they ignore.
 func (d *Differ) rulesFor(id identity) (root place, managers []string) {
 	for _, r := range d.rules {
-		inGroup := r.group == id.Group
-		if id.Version == "" {
-			// A typed custom resource may not tell its group. It then matches a rule
-			// that names its kind, in any group but the core one.
-			inGroup = r.group != "" && r.kind != ""
-		}
-		if (r.anyGroup || inGroup) &&
-			(r.kind == "" || strings.EqualFold(r.kind, id.Kind)) &&
-			(r.namespace == "" || r.namespace == id.namespace) &&
-			(r.name == "" || r.name == id.name) {
+		if r.selects(id) {
 			root.patterns = append(root.patterns, r.paths)
-			managers = append(managers, r.managers...)
+			managers = append(managers, r.IgnoreManagers...)
 		}
 	}
 	return root, managers
+}
+
+func (r Rule) selects(id identity) bool {
+	// A typed custom resource may not tell its group. It then matches a rule
+	// that names its kind, in any group but the core one.
+	inGroup := r.Group == nil || id.Version != "" && *r.Group == id.Group || id.Version == "" && *r.Group != "" && r.Kind != ""
+	return inGroup &&
+		(r.Kind == "" || strings.EqualFold(r.Kind, id.Kind)) &&
+		(r.Namespace == "" || r.Namespace == id.namespace) &&
+		(r.Name == "" || r.Name == id.name)
 }

@@ -2,9 +2,9 @@ package diff
 
 import "time"
 
-// equivalent reports whether a live value is a desired scalar in another form.
+// equivalent reports whether a live value is a desired scalar, in any form.
 func equivalent(desired, live any, at place) bool {
-	return isZero(desired) && live == at.shape.impliedValue() || canonical(desired, at) == canonical(live, at)
+	return desired == live || isZero(desired) && live == at.shape.impliedValue() || canonical(desired, at) == canonical(live, at)
 }
 
 // canonicalJSON is the canonical form of a string that holds a JSON document.
@@ -13,13 +13,13 @@ type canonicalJSON string
 // canonical returns the one form that all the ways to write a plain value at a
 // place have in common.
 func canonical(v any, at place) any {
-	if at.isQuantity() {
+	if at.quantity {
 		return quantityValue(v, at.shape.is(milli))
 	}
 	s, isText := v.(string)
 	switch {
 	case !isText:
-	case at.isDuration():
+	case at.duration:
 		return canonicalDuration(s)
 	case at.shape.is(binary):
 		return canonicalBase64(s)

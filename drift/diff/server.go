@@ -2,7 +2,6 @@ package diff
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,38 +30,19 @@ func serviceAccountOf(pod map[string]any) string {
 	return cmp.Or(asString(pod["serviceAccountName"]), asString(pod["serviceAccount"]), "default")
 }
 
-func without[V any](m map[string]V, keys ...string) map[string]V {
-	m = maps.Clone(m)
-	for _, key := range keys {
-		delete(m, key)
-	}
-	return m
-}
-
 // serverPaths collects the paths that the server sets in one particular object. They
 // cannot go in serverDefaults, which holds wherever a struct is used: the server
 // sets a Pod's nodeName, but not that of a pod template.
-type serverPaths struct{ root *pattern }
+type serverPaths struct{ *pattern }
 
-func (p *serverPaths) at(pointer string) *pattern {
-	if p.root == nil {
-		p.root = &pattern{}
-	}
-	return p.root.insert(pointer, false)
-}
+// ignore leaves out a path. Unlike a rule, it does not keep a map that holds it from being removed whole.
+func (p serverPaths) ignore(pointer string) { p.insert(effects{}, pointer).ignored = true }
 
-func (p *serverPaths) ignore(pointer string) { p.at(pointer).ignore = true }
-
-// sets marks paths at which the server chooses the value, unless one is
-// desired.
-func (p *serverPaths) sets(pointers ...string) {
-	for _, pointer := range pointers {
-		p.at(pointer).serverSet = true
-	}
-}
+// sets marks paths at which the server chooses the value, unless one is desired.
+func (p serverPaths) sets(pointers ...string) { p.insert(effects{serverSet: true}, pointers...) }
 
 // addsItems marks the items of a live list that the server adds.
-func (p *serverPaths) addsItems(pointer string, list any, added func(item any) bool) {
+func (p serverPaths) addsItems(pointer string, list any, added func(item any) bool) {
 	for i, item := range asList(list) {
 		if added(item) {
 			p.sets(pointer + "/" + strconv.Itoa(i))
@@ -71,7 +51,7 @@ func (p *serverPaths) addsItems(pointer string, list any, added func(item any) b
 }
 
 // markCopiedEntries marks the entries of a live map that the server copies from another.
-func (p *serverPaths) markCopiedEntries(pointer string, live, source any) {
+func (p serverPaths) markCopiedEntries(pointer string, live, source any) {
 	from := asMap(source)
 	for key, value := range asMap(live) {
 		if sameValue(from[key], value) {
@@ -81,11 +61,10 @@ func (p *serverPaths) markCopiedEntries(pointer string, live, source any) {
 }
 
 // serverManaged returns the paths that the server sets or overwrites in this object,
-// as patterns like those of a rule.
-func serverManaged(id identity, s *shape, desired, live map[string]any) []*pattern {
-	var p serverPaths
-	spec := live["spec"]
-	switch s {
+// as a pattern like that of a rule.
+func serverManaged(id identity, desired, live map[string]any) *pattern {
+	p, spec := serverPaths{newPattern()}, live["spec"]
+	switch s := shapeOf(id); s {
 	case rbacClusterRole:
 		if asMap(desired["aggregationRule"]) != nil {
 			p.ignore("/rules")
@@ -135,10 +114,7 @@ func serverManaged(id identity, s *shape, desired, live map[string]any) []*patte
 	if id.namespace != "" && asString(dig(live, "metadata", "namespace")) == "" {
 		p.ignore("/metadata/namespace")
 	}
-	if p.root == nil {
-		return nil
-	}
-	return []*pattern{p.root}
+	return p.pattern
 }
 
 var scalingDefaults = map[string]string{
@@ -153,7 +129,7 @@ func hasSessionAffinity(service map[string]any) bool {
 
 // admittedPod marks what the server and the scheduler add to a pod, though not
 // to a template of one.
-func (p *serverPaths) admittedPod(spec any) {
+func (p serverPaths) admittedPod(spec any) {
 	p.sets("/spec/nodeName", "/spec/priority", "/spec/priorityClassName", "/spec/preemptionPolicy", "/spec/imagePullSecrets")
 	if dig(spec, "runtimeClassName") != nil {
 		p.sets("/spec/overhead", "/spec/nodeSelector/*", "/spec/tolerations/*")
@@ -177,7 +153,7 @@ func (p *serverPaths) admittedPod(spec any) {
 
 // mergedLabelKeys ignores the expressions that the server has added to a pod's
 // selectors for their matchLabelKeys and mismatchLabelKeys.
-func (p *serverPaths) mergedLabelKeys(spec any) {
+func (p serverPaths) mergedLabelKeys(spec any) {
 	visit := func(pointer string, term any) {
 		merged := map[string]bool{}
 		for _, key := range slices.Concat(asList(dig(term, "matchLabelKeys")), asList(dig(term, "mismatchLabelKeys"))) {

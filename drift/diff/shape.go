@@ -70,6 +70,13 @@ func (s *shape) child(key string) *shape {
 	return s.each
 }
 
+func (s *shape) items() *shape {
+	if s == nil {
+		return nil
+	}
+	return s.each
+}
+
 // impliedValue returns the scalar that an absent field stands for, or nil.
 func (s *shape) impliedValue() any {
 	if s == nil {

@@ -1,19 +1,18 @@
 package diff
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 )
-
-var errTooDeep = fmt.Errorf("nested more than %d deep; flatten it, or check whether it contains itself", maxDepth)
 
 // decimal is a number that neither int64 nor float64 holds, as its significant
 // digits and an exponent.
@@ -163,76 +162,34 @@ func canonicalDocument(s string) (string, bool) {
 	}
 	v, ok := decodeJSON(s)
 	e := encoder{keepNulls: true}
-	if !ok || e.value(v, place{exact: true}, 0) != nil {
-		return "", false
-	}
+	e.value(v, place{effects: effects{exact: true}})
 	// Decoding turns every broken character into U+FFFD, which would make
 	// different documents equal.
 	canonical := string(e.buf)
-	return canonical, !strings.Contains(canonical, "\uFFFD")
-}
-
-// deepPlain returns a copy of v that shares no memory with it, and that
-// encoding/json writes with every digit.
-func deepPlain(v any, depth int) (any, error) {
-	v, err := plain(v)
-	switch x := v.(type) {
-	case decimal:
-		return json.Number(x), nil
-	case []any:
-		if depth >= maxDepth {
-			return nil, errTooDeep
-		}
-		list := make([]any, len(x))
-		for i := 0; i < len(x) && err == nil; i++ {
-			list[i], err = deepPlain(x[i], depth+1)
-		}
-		return list, err
-	case map[string]any:
-		if depth >= maxDepth {
-			return nil, errTooDeep
-		}
-		m := make(map[string]any, len(x))
-		for _, e := range sortedEntries(x) {
-			if m[e.key], err = deepPlain(e.value, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return m, nil
-	}
-	return v, err
+	return canonical, ok && e.err == nil && !strings.Contains(canonical, "\uFFFD")
 }
 
 // identical is a quick test of equality. It may say no to equal values that
 // are not plain.
 func identical(a, b any, depth int) bool {
+	within := func(a, b any) bool { return identical(a, b, depth+1) }
 	switch x := a.(type) {
-	case string:
-		y, ok := b.(string)
-		return ok && x == y
-	case nil, int64, bool:
+	case nil, string, int64, bool:
 		return a == b
 	case map[string]any:
 		y, ok := b.(map[string]any)
-		if !ok || len(x) != len(y) || depth >= maxDepth {
-			return false
-		}
-		for key, v := range x {
-			if v == nil || !identical(v, y[key], depth+1) {
-				return false
-			}
-		}
-		return true
+		return ok && depth < maxDepth && maps.EqualFunc(x, y, within)
 	case []any:
 		y, ok := b.([]any)
-		if !ok || len(x) != len(y) || depth >= maxDepth {
-			return false
-		}
-		for i := range x {
-			if !identical(x[i], y[i], depth+1) {
-				return false
-			}
-		}
+		return ok && depth < maxDepth && slices.EqualFunc(x, y, within)
+	}
+	return false
+}
+
+// isContainer reports whether a plain value is a map or a list.
+func isContainer(v any) bool {
+	switch v.(type) {
+	case map[string]any, []any:
 		return true
 	}
 	return false
@@ -269,14 +226,11 @@ func dig(v any, keys ...string) any {
 	return v
 }
 
-// firstError picks between two errors by their text, so that the order of a
-// map does not decide which one a caller sees.
-func firstError(a, b error) error {
-	if a == nil || b == nil {
-		return cmp.Or(a, b)
+// without returns a shallow copy of m that lacks some keys.
+func without[V any](m map[string]V, keys ...string) map[string]V {
+	m = maps.Clone(m)
+	for _, key := range keys {
+		delete(m, key)
 	}
-	if b.Error() < a.Error() {
-		return b
-	}
-	return a
+	return m
 }
