@@ -2,7 +2,6 @@ package drift
 
 import (
 	"strings"
-	"time"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/times"
@@ -50,9 +49,4 @@ func splitID(id string) (action, watched string) {
 		return "", ""
 	}
 	return action, watched
-}
-
-func reached(deadline settle.Next, now time.Time) bool {
-	at, scheduled := deadline.Time()
-	return scheduled && !now.Before(at)
 }

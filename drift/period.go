@@ -2,6 +2,7 @@ package drift
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -41,23 +42,20 @@ func (r Resync) String() string {
 
 // Resync returns the period in effect for a kind, named in any letter case.
 func (p Policy) Resync(kind string) Resync {
-	from := func(source Source, period time.Duration) Resync {
-		return Resync{Kind: kind, Period: period, Source: source}
-	}
 	if p.Period != nil {
-		return from(SourceObject, p.Period.Duration)
+		return Resync{kind, p.Period.Duration, SourceObject}
 	}
 	if period, ok := periodOf(p.KindPeriods, kind); ok {
-		return from(SourceKind, period)
+		return Resync{kind, period, SourceKind}
 	}
 	author, ok := periodOf(p.AuthorPeriods, kind)
 	switch {
 	case ok && (p.DefaultPeriod == nil || (author != Off && author < p.DefaultPeriod.Duration)):
-		return from(SourceAuthor, author)
+		return Resync{kind, author, SourceAuthor}
 	case p.DefaultPeriod != nil:
-		return from(SourceDefault, p.DefaultPeriod.Duration)
+		return Resync{kind, p.DefaultPeriod.Duration, SourceDefault}
 	}
-	return from(SourceBuiltIn, DefaultPeriod)
+	return Resync{kind, DefaultPeriod, SourceBuiltIn}
 }
 
 // Resyncs lists the period in effect for each of a controller's kinds, sorted by
@@ -73,16 +71,11 @@ func (p Policy) Resyncs(kinds []string) []Resync {
 // ValidateKinds reports each per-kind period that names none of the controller's
 // kinds, in any letter case. Such a period would otherwise be ignored.
 func (p Policy) ValidateKinds(path *field.Path, kinds []string) field.ErrorList {
-	known := make(map[string]bool, len(kinds))
-	for _, kind := range kinds {
-		known[foldKind(kind)] = true
-	}
-	sorted := slices.Sorted(slices.Values(kinds))
 	var errs field.ErrorList
 	check := func(path *field.Path, periods []KindPeriod) {
 		for i, entry := range periods {
-			if !known[foldKind(entry.Kind)] {
-				errs = append(errs, field.NotSupported(path.Index(i).Child("kind"), entry.Kind, sorted))
+			if !slices.ContainsFunc(kinds, entry.isFor) {
+				errs = append(errs, field.NotSupported(path.Index(i).Child("kind"), entry.Kind, slices.Sorted(slices.Values(kinds))))
 			}
 		}
 	}
@@ -92,11 +85,12 @@ func (p Policy) ValidateKinds(path *field.Path, kinds []string) field.ErrorList 
 }
 
 func periodOf(periods []KindPeriod, kind string) (time.Duration, bool) {
-	kind = foldKind(kind)
 	for _, entry := range periods {
-		if foldKind(entry.Kind) == kind {
+		if entry.isFor(kind) {
 			return entry.Period.Duration, true
 		}
 	}
 	return 0, false
 }
+
+func (p KindPeriod) isFor(kind string) bool { return strings.EqualFold(p.Kind, kind) }

@@ -183,7 +183,7 @@ func validateKindPeriods(path *field.Path, periods []KindPeriod) field.ErrorList
 	var errs field.ErrorList
 	seen := make(map[string]bool, len(periods))
 	for i, entry := range periods {
-		switch kind := foldKind(entry.Kind); {
+		switch kind := strings.ToLower(entry.Kind); {
 		case kind == "":
 			errs = append(errs, field.Required(path.Index(i).Child("kind"), "name a kind, such as Bucket"))
 		case seen[kind]:
@@ -195,5 +195,3 @@ func validateKindPeriods(path *field.Path, periods []KindPeriod) field.ErrorList
 	}
 	return errs
 }
-
-func foldKind(kind string) string { return strings.ToLower(kind) }

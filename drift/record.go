@@ -19,9 +19,8 @@ import (
 func (s *step) record() (heal bool) {
 	state, result := &s.state, s.snapshot.Result
 	s.markTriggersServed()
-	checkedAt := times.RoundDown(s.now)
 	state.Results++
-	state.Outcome, state.Message, state.CheckedAt = result.Outcome, text.Clip(result.Message, maxErrorBytes), &checkedAt
+	state.Outcome, state.Message, state.CheckedAt = result.Outcome, text.Clip(result.Message, maxErrorBytes), ptr.To(times.RoundDown(s.now))
 	state.Paths, state.PathCount, state.HealWithheld, state.NotConverging = nil, 0, false, false
 
 	failures := state.Failures
@@ -70,7 +69,7 @@ func (s *step) recordSynced() {
 		// The quiet window starts only when the backoff ends. Otherwise a backoff that
 		// is longer than the window would always reset the count of heals.
 		state.QuietSince = s.after(0)
-		if s.backingOff() {
+		if s.ahead(state.NextHealAt) {
 			state.QuietSince = state.NextHealAt.DeepCopy()
 		}
 	}
@@ -92,7 +91,7 @@ func (s *step) recordDrifted() (heal bool) {
 		return false
 	}
 	state.NotConverging = state.Heals >= ptr.Deref(s.policy.ConvergeWithin, defaultConvergeWithin)
-	if heal = !s.backingOff(); heal {
+	if heal = !s.ahead(state.NextHealAt); heal {
 		state.Heals = increment(state.Heals)
 		state.NextHealAt = s.after(s.healBackoff().Delay(retry.Failure{Key: s.snapshot.Key, Attempt: state.Heals}))
 	}
@@ -100,9 +99,8 @@ func (s *step) recordDrifted() (heal bool) {
 	return heal
 }
 
-func (s *step) backingOff() bool {
-	return !s.state.NextHealAt.IsZero() && s.now.Before(s.state.NextHealAt.Time)
-}
+// ahead reports whether a stored time is set, and still to come.
+func (s *step) ahead(t *metav1.Time) bool { return !t.IsZero() && s.now.Before(t.Time) }
 
 func (s *step) forgetHealsIfQuiet() {
 	since := s.state.QuietSince
@@ -114,17 +112,15 @@ func (s *step) forgetHealsIfQuiet() {
 func (s *step) forgetHeals() { s.state.Heals, s.state.NextHealAt, s.state.QuietSince = 0, nil, nil }
 
 func (s *step) healBackoff() retry.Backoff {
-	factor := int32(defaultHealFactorPercent)
 	return s.policy.HealBackoff.WithDefaults(retry.Backoff{
 		Initial:       times.Duration(defaultHealInitial),
 		Max:           times.Duration(defaultHealMax),
-		FactorPercent: &factor,
+		FactorPercent: ptr.To[int32](defaultHealFactorPercent),
 	})
 }
 
 func (s *step) after(wait time.Duration) *metav1.Time {
-	at := times.RoundUp(s.now.Add(wait))
-	return &at
+	return ptr.To(times.RoundUp(s.now.Add(wait)))
 }
 
 func increment(count int32) int32 { return min(max(count, 0), math.MaxInt32-1) + 1 }

@@ -95,10 +95,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 		return Decision{State: state}, input.NotMade("New")
 	}
 	header, err := input.Claim(state.Header, snapshot.Owner, version)
-	if err == nil {
-		err = snapshot.validate()
-	}
-	if err != nil {
+	if err = cmp.Or(err, snapshot.validate()); err != nil {
 		return Decision{State: state}, err
 	}
 	s := step{policy: &e.policy, snapshot: snapshot, state: *state.DeepCopy(), now: e.clock.Now(), resync: e.policy.Resync(snapshot.Kind)}
@@ -121,10 +118,8 @@ func (s *step) decide() Decision {
 		return Decision{Progress: progress}
 	}
 	var d Decision
-	if s.resultCounts() {
-		if d.Heal = s.record(); d.Heal {
-			d.ID = s.id("heal")
-		}
+	if s.resultCounts() && s.record() {
+		d.Heal, d.ID = true, s.id("heal")
 	}
 	deadline := s.deadline()
 	if cause := s.cause(deadline); cause != "" {
@@ -154,10 +149,11 @@ func (s *step) resultCounts() bool {
 func (s *step) cause(deadline settle.Next) Cause {
 	state, snapshot := &s.state, &s.snapshot
 	at, scheduled := deadline.Time()
+	eventAt, changed := s.eventDeadline().Time()
 	switch {
 	case state.CheckedAt.IsZero():
 		return CauseFirst
-	case state.Outcome == Throttled && !state.NextCheckAt.IsZero() && s.now.Before(state.NextCheckAt.Time):
+	case state.Outcome == Throttled && s.ahead(state.NextCheckAt):
 		return ""
 	case state.Revision != snapshot.Revision:
 		return CauseRevision
@@ -169,7 +165,7 @@ func (s *step) cause(deadline settle.Next) Cause {
 		return CauseResumed
 	case state.HealWithheld && snapshot.Permission.MayApply():
 		return CausePermitted
-	case reached(s.eventDeadline(), s.now):
+	case changed && !s.now.Before(eventAt):
 		return CauseEvent
 	case scheduled && s.now.Before(at), !scheduled && s.awaitsOnlyPeriod() && s.resync.Period == Off:
 		return ""

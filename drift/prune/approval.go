@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/settle/settle"
+	"github.com/settle/settle/internal/text"
 )
 
 // approve uses the snapshot's approval if it is for exactly these objects, and
@@ -50,13 +51,13 @@ func Approves(given, token string) bool {
 // unlisted: whoever approved a large prune expected the listing to be made.
 func (s *step) approveSingle(toDelete []*Entry) *settle.Progress {
 	if unconfirmed, _ := split(toDelete, s.unconfirmed); len(unconfirmed) > 0 && !s.approve(unconfirmed) {
-		progress := s.askApproval(needsConfirmation(len(unconfirmed)), unconfirmed)
-		return &progress
+		message := "an approval is needed to delete " + text.Count(len(unconfirmed), "object") + " with a volume's data or a mark that asks for one"
+		return s.askApproval(stuck(ReasonUnconfirmed, message, "an approval"), unconfirmed)
 	}
 	unlisted, _ := split(toDelete, s.unlisted)
 	if len(unlisted) > 0 && !s.useApproval("unlisted", unlisted) {
-		progress := s.askApproval(cannotList(len(unlisted)), unlisted)
-		return &progress
+		message := "cannot list what would be lost with " + text.Count(len(unlisted), "object")
+		return s.askApproval(stuck(ReasonUnlisted, message, "the right to list, or an approval"), unlisted)
 	}
 	for _, entry := range unlisted {
 		entry.Unlisted = true

@@ -14,10 +14,10 @@ import (
 func (s *step) sourceHold() *settle.Progress {
 	switch source := s.snapshot.Source; {
 	case !source.Complete:
-		return waiting(ReasonSourceIncomplete, "the source could not be read in full", "a complete source")
+		return working(ReasonSourceIncomplete, "the source could not be read in full", "a complete source")
 	case source.Revision != s.snapshot.Revision:
 		message := fmt.Sprintf("the source is of revision %q, not %q", text.Clip(source.Revision, 100), text.Clip(s.snapshot.Revision, 100))
-		return waiting(ReasonSourceStale, message, "the source of the target's revision")
+		return working(ReasonSourceStale, message, "the source of the target's revision")
 	}
 	return nil
 }
@@ -27,19 +27,15 @@ func (s *step) sourceHold() *settle.Progress {
 func (s *step) outsideHold() *settle.Progress {
 	switch {
 	case s.snapshot.Paused:
-		return waiting(ReasonPaused, "pruning is paused", "the end of the pause")
+		return working(ReasonPaused, "pruning is paused", "the end of the pause")
 	case !s.snapshot.Permission.MayPrune():
-		return waiting(ReasonNotPermitted, "pruning is not permitted", "permission to prune")
+		return working(ReasonNotPermitted, "pruning is not permitted", "permission to prune")
 	case s.snapshot.InFlight && !s.full():
 		// If the inventory is full, the change cannot be applied until old objects go,
 		// so this wait would never end. limitHold asks for an approval instead.
-		return waiting(ReasonInFlight, "pruning waits while a rollout changes the target", "the end of the rollout to this target")
+		return working(ReasonInFlight, "pruning waits while a rollout changes the target", "the end of the rollout to this target")
 	}
 	return nil
-}
-
-func waiting(reason, message, awaits string) *settle.Progress {
-	return &settle.Progress{Activity: settle.Working, Reason: reason, Message: message, Awaits: awaits}
 }
 
 // limitHold returns why the deletes need an approval, if they do. Objects that
@@ -58,18 +54,16 @@ func (s *step) limitHold(toDelete []*Entry) *settle.Progress {
 			total++
 		}
 	}
-	h := settle.Progress{Activity: settle.Stuck, Awaits: "an approval, or a corrected source"}
+	const awaits = "an approval, or a corrected source"
 	switch reason, limit := s.policy.Exceeded(count, total, empty); {
 	case reason == ReasonSourceEmpty:
-		h.Reason, h.Message = reason, "the source is empty, which would delete "+text.Count(count, "object")
+		return stuck(reason, "the source is empty, which would delete "+text.Count(count, "object"), awaits)
 	case reason != "":
-		h.Reason, h.Message = reason, fmt.Sprintf("the limit is %s, and the source would delete %d of %d objects", limit, count, total)
+		return stuck(reason, fmt.Sprintf("the limit is %s, and the source would delete %d of %d objects", limit, count, total), awaits)
 	case s.snapshot.InFlight:
-		h.Reason, h.Message = ReasonInventoryFull, "making room would delete "+text.Count(count, "object")+" before the change is known to work"
-	default:
-		return nil
+		return stuck(ReasonInventoryFull, "making room would delete "+text.Count(count, "object")+" before the change is known to work", awaits)
 	}
-	return &h
+	return nil
 }
 
 // Exceeded says why it needs an approval to delete count things out of total, or returns ""

@@ -30,12 +30,15 @@ func before(a, b Live) bool {
 // must stay.
 func (s *step) findDependents() dependents {
 	inUse, pruned := dependents{}, map[identity]bool{}
+	c := s.containers()
 	var staying, released []Live
 	for _, entry := range s.State.Inventory {
 		switch id := entry.identity(); {
 		case entry.Released:
-			if s.live[id].Presence == Present {
-				released = append(released, s.live[id])
+			if live, read := s.live[id]; !read {
+				inUse.add(Live{Ref: entry.Ref}, c.containing(id)...)
+			} else if live.Presence == Present {
+				released = append(released, live)
 			}
 		case s.desired.mayInclude(id), s.live[id].Protected, entry.Adopted:
 			staying = append(staying, Live{Ref: entry.Ref, Presence: Present})
@@ -57,16 +60,10 @@ func (s *step) findDependents() dependents {
 
 	// A container is in use if anything in it stays: an object of the inventory, a
 	// released one, or one that a read or a listing shows.
-	c := s.containers()
 	for _, live := range staying {
 		inUse.add(live, c.containing(live.Ref.identity())...)
 	}
 	ownership := s.newOwnership(pruned)
-	for _, entry := range s.State.Inventory {
-		if _, read := s.live[entry.identity()]; entry.Released && !read {
-			inUse.add(Live{Ref: entry.Ref}, c.containing(entry.identity())...)
-		}
-	}
 	for id, live := range s.live {
 		if ownership.stays(live) {
 			inUse.add(live, c.containing(id)...)

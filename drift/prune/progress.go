@@ -50,37 +50,18 @@ const (
 
 // askApproval returns the progress with the objects and the token added. It names
 // first those that are marked to need an approval.
-func (s *step) askApproval(why settle.Progress, entries []*Entry) settle.Progress {
+func (s *step) askApproval(why *settle.Progress, entries []*Entry) *settle.Progress {
 	marked, others := split(entries, s.unconfirmed)
 	why.Message += " (" + list(slices.Concat(marked, others)) + "); to go ahead, approve " + s.Approval
 	return why
 }
 
-func needsConfirmation(count int) settle.Progress {
-	return settle.Progress{Activity: settle.Stuck, Reason: ReasonUnconfirmed, Awaits: "an approval",
-		Message: "an approval is needed to delete " + text.Count(count, "object") + " with a volume's data or a mark that asks for one"}
+func working(reason, message, awaits string) *settle.Progress {
+	return &settle.Progress{Activity: settle.Working, Reason: reason, Message: message, Awaits: awaits}
 }
 
-func cannotList(count int) settle.Progress {
-	return settle.Progress{Activity: settle.Stuck, Reason: ReasonUnlisted, Awaits: "the right to list, or an approval",
-		Message: "cannot list what would be lost with " + text.Count(count, "object")}
-}
-
-func stillUsed(entries []*Entry) settle.Progress {
-	return *waiting(ReasonInFlight, "keeping what may still be in use: "+list(entries), "a healthy target")
-}
-
-func releasing(refs []Ref) settle.Progress {
-	return settle.Progress{Activity: settle.Working, Reason: ReasonPruning, Message: "releasing " + text.List([]string{refs[0].String()}, len(refs))}
-}
-
-func pruning(awaited []*Entry) settle.Progress {
-	return settle.Progress{Activity: settle.Working, Reason: ReasonPruning, Message: "pruning " + list(awaited)}
-}
-
-func notGone(awaited []*Entry) settle.Progress {
-	return settle.Progress{Activity: settle.Stuck, Reason: ReasonNotGone,
-		Message: "still waiting for " + list(awaited) + " to go; look for a finalizer, or for a read, list or delete that fails"}
+func stuck(reason, message, awaits string) *settle.Progress {
+	return &settle.Progress{Activity: settle.Stuck, Reason: reason, Message: message, Awaits: awaits}
 }
 
 // pruned is the progress when nothing is left that may be deleted.

@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/input"
 	"github.com/settle/settle/internal/keyhash"
+	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
 )
 
@@ -108,12 +110,12 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 		return Decision{State: state}, err
 	}
 	if why := s.sourceHold(); why != nil {
-		s.holdAll(s.unwanted(), *why)
+		s.holdAll(s.unwanted(), why)
 		s.lookAgain()
 	} else {
 		s.decide(state)
 		if len(s.Release) > 0 && s.Progress.Activity == settle.Done {
-			s.Progress = releasing(s.Release)
+			s.Progress = *working(ReasonPruning, "releasing "+text.List([]string{s.Release[0].String()}, len(s.Release)), "")
 		}
 		if s.full() {
 			s.Progress = withoutRoom(s.Progress)
@@ -132,10 +134,7 @@ func (e *Engine) start(state State, snapshot Snapshot) (*step, error) {
 		return nil, input.NotMade("New")
 	}
 	header, err := input.Claim(state.Header, snapshot.Owner, format)
-	if err != nil {
-		return nil, err
-	}
-	if err := state.validate(); err != nil {
+	if err = cmp.Or(err, state.validate()); err != nil {
 		return nil, err
 	}
 	s := &step{policy: &e.policy, snapshot: snapshot, now: e.clock.Now()}
@@ -175,7 +174,7 @@ func (s *step) decide(stored State) {
 		return
 	}
 	if why := s.outsideHold(); why != nil {
-		s.holdAll(unwanted, *why)
+		s.holdAll(unwanted, why)
 		return
 	}
 
@@ -186,17 +185,15 @@ func (s *step) decide(stored State) {
 		return
 	}
 	used, due := split(toDelete, func(entry *Entry) bool { return s.live[entry.identity()].StillUsed && !s.full() })
-	if len(due) == 0 {
-		s.holdAll(used, stillUsed(used))
-		return
-	}
-	s.confirmAncestors(toDelete)
-	if why := s.limitHold(toDelete); why != nil && !s.approve(toDelete) {
-		s.holdAll(toDelete, s.askApproval(*why, toDelete))
-		return
+	if len(due) > 0 {
+		s.confirmAncestors(toDelete)
+		if why := s.limitHold(toDelete); why != nil && !s.approve(toDelete) {
+			s.holdAll(toDelete, s.askApproval(why, toDelete))
+			return
+		}
 	}
 	if len(used) > 0 {
-		s.holdAll(used, stillUsed(used))
+		s.holdAll(used, working(ReasonInFlight, "keeping what may still be in use: "+list(used), "a healthy target"))
 	}
 	approval := s.approveSingle(due)
 
@@ -206,9 +203,10 @@ func (s *step) decide(stored State) {
 			s.Starts = s.approved(due)
 		}
 		if stuckAt := s.trackWave(stored, current); s.now.Before(stuckAt) {
-			s.Progress, s.Next = pruning(awaited), settle.Earliest(s.Next, settle.At(stuckAt))
+			s.Progress, s.Next = *working(ReasonPruning, "pruning "+list(awaited), ""), settle.Earliest(s.Next, settle.At(stuckAt))
 		} else {
-			s.Progress = notGone(awaited)
+			const cure = "look for a finalizer, or for a read, list or delete that fails"
+			s.Progress = *stuck(ReasonNotGone, "still waiting for "+list(awaited)+" to go; "+cure, "")
 		}
 	}
 	if approval != nil {
@@ -238,8 +236,11 @@ func (s *step) holdKept(unwanted []*Entry, all dependents) (toDelete []*Entry) {
 			s.lookAgain() // A read failed, or the dependent may soon be gone.
 		}
 		switch _, answered := s.listed[id]; {
+		case entry.Adopted && s.live[id].exists():
+			s.lookAgain()
+			s.Release = append(s.Release, entry.Ref)
 		case entry.Adopted:
-			s.release(entry.Ref)
+			s.hold(entry.Ref, ReasonUnread)
 		case s.live[id].Protected:
 			s.hold(entry.Ref, ReasonProtected)
 		case inUse:
@@ -252,15 +253,6 @@ func (s *step) holdKept(unwanted []*Entry, all dependents) (toDelete []*Entry) {
 		}
 	}
 	return toDelete
-}
-
-func (s *step) release(ref Ref) {
-	s.lookAgain()
-	if s.live[ref.identity()].exists() {
-		s.Release = append(s.Release, ref)
-	} else {
-		s.hold(ref, ReasonUnread)
-	}
 }
 
 // finish ends a prune. The objects that arrived during it stop being New, so they
@@ -295,11 +287,11 @@ func (s *step) wakeForGone() {
 
 func (s *step) hold(ref Ref, reason string) { s.Held = append(s.Held, Held{Ref: ref, Reason: reason}) }
 
-func (s *step) holdAll(entries []*Entry, why settle.Progress) {
+func (s *step) holdAll(entries []*Entry, why *settle.Progress) {
 	for _, entry := range entries {
 		s.hold(entry.Ref, why.Reason)
 	}
-	s.Progress = why
+	s.Progress = *why
 }
 
 func split(entries []*Entry, match func(*Entry) bool) (matching, others []*Entry) {

@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"math"
 	"time"
 
 	"github.com/settle/settle/internal/times"
@@ -10,7 +11,7 @@ import (
 // the other objects. It returns that wave, and those of its objects that must go
 // before the next starts.
 func (s *step) deleteWave(toDelete []*Entry) (current wave, awaited []*Entry) {
-	first := turn{wave: waveContainers}
+	first := turn{math.MinInt32, waveContainers}
 	ours, holdsUnread := s.containers(), map[identity]bool{}
 	for _, entry := range toDelete {
 		id := entry.identity()
@@ -52,19 +53,17 @@ type turn struct {
 	wave  wave
 }
 
-// turnOf passes over the phases of the last two waves, which follow all the others.
+// turnOf gives the last two waves the lowest phase, since they follow all the others.
 func turnOf(id identity, live Live) turn {
-	if w := waveOf(id, live); w < waveMarkedLast {
-		return turn{live.Phase, w}
+	w := waveOf(id, live)
+	if w >= waveMarkedLast {
+		return turn{math.MinInt32, w}
 	}
-	return turn{wave: waveOf(id, live)}
+	return turn{live.Phase, w}
 }
 
 func (t turn) before(other turn) bool {
-	if t.wave >= waveMarkedLast || other.wave >= waveMarkedLast || t.phase == other.phase {
-		return t.wave < other.wave
-	}
-	return t.phase > other.phase
+	return t.phase > other.phase || t.phase == other.phase && t.wave < other.wave
 }
 
 // mustList reports whether the object may go only once its contents are listed.
