@@ -30,7 +30,7 @@ func remediation(s *scene) {
 	target, east := s.targets("east")[0], s.members["east"]
 	web := s.stranger(target, workload("Deployment", "web", "web:1"))
 	prometheus := testbed.StartPrometheus(s)
-	prometheus.Clear(s, target.TargetName())
+	prometheus.Set(s, target.TargetName(), 0)
 
 	cluster, err := adapter.NewCluster("east", east.Admin.Config)
 	must(s, err)

@@ -114,8 +114,8 @@ func haltAndRollBack(s *scene) {
 func firingAlert(s *scene) {
 	prometheus := testbed.StartPrometheus(s)
 	t := s.targets("east", "west")
-	prometheus.Clear(s, t[0].TargetName())
-	prometheus.Fire(s, t[1].TargetName())
+	prometheus.Set(s, t[0].TargetName(), 0)
+	prometheus.Set(s, t[1].TargetName(), 1)
 	s.operator("--prometheus="+prometheus.URL, "--error-metric="+testbed.GaugeName)
 	release := s.newRelease(t, configMap("a", "1"))
 	release.Spec.Delivery.Assessment.ValidityWindow = seconds(30) // An alert gets that long to clear.

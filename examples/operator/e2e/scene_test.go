@@ -49,7 +49,7 @@ func newSite(t testing.TB, cluster *testbed.Cluster) *site {
 	cluster.Apply(t, "../config/rbac", "../config/member")
 	return &site{
 		Cluster: cluster, client: c,
-		asHub:    cluster.ServiceAccount(t, "fleet-system", "fleet-operator"),
+		asHub:    cluster.User(t, "system:serviceaccount:fleet-system:fleet-operator"),
 		asMember: cluster.User(t, "fleet-member", "fleet-member"),
 	}
 }

@@ -31,7 +31,7 @@ type server struct {
 
 func TestDiffAgreesWithTheServer(t *testing.T) {
 	log.SetLogger(logr.Discard())
-	cluster := testbed.Start(t, testbed.Options{})[0]
+	cluster := testbed.Start(t, testbed.Options{Name: "server"})[0]
 	var s server
 	var err error
 	s.Client, err = client.New(cluster.Admin.Config, client.Options{FieldValidation: "Strict"})

@@ -3,12 +3,11 @@
 package testbed
 
 import (
-	"fmt"
+	"crypto/rand"
 	"path/filepath"
+	"strings"
 	"testing"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -48,71 +47,32 @@ func (a Access) Kubectl(t testing.TB, args ...string) (string, error) {
 // Apply applies files and folders of manifests as the admin.
 func (c *Cluster) Apply(t testing.TB, paths ...string) {
 	t.Helper()
-	args := []string{"apply", "--server-side"}
-	for _, path := range paths {
-		args = append(args, "--filename="+path)
-	}
-	_, err := c.Admin.Kubectl(t, args...)
+	_, err := c.Admin.Kubectl(t, "apply", "--server-side", "--filename="+strings.Join(paths, ","))
 	must(t, "apply to "+c.Name, err)
 }
 
 // User returns access as the named user, and binds it to the given ClusterRoles,
 // which must exist. It has no other rights than those and what manifests bind to it.
+// The user "system:serviceaccount:NAMESPACE:NAME" has the bindings of that account.
 func (c *Cluster) User(t testing.TB, name string, clusterRoles ...string) Access {
 	t.Helper()
-	return c.addUser(t, envtest.User{Name: name}, clusterRoles)
-}
-
-// ServiceAccount is like [Cluster.User] for a service account's identity, so that
-// the bindings that ship with an operator apply to it. It creates no account.
-func (c *Cluster) ServiceAccount(t testing.TB, namespace, name string, clusterRoles ...string) Access {
-	t.Helper()
-	return c.addUser(t, envtest.User{
-		Name:   "system:serviceaccount:" + namespace + ":" + name,
-		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace},
-	}, clusterRoles)
-}
-
-func (c *Cluster) addUser(t testing.TB, user envtest.User, clusterRoles []string) Access {
-	t.Helper()
 	c.mu.Lock()
-	added, err := c.env.AddUser(user, nil)
+	user, err := c.env.AddUser(envtest.User{Name: name}, nil)
 	c.mu.Unlock()
-	must(t, "add the user "+user.Name, err)
-	for _, role := range clusterRoles {
-		c.bind(t, user.Name, role)
-	}
-	return newAccess(t, added.Config())
-}
+	must(t, "add the user "+name, err)
+	access := newAccess(t, user.Config())
+	for _, roleName := range clusterRoles {
+		role, err := c.Clientset.RbacV1().ClusterRoles().Get(t.Context(), roleName, metav1.GetOptions{})
+		must(t, "find a role for "+name, err)
+		_, err = c.Admin.Kubectl(t, "create", "clusterrolebinding", "testbed-"+rand.Text(), "--clusterrole="+roleName, "--user="+name)
+		must(t, "bind a role to "+name, err)
 
-func (c *Cluster) bind(t testing.TB, user, clusterRole string) {
-	t.Helper()
-	rbac := c.Clientset.RbacV1()
-	role, err := rbac.ClusterRoles().Get(t.Context(), clusterRole, metav1.GetOptions{})
-	must(t, "find a role for "+user, err)
-	_, err = rbac.ClusterRoleBindings().Create(t.Context(), &rbacv1.ClusterRoleBinding{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "testbed-"},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: clusterRole},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}},
-	}, metav1.CreateOptions{})
-	must(t, "bind a role to "+user, err)
-
-	// The authorizer reads bindings from a cache, so wait until it grants one of the role's rights.
-	for _, rule := range role.Rules {
-		if len(rule.Resources) == 0 || len(rule.ResourceNames) > 0 {
-			continue
-		}
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User:               user,
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: rule.Verbs[0], Group: rule.APIGroups[0], Resource: rule.Resources[0]},
-		}}
+		// The authorizer reads bindings from a cache, so wait until it grants the role's first right.
+		rule := role.Rules[0]
 		Eventually(t, patience, func() error {
-			answer, err := c.Clientset.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), review, metav1.CreateOptions{})
-			if err == nil && !answer.Status.Allowed {
-				return fmt.Errorf("%s does not have the rights of %s", user, clusterRole)
-			}
+			_, err := access.Kubectl(t, "auth", "can-i", "--all-namespaces", rule.Verbs[0], rule.Resources[0]+"."+rule.APIGroups[0])
 			return err
 		})
-		return
 	}
+	return access
 }

@@ -3,7 +3,6 @@
 package testbed
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -18,7 +17,7 @@ import (
 
 // Options describes one control plane.
 type Options struct {
-	// Name labels its logs. The default is "cluster-1" upward.
+	// Name labels its logs.
 	Name string
 	// CRDs lists files and folders of CustomResourceDefinitions to install.
 	CRDs []string
@@ -37,15 +36,13 @@ type Cluster struct {
 	Clientset kubernetes.Interface
 
 	env *envtest.Environment
-	// dir outlives any subtest that restores etcd.
-	dir string
 	// managerLauncher is nil without Options.Workloads.
 	managerLauncher *launcher
 
 	mu      sync.Mutex
 	down    bool
 	manager *Process
-	proxies map[*Proxy]struct{}
+	proxies map[*Proxy]bool
 }
 
 // Start starts a control plane for each of options, all at once, and returns
@@ -54,7 +51,6 @@ func Start(t testing.TB, options ...Options) []*Cluster {
 	t.Helper()
 	clusters := make([]*Cluster, len(options))
 	for i, o := range options {
-		o.Name = cmp.Or(o.Name, fmt.Sprintf("cluster-%d", i+1))
 		clusters[i] = newCluster(t, o)
 	}
 
@@ -75,9 +71,8 @@ func Start(t testing.TB, options ...Options) []*Cluster {
 		clientset, err := kubernetes.NewForConfig(c.Admin.Config)
 		must(t, "make a client", err)
 		c.Clientset = clientset
-		c.awaitReady(t)
+		c.open(t)
 		if c.managerLauncher != nil {
-			c.startManager(t)
 			startKubelet(t, clientset)
 		}
 	}
@@ -87,7 +82,7 @@ func Start(t testing.TB, options ...Options) []*Cluster {
 func newCluster(t testing.TB, o Options) *Cluster {
 	t.Helper()
 	launch := func(name string) launcher { return newLauncher(t, name+" of "+o.Name, asset(t, name), serverTail) }
-	c := &Cluster{Name: o.Name, dir: t.TempDir(), proxies: map[*Proxy]struct{}{}}
+	c := &Cluster{Name: o.Name, proxies: map[*Proxy]bool{}}
 	if o.Workloads {
 		c.managerLauncher = new(launch("kube-controller-manager"))
 	}
@@ -135,7 +130,7 @@ func (c *Cluster) StopAPIServer(t testing.TB) {
 	defer c.mu.Unlock()
 	c.down = true
 	for p := range c.proxies {
-		p.close()
+		_ = p.server.Close()
 	}
 	c.stopManager()
 	must(t, "stop the API server of "+c.Name, c.env.ControlPlane.APIServer.Stop())
@@ -154,18 +149,19 @@ func (c *Cluster) StartAPIServer(t testing.TB) {
 	api.Args = nil //nolint:staticcheck // Start left its flags there, and would use them again.
 	must(t, "start the API server of "+c.Name, api.Start())
 	c.down = false
-	c.awaitReady(t)
+	c.open(t)
+}
+
+// open waits until the API server is ready, and starts what depends on it.
+func (c *Cluster) open(t testing.TB) {
+	t.Helper()
+	Eventually(t, patience, func() error {
+		return c.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
+	})
 	for p := range c.proxies {
 		p.listen(t)
 	}
 	if c.managerLauncher != nil {
 		c.startManager(t)
 	}
-}
-
-func (c *Cluster) awaitReady(t testing.TB) {
-	t.Helper()
-	Eventually(t, patience, func() error {
-		return c.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
-	})
 }

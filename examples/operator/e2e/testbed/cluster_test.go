@@ -37,7 +37,7 @@ func TestClusters(t *testing.T) {
 		user := hub.User(t, "reader", "configmap-lister")
 		for name, access := range map[string]Access{
 			"user":            user,
-			"service account": hub.ServiceAccount(t, "default", "lister"),
+			"service account": hub.User(t, "system:serviceaccount:default:lister"),
 			"proxied user":    hub.Proxy(t, user).Access,
 		} {
 			kubectl(t, access, "get", "configmaps")
@@ -53,10 +53,11 @@ func TestClusters(t *testing.T) {
 		create(t, client, "twice")
 		_, _ = client.Create(t.Context(), named("twice"), metav1.CreateOptions{})
 		kubectl(t, proxy.Access, "get", "configmap", "twice")
-		must(t, "delete", client.Delete(t.Context(), "twice", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}))
+		kubectl(t, proxy.Access, "patch", "configmap", "twice", "--patch={}", "--dry-run=server")
+		must(t, "delete", client.Delete(t.Context(), "twice", metav1.DeleteOptions{}))
 		kubectl(t, proxy.Access, "patch", "namespace", "default", "--subresource=status", "--patch={}")
-		want := "[POST configmaps default/twice: 201 POST configmaps default/twice: 409 " +
-			"DELETE configmaps (dry run) default/twice: 200 PATCH namespaces/status /default: 200]"
+		want := "[POST configmaps default/: 201 POST configmaps default/: 409 PATCH configmaps (dry run) default/twice: 200 " +
+			"DELETE configmaps default/twice: 200 PATCH namespaces/status /default: 200]"
 		if got := fmt.Sprint(proxy.Writes()); got != want {
 			t.Errorf("writes:\n got %s\nwant %s", got, want)
 		}
@@ -79,7 +80,6 @@ func TestClusters(t *testing.T) {
 		}
 		held, everywhere, other := open("default"), open(""), open("kube-public")
 		release := proxy.HoldWatches("configmaps", "default")
-		proxy.HoldWatches("secrets", "")
 		create(t, configMaps(proxy.Access, "default"), "watched")
 		create(t, configMaps(proxy.Access, "kube-public"), "watched")
 		awaitAdded(t, other)
@@ -93,6 +93,8 @@ func TestClusters(t *testing.T) {
 		release()
 		awaitAdded(t, held)
 		awaitAdded(t, everywhere)
+		proxy.HoldWatches("secrets", "default")
+		awaitAdded(t, open("default"))
 	})
 
 	t.Run("an outage refuses connections and loses nothing", func(t *testing.T) {

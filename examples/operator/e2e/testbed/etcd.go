@@ -3,7 +3,6 @@
 package testbed
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 )
@@ -26,18 +25,11 @@ func (c *Cluster) Snapshot(t testing.TB) string {
 // own writes soon hide it.
 func (c *Cluster) Restore(t testing.TB, snapshot string) {
 	t.Helper()
-	dir, err := os.MkdirTemp(c.dir, "restored-")
-	must(t, "make a folder", err)
-	dir = filepath.Join(dir, "etcd")
-
-	// From etcd 3.6 on, only etcdutl restores.
-	tool, err := findAsset("etcdutl")
-	if err != nil {
-		tool = asset(t, "etcdctl")
-	}
 	etcd := c.env.ControlPlane.Etcd
-	peer := etcd.Configure().Get("listen-peer-urls").Get(nil)[0]
-	_, err = runTool(t, tool, "snapshot", "restore", snapshot,
+	// The new folder is inside the old one, to outlive a subtest that restores.
+	dir, peer := filepath.Join(etcd.DataDir, "restored"), etcd.Configure().Get("listen-peer-urls").Get(nil)[0]
+	// From etcd 3.6 on, only etcdutl restores.
+	_, err := runTool(t, asset(t, "etcdutl", "etcdctl"), "snapshot", "restore", snapshot,
 		"--data-dir="+dir, "--initial-cluster=default="+peer, "--initial-advertise-peer-urls="+peer)
 	must(t, "restore a snapshot of "+c.Name, err)
 

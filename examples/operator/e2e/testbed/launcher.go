@@ -26,7 +26,7 @@ if [ "$1" != --help ]; then
 	(trap 'kill -s KILL -- -$$' TERM; read -r _ <&4; kill -s KILL -- -$$) >/dev/null 2>&1 &
 	exec 4<&-
 fi
-exec env -i PATH="$PATH" HOME="$dir/home" KUBECONFIG=/dev/null "$dir/bin/${0##*/}" "$@"
+exec env -i PATH="$PATH" HOME="$dir/home" KUBECONFIG=/dev/null "${0%.sh}" "$@"
 `
 
 // How many lines from the end of a log a failed test shows.
@@ -54,10 +54,9 @@ func newLauncher(t testing.TB, label, program string, tail int) launcher {
 	dir, err := os.MkdirTemp("", "testbed-")
 	must(t, "make a folder", err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	name := filepath.Base(program)
+	link := filepath.Join(dir, filepath.Base(program))
 	must(t, "make a folder", os.Mkdir(filepath.Join(dir, "home"), 0o700))
-	must(t, "make a folder", os.Mkdir(filepath.Join(dir, "bin"), 0o700))
-	must(t, "link "+label, os.Symlink(program, filepath.Join(dir, "bin", name)))
+	must(t, "link "+label, os.Symlink(program, link))
 
 	pipe := filepath.Join(dir, "lifeline")
 	must(t, "make a named pipe", syscall.Mkfifo(pipe, 0o600))
@@ -65,26 +64,27 @@ func newLauncher(t testing.TB, label, program string, tail int) launcher {
 	must(t, "open a named pipe", err)
 	t.Cleanup(func() { _ = lifeline.Close() })
 
-	l := launcher{path: filepath.Join(dir, name)}
+	l := launcher{path: link + ".sh"}
 	// A child forked while the script is open for writing would make it "text file busy".
 	syscall.ForkLock.RLock()
 	err = os.WriteFile(l.path, []byte(launchScript), 0o700)
 	syscall.ForkLock.RUnlock()
 	must(t, "write a launch script", err)
 
-	l.log, err = os.OpenFile(l.path+".log", os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	l.log, err = os.OpenFile(link+".log", os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	must(t, "create a log", err)
 	t.Cleanup(func() {
 		_ = l.log.Close()
 		if t.Failed() && tail > 0 {
-			lines := strings.Split(strings.TrimSpace(l.output()), "\n")
+			lines := strings.Split(strings.TrimSpace(l.Log()), "\n")
 			t.Logf("end of the log of %s:\n%s", label, strings.Join(lines[max(0, len(lines)-tail):], "\n"))
 		}
 	})
 	return l
 }
 
-func (l launcher) output() string {
+// Log returns all that the program has written to standard output and error.
+func (l launcher) Log() string {
 	data, err := os.ReadFile(l.log.Name())
 	if err != nil {
 		return err.Error()
@@ -92,21 +92,16 @@ func (l launcher) output() string {
 	return string(data)
 }
 
-// findAsset looks for a program in KUBEBUILDER_ASSETS and then on PATH.
-func findAsset(name string) (string, error) {
-	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return path, nil
+// asset returns the first of the named programs that is in KUBEBUILDER_ASSETS or else on PATH.
+func asset(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		for _, place := range []string{filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), name), name} {
+			if path, err := exec.LookPath(place); err == nil {
+				return path
+			}
 		}
 	}
-	return exec.LookPath(name)
-}
-
-func asset(t testing.TB, name string) string {
-	t.Helper()
-	path, err := findAsset(name)
-	if err != nil {
-		t.Fatalf("%s is neither in KUBEBUILDER_ASSETS nor on PATH: set KUBEBUILDER_ASSETS to what `sh e2e/assets.sh` prints", name)
-	}
-	return path
+	t.Fatalf("%s is neither in KUBEBUILDER_ASSETS nor on PATH: set KUBEBUILDER_ASSETS to what `sh e2e/assets.sh` prints", names[len(names)-1])
+	return ""
 }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
+	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 )
@@ -17,7 +19,7 @@ var ErrNoMetric = errors.New("no such series")
 
 // Metric reads http://address/metrics, and returns the sum of the counter or
 // gauge called name over the series that have all the given labels.
-func Metric(address, name string, labels map[string]string) (float64, error) {
+func Metric(address, name string, labels map[string]string) (sum float64, err error) {
 	client := http.Client{Timeout: patience}
 	response, err := client.Get("http://" + address + "/metrics")
 	if err != nil {
@@ -33,24 +35,19 @@ func Metric(address, name string, labels map[string]string) (float64, error) {
 		return 0, fmt.Errorf("read the metrics of %s: %w", address, err)
 	}
 
-	sum, found := 0.0, false
-	for _, series := range families[name].GetMetric() {
+	matching := families[name].GetMetric()
+	for key, value := range labels {
+		wanted := func(label *dto.LabelPair) bool { return label.GetName() == key && label.GetValue() == value }
+		matching = slices.DeleteFunc(matching, func(series *dto.Metric) bool { return !slices.ContainsFunc(series.Label, wanted) })
+	}
+	if len(matching) == 0 {
+		return 0, fmt.Errorf("%s with labels %v: %w", name, labels, ErrNoMetric)
+	}
+	for _, series := range matching {
 		if series.Histogram != nil || series.Summary != nil {
 			return 0, fmt.Errorf("%s is neither a counter nor a gauge", name)
 		}
-		matches := 0
-		for _, label := range series.GetLabel() {
-			if want, ok := labels[label.GetName()]; ok && want == label.GetValue() {
-				matches++
-			}
-		}
-		if matches == len(labels) {
-			sum += series.GetCounter().GetValue() + series.GetGauge().GetValue() + series.GetUntyped().GetValue()
-			found = true
-		}
-	}
-	if !found {
-		return 0, fmt.Errorf("%s with labels %v: %w", name, labels, ErrNoMetric)
+		sum += series.GetCounter().GetValue() + series.GetGauge().GetValue() + series.GetUntyped().GetValue()
 	}
 	return sum, nil
 }

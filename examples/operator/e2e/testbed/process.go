@@ -16,11 +16,11 @@ import (
 
 // A Process is a running child.
 type Process struct {
-	launcher launcher
-	pid      int
-	done     chan struct{}
-	err      error // Set before done is closed.
-	kill     sync.Once
+	launcher
+	pid  int
+	done chan struct{}
+	err  error // Set before done is closed.
+	kill sync.Once
 }
 
 // Run starts a program and returns at once. To give it environment variables,
@@ -37,7 +37,7 @@ func runTool(t testing.TB, program string, args ...string) (string, error) {
 	t.Helper()
 	name := filepath.Base(program)
 	p := newLauncher(t, name, program, 0).start(t, args...)
-	if err := p.Wait(patience); err != nil {
+	if err := p.Wait(); err != nil {
 		return p.Log(), fmt.Errorf("%s %q: %w: %s", name, args, err, p.Log())
 	}
 	return p.Log(), nil
@@ -75,20 +75,17 @@ func (p *Process) Running() bool {
 	}
 }
 
-// Wait waits for the process to end, and kills it if that takes longer than
-// timeout. It returns nil only for exit status 0.
-func (p *Process) Wait(timeout time.Duration) error {
+// Wait waits for the process to end, and kills it if that takes too long. It
+// returns nil only for exit status 0.
+func (p *Process) Wait() error {
 	defer p.Kill()
 	select {
 	case <-p.done:
 		return p.err
-	case <-time.After(timeout):
-		return fmt.Errorf("still running after %v", timeout)
+	case <-time.After(patience):
+		return fmt.Errorf("still running after %v", patience)
 	}
 }
-
-// Log returns all that the process has written to standard output and error.
-func (p *Process) Log() string { return p.launcher.output() }
 
 var givenAddresses sync.Map
 

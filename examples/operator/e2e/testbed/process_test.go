@@ -18,7 +18,7 @@ func TestChildrenSeeNoneOfTheUsersConfiguration(t *testing.T) {
 		t.Setenv(name, "belongs-to-the-user")
 	}
 	p := Run(t, "env")
-	must(t, "run env", p.Wait(patience))
+	must(t, "run env", p.Wait())
 	if got := p.Log(); strings.Contains(got, "belongs-to-the-user") || !strings.Contains(got, "KUBECONFIG=/dev/null") {
 		t.Errorf("the child's environment:\n%s", got)
 	}
@@ -30,7 +30,7 @@ func TestKillIsSIGKILL(t *testing.T) {
 		t.Fatal("not running before Kill")
 	}
 	p.Kill()
-	if err := p.Wait(patience); p.Running() || err == nil || err.Error() != "signal: killed" {
+	if err := p.Wait(); p.Running() || err == nil || err.Error() != "signal: killed" {
 		t.Errorf("after Kill: running %t, %v", p.Running(), err)
 	}
 }
@@ -55,7 +55,7 @@ func TestFailedTestShowsLogsAndEndsItsChildren(t *testing.T) {
 	}
 	t.Parallel()
 	test := runAs(t, "fail")
-	if err := test.Wait(patience); err == nil {
+	if err := test.Wait(); err == nil {
 		t.Fatal("the failing test passed")
 	}
 	var pid int
@@ -68,7 +68,7 @@ func TestFailedTestShowsLogsAndEndsItsChildren(t *testing.T) {
 
 func TestKilledTestBinaryLeavesNoServers(t *testing.T) {
 	if os.Getenv(roleVariable) == "hang" {
-		plane := Start(t, Options{})[0].env.ControlPlane
+		plane := Start(t, Options{Name: "orphan"})[0].env.ControlPlane
 		fmt.Println("serving", plane.Etcd.URL.Host, plane.APIServer.HostPort())
 		time.Sleep(patience)
 		return

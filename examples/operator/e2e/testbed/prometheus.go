@@ -4,32 +4,30 @@ package testbed
 
 import (
 	"fmt"
-	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/model"
 )
 
-// What [StartPrometheus] scrapes and alerts on.
-const (
-	// GaugeName has a series for each target that has been given a value.
-	GaugeName = "testbed_error_ratio"
-	// AlertName fires for each target whose gauge is above AlertThreshold.
-	AlertName      = "HighErrorRatio"
-	AlertThreshold = 0.5
-	// TargetLabel names the target on both the gauge and the alert.
-	TargetLabel = "target"
-)
+// GaugeName is what [StartPrometheus] scrapes. It has a series for each value of the
+// label "target" that has been set, and an alert fires for each that is above 0.5.
+const GaugeName = "testbed_error_ratio"
+
+const gaugeRules = `groups:
+- name: testbed
+  rules:
+  - alert: HighErrorRatio
+    expr: ` + GaugeName + ` > 0.5
+`
 
 const prometheusConfig = `global:
   scrape_interval: 500ms
@@ -42,100 +40,68 @@ scrape_configs:
   - targets: [%q]
 `
 
-const prometheusRules = `groups:
-- name: testbed
-  rules:
-  - alert: %s
-    expr: %s > %v
-`
-
-// Prometheus is a real server that scrapes a gauge from the test twice a second.
+// Prometheus is a real server that scrapes twice a second.
 type Prometheus struct {
 	// URL is the base of its HTTP API.
 	URL string
 
-	api   promv1.API
-	gauge *prometheus.GaugeVec
+	api promv1.API
+	// gauge has the value of each target.
+	gauge *sync.Map
 }
 
-// StartPrometheus starts a server and returns after its first scrape.
+// StartPrometheus starts a server that scrapes a gauge from the test. It returns after its first scrape.
 func StartPrometheus(t testing.TB) *Prometheus {
 	t.Helper()
-	gauge := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: GaugeName, Help: "Set by the test."}, []string{TargetLabel})
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(gauge)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, "serve a gauge", err)
-	server := &http.Server{Handler: promhttp.HandlerFor(stamped{registry}, promhttp.HandlerOpts{})}
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(func() { _ = server.Close() })
-
-	p := Scrape(t, listener.Addr().String(), fmt.Appendf(nil, prometheusRules, AlertName, GaugeName, AlertThreshold))
-	p.gauge = gauge
+	var gauge sync.Map
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+		for target, value := range gauge.Range {
+			// Without a time, a scrape that times out on a busy machine would end the series, and resolve its alert.
+			fmt.Fprintf(w, "%s{target=%q} %v %d\n", GaugeName, target, value, time.Now().UnixMilli())
+		}
+	}))
+	t.Cleanup(server.Close)
+	p := Scrape(t, server.Listener.Addr().String(), []byte(gaugeRules))
+	p.gauge = &gauge
 	return p
 }
 
 // Scrape starts a server that reads the metrics at an address and evaluates some rules. It returns after its first scrape.
-func Scrape(t testing.TB, scraped string, ruleFile []byte) *Prometheus {
+func Scrape(t testing.TB, scraped string, rules []byte) *Prometheus {
 	t.Helper()
-	dir := t.TempDir()
-	config, rules := filepath.Join(dir, "prometheus.yaml"), filepath.Join(dir, "rules.yaml")
+	dir, address := t.TempDir(), FreeAddress(t)
+	config := filepath.Join(dir, "prometheus.yaml")
 	must(t, "configure Prometheus", os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, scraped), 0o600))
-	must(t, "configure Prometheus", os.WriteFile(rules, ruleFile, 0o600))
-	address := FreeAddress(t)
+	must(t, "configure Prometheus", os.WriteFile(filepath.Join(dir, "rules.yaml"), rules, 0o600))
 	process := Run(t, asset(t, "prometheus"),
 		"--config.file="+config,
 		"--storage.tsdb.path="+filepath.Join(dir, "data"),
 		"--web.listen-address="+address,
 		"--web.external-url=http://"+address)
 
-	p := &Prometheus{URL: "http://" + address}
-	client, err := api.NewClient(api.Config{Address: p.URL})
+	client, err := api.NewClient(api.Config{Address: "http://" + address})
 	must(t, "make a Prometheus client", err)
-	p.api = promv1.NewAPI(client)
+	p := &Prometheus{URL: "http://" + address, api: promv1.NewAPI(client)}
 	Eventually(t, patience, func() error {
 		if !process.Running() {
 			t.Fatal("Prometheus ended")
 		}
-		return p.answers(t, "up", 1)
+		return p.finds(t, "up == 1")
 	})
 	return p
-}
-
-// stamped gives each sample a time. Without one, a scrape that times out on a busy
-// machine would end the series, and resolve its alert.
-type stamped struct{ prometheus.Gatherer }
-
-func (s stamped) Gather() ([]*dto.MetricFamily, error) {
-	families, err := s.Gatherer.Gather()
-	for _, family := range families {
-		for _, metric := range family.Metric {
-			metric.TimestampMs = new(time.Now().UnixMilli())
-		}
-	}
-	return families, err
 }
 
 // Set sets a target's gauge, and returns when both queries and the alert show it.
 func (p *Prometheus) Set(t testing.TB, target string, value float64) {
 	t.Helper()
-	p.gauge.WithLabelValues(target).Set(value)
-	Eventually(t, patience, func() error {
-		if err := p.answers(t, fmt.Sprintf("%s{%s=%q}", GaugeName, TargetLabel, target), value); err != nil {
-			return err
-		}
-		result, err := p.api.Alerts(t.Context())
-		if err != nil {
-			return err
-		}
-		firing := slices.ContainsFunc(result.Alerts, func(a promv1.Alert) bool {
-			return a.State == promv1.AlertStateFiring && string(a.Labels[TargetLabel]) == target
-		})
-		if firing != (value > AlertThreshold) {
-			return fmt.Errorf("the gauge of %s is %v, but firing is %t", target, value, firing)
-		}
-		return nil
-	})
+	p.gauge.Store(target, value)
+	alert := "and"
+	if value <= 0.5 {
+		alert = "unless"
+	}
+	query := fmt.Sprintf("%s{target=%q} == %v %s on (target) ALERTS", GaugeName, target, value, alert)
+	Eventually(t, patience, func() error { return p.finds(t, query) })
 }
 
 // Firing returns the names of the alerts that fire, sorted.
@@ -149,26 +115,11 @@ func (p *Prometheus) Firing(t testing.TB) (names []string, err error) {
 	return slices.Compact(slices.Sorted(slices.Values(names))), err
 }
 
-// Fire sets a target's gauge to 1, and returns when its alert is firing.
-func (p *Prometheus) Fire(t testing.TB, target string) {
-	t.Helper()
-	p.Set(t, target, 1)
-}
-
-// Clear sets a target's gauge to 0, and returns when its alert is gone.
-func (p *Prometheus) Clear(t testing.TB, target string) {
-	t.Helper()
-	p.Set(t, target, 0)
-}
-
-// answers checks that query gives one sample, with the value want.
-func (p *Prometheus) answers(t testing.TB, query string, want float64) error {
+// finds checks that a query gives a sample.
+func (p *Prometheus) finds(t testing.TB, query string) error {
 	result, _, err := p.api.Query(t.Context(), query, time.Time{})
-	if err != nil {
-		return err
+	if samples, _ := result.(model.Vector); err == nil && len(samples) == 0 {
+		return fmt.Errorf("%s gives nothing", query)
 	}
-	if samples, _ := result.(model.Vector); len(samples) != 1 || !samples[0].Value.Equal(model.SampleValue(want)) {
-		return fmt.Errorf("%s gives %q, want %v", query, result, want)
-	}
-	return nil
+	return err
 }

@@ -19,7 +19,7 @@ func TestAlertFiresAndClearsForOneTarget(t *testing.T) {
 		must(t, "list alerts", err)
 		var got string
 		for _, a := range result.Alerts {
-			got += fmt.Sprint(a.Labels["alertname"], " ", a.Labels[TargetLabel], " ", a.State)
+			got += fmt.Sprint(a.Labels["alertname"], " ", a.Labels["target"], " ", a.State)
 		}
 		if got != want {
 			t.Errorf("alerts: %q, want %q", got, want)
@@ -27,9 +27,9 @@ func TestAlertFiresAndClearsForOneTarget(t *testing.T) {
 	}
 	p.Set(t, "calm", 0.25)
 	expect("")
-	p.Fire(t, "troubled")
+	p.Set(t, "troubled", 1)
 	expect("HighErrorRatio troubled firing")
-	p.Clear(t, "troubled")
+	p.Set(t, "troubled", 0)
 	expect("")
 }
 

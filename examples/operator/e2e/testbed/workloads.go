@@ -5,6 +5,7 @@ package testbed
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -50,64 +51,55 @@ func startKubelet(t testing.TB, clientset kubernetes.Interface) {
 	var wg sync.WaitGroup
 	t.Cleanup(wg.Wait)
 	wg.Go(func() {
-		wait.UntilWithContext(t.Context(), func(ctx context.Context) {
-			pods, err := clientset.CoreV1().Pods("").List(ctx, metav1.ListOptions{ResourceVersion: "0"})
-			if err != nil {
-				return
-			}
-			for _, pod := range pods.Items {
-				if pod.DeletionTimestamp == nil && !statusIsCurrent(&pod) {
-					reportStatus(&pod)
-					_, _ = clientset.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, &pod, metav1.UpdateOptions{})
-				}
-			}
-		}, pollInterval)
+		wait.UntilWithContext(t.Context(), func(ctx context.Context) { reportPods(ctx, clientset) }, pollInterval)
 	})
 }
 
-func statusIsCurrent(pod *corev1.Pod) bool {
-	statuses := pod.Status.ContainerStatuses
-	for i, container := range pod.Spec.Containers {
-		if i >= len(statuses) || statuses[i].Image != container.Image {
-			return false
+func reportPods(ctx context.Context, clientset kubernetes.Interface) {
+	pods, err := clientset.CoreV1().Pods("").List(ctx, metav1.ListOptions{ResourceVersion: "0"})
+	if err != nil {
+		return
+	}
+	sameImage := func(c corev1.Container, s corev1.ContainerStatus) bool { return c.Image == s.Image }
+	for _, pod := range pods.Items {
+		if pod.DeletionTimestamp == nil && !slices.EqualFunc(pod.Spec.Containers, pod.Status.ContainerStatuses, sameImage) {
+			reportStatus(&pod)
+			_, _ = clientset.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, &pod, metav1.UpdateOptions{})
 		}
 	}
-	return true
 }
 
 func reportStatus(pod *corev1.Pod) {
 	now := metav1.Now()
-	ready := corev1.ConditionTrue
-	pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, nil
+	isBad := func(c corev1.Container) bool { return strings.Contains(c.Image, BadTag) }
+	phase, ready, ended := corev1.PodRunning, corev1.ConditionTrue, corev1.ContainerStateTerminated{StartedAt: now, FinishedAt: now}
+	ends := pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
+	switch bad := slices.ContainsFunc(pod.Spec.Containers, isBad); {
+	case ends && bad:
+		phase, ended.Reason, ended.ExitCode = corev1.PodFailed, "Error", 1
+	case ends:
+		phase, ended.Reason = corev1.PodSucceeded, "Completed"
+	case bad:
+		phase, ready = corev1.PodPending, corev1.ConditionFalse
+	}
+	pod.Status.Phase, pod.Status.Conditions, pod.Status.ContainerStatuses = phase, nil, nil
+	if !ends {
+		pod.Status.Conditions = []corev1.PodCondition{
+			{Type: corev1.ContainersReady, Status: ready, LastTransitionTime: now},
+			{Type: corev1.PodReady, Status: ready, LastTransitionTime: now},
+		}
+	}
 	for _, container := range pod.Spec.Containers {
 		status := corev1.ContainerStatus{Name: container.Name, Image: container.Image}
-		if strings.Contains(container.Image, BadTag) {
-			ready = corev1.ConditionFalse
-			pod.Status.Phase = corev1.PodPending
-			status.State.Waiting = &corev1.ContainerStateWaiting{
-				Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q: ErrImagePull: not found", container.Image),
-			}
-		} else {
-			status.Ready = true
-			status.State.Running = &corev1.ContainerStateRunning{StartedAt: now}
+		switch {
+		case ends:
+			status.State.Terminated = &ended
+		case isBad(container):
+			message := fmt.Sprintf("Back-off pulling image %q: ErrImagePull: not found", container.Image)
+			status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: message}
+		default:
+			status.Ready, status.State.Running = true, &corev1.ContainerStateRunning{StartedAt: now}
 		}
 		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
-	}
-	pod.Status.Conditions = []corev1.PodCondition{
-		{Type: corev1.ContainersReady, Status: ready, LastTransitionTime: now},
-		{Type: corev1.PodReady, Status: ready, LastTransitionTime: now},
-	}
-	if pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
-		end(pod, ready == corev1.ConditionTrue)
-	}
-}
-
-func end(pod *corev1.Pod, succeeds bool) {
-	ended := corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: metav1.Now(), FinishedAt: metav1.Now()}
-	if pod.Status.Phase, pod.Status.Conditions = corev1.PodSucceeded, nil; !succeeds {
-		pod.Status.Phase, ended.Reason, ended.ExitCode = corev1.PodFailed, "Error", 1
-	}
-	for i, container := range pod.Spec.Containers {
-		pod.Status.ContainerStatuses[i] = corev1.ContainerStatus{Name: container.Name, Image: container.Image, State: corev1.ContainerState{Terminated: &ended}}
 	}
 }
