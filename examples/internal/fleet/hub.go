@@ -100,7 +100,7 @@ func (t *table[Spec, Status]) put(name string, obj *resource[Spec, Status]) {
 		t.audit(before, obj)
 	}
 	if t.watcher != nil {
-		t.watcher.send(event[Spec, Status]{name: name, obj: obj, revision: t.hub.revision})
+		t.watcher.send(name, obj, t.hub.revision)
 	}
 }
 
@@ -120,17 +120,11 @@ func throughJSON[T any](value *T) *T {
 // cache is an informer: a copy of a table that follows it in order, and may lag.
 type cache[Spec, Status any] struct {
 	*timeline
-	objects   map[string]*resource[Spec, Status]
-	revision  int64
-	pending   []event[Spec, Status]
-	heldUntil time.Time
-	changed   func(name string)
-}
-
-type event[Spec, Status any] struct {
-	name     string
-	obj      *resource[Spec, Status]
+	objects  map[string]*resource[Spec, Status]
 	revision int64
+	changed  func(name string)
+	// heldUntil is when the events that are sent before then arrive.
+	heldUntil time.Time
 }
 
 // watch lists the table into a new cache, which takes the place of the last.
@@ -142,29 +136,17 @@ func (t *table[Spec, Status]) watch(changed func(name string)) *cache[Spec, Stat
 	return t.watcher
 }
 
-func (c *cache[Spec, Status]) send(e event[Spec, Status]) {
-	c.pending = append(c.pending, e)
-	c.after(c.heldUntil.Sub(c.now), c.deliver)
-}
-
-// hold keeps events back for a while.
-func (c *cache[Spec, Status]) hold(lag time.Duration) {
-	c.heldUntil = c.now.Add(lag)
-	c.after(lag, c.deliver)
-}
-
-func (c *cache[Spec, Status]) deliver() {
-	if c.now.Before(c.heldUntil) {
-		return
-	}
-	for _, e := range c.pending {
-		if c.revision, c.objects[e.name] = e.revision, e.obj; e.obj == nil {
-			delete(c.objects, e.name)
+func (c *cache[Spec, Status]) send(name string, obj *resource[Spec, Status], revision int64) {
+	c.after(c.heldUntil.Sub(c.now), func() {
+		if c.revision, c.objects[name] = revision, obj; obj == nil {
+			delete(c.objects, name)
 		}
-		c.changed(e.name)
-	}
-	c.pending = nil
+		c.changed(name)
+	})
 }
+
+// hold keeps events back for a while. It must not cut an earlier hold short, or events would overtake each other.
+func (c *cache[Spec, Status]) hold(lag time.Duration) { c.heldUntil = c.now.Add(lag) }
 
 // get returns a shallow copy: replace its fields, and leave alone what they hold.
 func (c *cache[Spec, Status]) get(name string) (*resource[Spec, Status], bool) {

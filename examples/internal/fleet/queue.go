@@ -35,11 +35,8 @@ func (q *queue) addAfter(name string, wait time.Duration) {
 	})
 }
 
-func (q *queue) pop() (name string, ok bool) {
-	if len(q.names) == 0 {
-		return "", false
-	}
+func (q *queue) pop() (name string) {
 	name, q.names = q.names[0], q.names[1:]
 	delete(q.queued, name)
-	return name, true
+	return name
 }

@@ -8,12 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/consistency"
 	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/rollout"
 )
@@ -41,13 +41,12 @@ type Event struct {
 	Reason, Message string
 }
 
-// The reasons of events, besides the phases and verdicts of the engines.
+// The reasons of events, besides the phases and verdicts of the engines and the loop's own.
 const (
 	ReasonStarted   = "Started"
 	ReasonLanded    = "Landed"
 	ReasonHealth    = "HealthCheck"
 	ReasonDrift     = "DriftCheck"
-	ReasonPruned    = loop.EventPruned
 	ReasonStaleSkip = "SkippedTurn"
 )
 
@@ -74,8 +73,7 @@ type Sim struct {
 // New starts a controller over an empty fleet.
 func New(config Config) (*Sim, error) {
 	// Several failed revisions in a row leave most of an inventory behind.
-	anyShare := int32(100)
-	config.Delivery.Prune.MaxPercent = &anyShare
+	config.Delivery.Prune.MaxPercent = ptr.To[int32](100)
 	l := &timeline{now: cmp.Or(config.Start, Epoch)}
 	s := &Sim{
 		timeline: l, config: config, random: rand.New(rand.NewPCG(config.Seed, 0)), hub: newHub(l),
@@ -131,12 +129,8 @@ func (s *Sim) HoldCache(lag time.Duration) { s.hub.children.watcher.hold(lag) }
 // error of a reconcile that is not the world's doing.
 func (s *Sim) Run(limit time.Duration, done func() bool) error {
 	for end := s.now.Add(limit); ; {
-		for s.controller != nil {
-			name, ok := s.queue.pop()
-			if !ok {
-				break
-			}
-			if err := s.controller.work(name); err != nil {
+		for s.controller != nil && len(s.queue.names) > 0 {
+			if err := s.controller.work(s.queue.pop()); err != nil {
 				return err
 			}
 		}

@@ -1,7 +1,7 @@
 package fleet
 
 import (
-	"container/heap"
+	"slices"
 	"time"
 )
 
@@ -10,15 +10,24 @@ var Epoch = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // timeline keeps true time, which never goes back, and what is to happen when.
 type timeline struct {
-	now    time.Time
-	agenda agenda
-	added  int
+	now time.Time
+	// agenda is in order of time. Waits are whole seconds, so even a large fleet has few moments.
+	agenda []moment
+}
+
+type moment struct {
+	at  time.Time
+	due []func()
 }
 
 // after schedules do. Things that are due together happen in the order given.
 func (l *timeline) after(wait time.Duration, do func()) {
-	l.added++
-	heap.Push(&l.agenda, appointment{at: l.now.Add(max(wait, 0)), order: l.added, do: do})
+	at := l.now.Add(max(wait, 0))
+	i, found := slices.BinarySearchFunc(l.agenda, at, func(m moment, at time.Time) int { return m.at.Compare(at) })
+	if !found {
+		l.agenda = slices.Insert(l.agenda, i, moment{at: at})
+	}
+	l.agenda[i].due = append(l.agenda[i].due, do)
 }
 
 // tick moves to the next instant at which anything is due, and does all of it. If
@@ -29,30 +38,9 @@ func (l *timeline) tick(limit time.Time) bool {
 		return false
 	}
 	l.now = l.agenda[0].at
-	for len(l.agenda) > 0 && l.agenda[0].at.Equal(l.now) {
-		heap.Pop(&l.agenda).(appointment).do()
+	for i := 0; i < len(l.agenda[0].due); i++ { // One may add another.
+		l.agenda[0].due[i]()
 	}
+	l.agenda = l.agenda[1:]
 	return true
-}
-
-type appointment struct {
-	at    time.Time
-	order int
-	do    func()
-}
-
-type agenda []appointment
-
-func (a agenda) Len() int      { return len(a) }
-func (a agenda) Swap(i, j int) { a[i], a[j] = a[j], a[i] }
-func (a *agenda) Push(x any)   { *a = append(*a, x.(appointment)) }
-
-func (a agenda) Less(i, j int) bool {
-	return a[i].at.Before(a[j].at) || (a[i].at.Equal(a[j].at) && a[i].order < a[j].order)
-}
-
-func (a *agenda) Pop() any {
-	last := (*a)[len(*a)-1]
-	*a = (*a)[:len(*a)-1]
-	return last
 }
