@@ -99,11 +99,7 @@ func readRecording(in *input, policy *assessment.Policy, arguments []string) (re
 		if _, repeated := p[s]; repeated {
 			return nil, fmt.Errorf("argument %q: the name %s is repeated; give one file for each name", argument, name)
 		}
-		answer, err := decodeFile(in, file, func(data []byte) (assessment.Answer, error) {
-			body, err := document.Text(data)
-			if err != nil {
-				return assessment.Answer{}, err
-			}
+		answer, err := decodeFile(in, file, func(body []byte) (assessment.Answer, error) {
 			return assessment.ParseAnswer(assessment.Query{}, body)
 		})
 		if err != nil {
@@ -148,19 +144,14 @@ func (p recording) answer(queries []assessment.Query) []assessment.Answer {
 	return answers
 }
 
-// covered returns the times of a rule's first and last samples, or zero if it has none.
-func (p recording) covered(rule string) (first, last time.Time) {
+// sampleTimes returns the times of all of a rule's samples.
+func (p recording) sampleTimes(rule string) (all []time.Time) {
 	for _, series := range p[source{rule: rule}].Series {
 		for _, s := range series.Samples {
-			if first.IsZero() || s.At.Before(first) {
-				first = s.At
-			}
-			if s.At.After(last) {
-				last = s.At
-			}
+			all = append(all, s.At)
 		}
 	}
-	return first, last
+	return all
 }
 
 // replay runs the engine as a controller would have, from the change to the verdict.

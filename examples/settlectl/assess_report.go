@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/internal/times"
@@ -58,7 +59,8 @@ func (r *assessReport) print(p *printer) {
 			p.linef("%s.", s.Message)
 			p.row()
 		}
-		if first, last := r.recording.covered(rule.Name); rule.Finding == assessment.NoData && !first.IsZero() {
+		if at := r.recording.sampleTimes(rule.Name); rule.Finding == assessment.NoData && len(at) > 0 {
+			first, last := slices.MinFunc(at, time.Time.Compare), slices.MaxFunc(at, time.Time.Compare)
 			p.linef("The file for %s has samples from %s to %s.", rule.Name, times.Format(first), times.Format(last))
 			p.row()
 		}

@@ -20,6 +20,9 @@ import (
 	"github.com/settle/settle/rollout"
 )
 
+// firstRevision is the one that the demo takes its fleet to.
+const firstRevision = "v2"
+
 // maxDemoTargets keeps a run to seconds: each target is a whole simulated cluster.
 const maxDemoTargets = 10_000
 
@@ -33,7 +36,8 @@ func demoCommand(flags *flag.FlagSet) action {
 	files := filesFlag(flags, "a Sveltos profile, Kubernaut's or ACK's values, Kratix's ConfigMap or a fleet")
 	count := flags.Int("targets", 5, "`number` of simulated targets, unless a file lists them")
 	seed := flags.Int64("seed", 1, "`number` that decides how long each simulated cluster takes")
-	now := timeFlagOr(flags, "the `time` at which the run starts (default 2030-01-01T00:00:00Z)", fleet.Epoch)
+	now := fleet.Epoch
+	nowFlag(flags, &now, "the `time` at which the run starts (default 2030-01-01T00:00:00Z)")
 	var later []laterRevision
 	flags.Func("then", "`revision=duration`: ask for another revision that long after v2, as in v3=10m or v1=2h; may be repeated", func(entry string) error {
 		revision, after, _ := strings.Cut(entry, "=")
@@ -68,7 +72,7 @@ func demoCommand(flags *flag.FlagSet) action {
 				return nil, fmt.Errorf("--%s %q: no target has that name; they run from %s to %s", flagName, name, targets[0].Name, targets[len(targets)-1].Name)
 			}
 		}
-		release := fleet.Release{Revision: "v2", Samples: fleet.SamplesFor(s.Profile.Checks), Flaws: flaws}
+		release := fleet.Release{Revision: firstRevision, Samples: fleet.SamplesFor(s.Profile.Checks), Flaws: flaws}
 		if len(s.Profile.Checks) > 0 {
 			if release.Checks, err = s.compileChecks(); err != nil {
 				return nil, err
@@ -108,15 +112,18 @@ func runDemo(s config.Settings, targets []rollout.Target, release fleet.Release,
 	}
 
 	sim.HoldCache(cacheLag)
-	revisions := []string{release.Revision}
-	sim.RollOut(release, demoPolicy(s, revisions))
+	policy := demoPolicy(s, later)
+	sim.RollOut(release, policy)
 	for _, next := range later {
 		if err := sim.Run(start.Add(next.after).Sub(sim.Now()), nil); err != nil {
 			return nil, err
 		}
-		release.Revision, release.Flaws, revisions = next.revision, nil, append(revisions, next.revision)
+		release.Revision, release.Flaws = next.revision, nil
 		r.record(fleet.Event{At: sim.Now(), Reason: "NewRevision", Message: "the owner asks for " + next.revision})
-		sim.RollOut(release, demoPolicy(s, revisions))
+		sim.RollOut(release, policy)
+	}
+	// Until the controller has seen the last revision, the run before it would pass for the end.
+	if len(later) > 0 {
 		if err := sim.Run(time.Minute, nil); err != nil {
 			return nil, err
 		}
@@ -141,13 +148,13 @@ func withErrorRule(policy assessment.Policy) assessment.Policy {
 
 // demoPolicy does what the fleet's owner would: it approves each stage, and gives
 // a target time enough for the assessment that the files ask for.
-func demoPolicy(s config.Settings, revisions []string) rollout.Policy {
+func demoPolicy(s config.Settings, later []laterRevision) rollout.Policy {
 	policy := s.Rollout
 	policy.Approvals = nil
 	for _, stage := range policy.Stages {
-		for _, revision := range revisions {
+		for _, next := range append([]laterRevision{{revision: firstRevision}}, later...) {
 			if stage.RequireApproval {
-				policy.Approvals = append(policy.Approvals, rollout.Approval{Stage: stage.Name, Revision: revision})
+				policy.Approvals = append(policy.Approvals, rollout.Approval{Stage: stage.Name, Revision: next.revision})
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/settle/settle/config"
 	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/internal/text"
 )
@@ -34,19 +35,16 @@ func diffCommand(flags *flag.FlagSet) action {
 		if err != nil {
 			return nil, err
 		}
-		var objects diff.Objects
-		if objects.Desired, err = in.object(files[0]); err != nil {
-			return nil, err
-		}
-		if objects.Live, err = in.object(files[1]); err != nil {
-			return nil, err
-		}
 		if given(flags, "last-applied") {
-			if objects.LastApplied, err = in.object(*lastApplied); err != nil {
+			files = append(files, *lastApplied)
+		}
+		var objects [3]runtime.Object
+		for i, file := range files {
+			if objects[i], err = decodeFile(in, file, oneObject); err != nil {
 				return nil, err
 			}
 		}
-		result, err := differ.Compare(objects)
+		result, err := differ.Compare(diff.Objects{Desired: objects[0], Live: objects[1], LastApplied: objects[2]})
 		if err != nil {
 			return nil, fmt.Errorf("%s against %s: %w", files[0], files[1], err)
 		}
@@ -54,14 +52,13 @@ func diffCommand(flags *flag.FlagSet) action {
 	}
 }
 
-// object reads a file that must hold exactly one.
-func (in *input) object(name string) (runtime.Object, error) {
-	objects, err := in.objects(name)
+func oneObject(data []byte) (runtime.Object, error) {
+	objects, err := config.Objects(data)
 	if err != nil {
 		return nil, err
 	}
 	if len(objects) != 1 {
-		return nil, inFile(name, fmt.Errorf("holds %s; give a file with one document", text.Count(len(objects), "object")))
+		return nil, fmt.Errorf("holds %s; give a file with one document", text.Count(len(objects), "object"))
 	}
 	return objects[0], nil
 }

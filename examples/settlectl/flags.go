@@ -6,18 +6,25 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/settle/settle/health"
 )
 
 // This file has the flags that several commands share.
 
-// filesFlag declares -f, which may be repeated.
-func filesFlag(flags *flag.FlagSet, what string) *[]string {
-	var names []string
-	flags.Func("f", "`file` with "+what+"; may be repeated, and later files win", func(name string) error {
-		names = append(names, name)
+// listFlag declares a flag that may be repeated.
+func listFlag(flags *flag.FlagSet, name, usage string) *[]string {
+	var values []string
+	flags.Func(name, usage, func(value string) error {
+		values = append(values, value)
 		return nil
 	})
-	return &names
+	return &values
+}
+
+// filesFlag declares -f.
+func filesFlag(flags *flag.FlagSet, what string) *[]string {
+	return listFlag(flags, "f", "`file` with "+what+"; may be repeated, and later files win")
 }
 
 // given reports whether a flag was on the command line.
@@ -26,34 +33,29 @@ func given(flags *flag.FlagSet, name string) (found bool) {
 	return found
 }
 
-// nowFlag declares --now for a command that runs health rules.
-func nowFlag(flags *flag.FlagSet) *time.Time { return timeFlag(flags, "the `time` that rules see") }
+// orThePresent ends the usage of a --now whose default is the present.
+const orThePresent = ", such as 2030-01-01T00:00:00Z (default: the present)"
 
-// timeFlag declares --now, with the present as its default.
-func timeFlag(flags *flag.FlagSet, usage string) *time.Time {
-	return timeFlagOr(flags, usage+", such as 2030-01-01T00:00:00Z (default: the present)", time.Now())
-}
-
-// timeFlagOr declares --now with another default.
-func timeFlagOr(flags *flag.FlagSet, usage string, now time.Time) *time.Time {
+// nowFlag declares --now. Its default is what now holds.
+func nowFlag(flags *flag.FlagSet, now *time.Time, usage string) {
 	flags.Func("now", usage, func(value string) (err error) {
-		if now, err = time.Parse(time.RFC3339, value); err != nil {
+		if *now, err = time.Parse(time.RFC3339, value); err != nil {
 			return errors.New("must be a time such as 2030-01-01T00:00:00Z")
 		}
 		return nil
 	})
-	return &now
 }
 
-// metricsFlag declares --metric, which may be repeated.
-func metricsFlag(flags *flag.FlagSet) map[string]float64 {
-	metrics := map[string]float64{}
+// ruleFlags declares --now and --metric, for a command that runs health rules.
+func ruleFlags(flags *flag.FlagSet) *health.Input {
+	seen := &health.Input{Now: time.Now(), Metrics: map[string]float64{}}
+	nowFlag(flags, &seen.Now, "the `time` that rules see"+orThePresent)
 	flags.Func("metric", "`name=value` for a script's metrics table; may be repeated", func(entry string) (err error) {
 		name, value, _ := strings.Cut(entry, "=")
-		if metrics[name], err = strconv.ParseFloat(value, 64); err != nil || name == "" {
+		if seen.Metrics[name], err = strconv.ParseFloat(value, 64); err != nil || name == "" {
 			return errors.New("must be a name and a number, such as errorRate=0.01")
 		}
 		return nil
 	})
-	return metrics
+	return seen
 }

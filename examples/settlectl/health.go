@@ -18,7 +18,9 @@ import (
 
 // A judge is one of the ways in which the health command can judge objects.
 type judge struct {
-	evaluate func(context.Context, health.Snapshot) health.Report
+	// Unless there is a suite, the rule judges every object. Nil means the built-in rules.
+	suite *health.Suite
+	rule  health.Rule
 	// kindless says that it can judge an object that has no kind.
 	kindless bool
 }
@@ -27,17 +29,15 @@ func healthCommand(flags *flag.FlagSet) action {
 	luaFile := flags.String("lua", "", "`file` with a Lua script, in Sveltos's or Argo CD's dialect")
 	celFile := flags.String("cel", "", "`file` with Flux's current, inProgress and failed")
 	settingsFiles := filesFlag(flags, "a Sveltos profile's validateHealths, or the scripts of argocd-cm")
-	now := nowFlag(flags)
-	metrics := metricsFlag(flags)
-	return func(in *input, files []string) (report, error) {
-		j, err := ruleJudge(nil, false), error(nil)
+	seen := ruleFlags(flags)
+	return func(in *input, files []string) (_ report, err error) {
+		var j judge
 		switch withLua, withCEL, withFiles := given(flags, "lua"), given(flags, "cel"), given(flags, "f"); {
 		case withLua && withCEL, withFiles && (withLua || withCEL):
 			err = errors.New("give only one of --lua, --cel and -f")
 		case withLua:
-			var script *lua.Script
-			script, err = in.script(*luaFile)
-			j = ruleJudge(script, true)
+			j.kindless = true
+			j.rule, err = in.script(*luaFile)
 		case withCEL:
 			j, err = decodeFile(in, *celFile, celJudge)
 		case withFiles:
@@ -47,9 +47,9 @@ func healthCommand(flags *flag.FlagSet) action {
 			return nil, err
 		}
 
-		snapshot := health.Snapshot{Now: *now, Metrics: metrics}
+		snapshot := health.Snapshot{Now: seen.Now, Metrics: seen.Metrics}
 		for _, file := range files {
-			objects, err := in.objects(file)
+			objects, err := decodeFile(in, file, config.Objects)
 			if err != nil {
 				return nil, err
 			}
@@ -60,7 +60,7 @@ func healthCommand(flags *flag.FlagSet) action {
 				snapshot.Objects = append(snapshot.Objects, object)
 			}
 		}
-		r := j.evaluate(context.Background(), snapshot)
+		r := j.evaluate(snapshot)
 		return healthReport{
 			Status:  r.Status,
 			Message: r.Message,
@@ -70,11 +70,11 @@ func healthCommand(flags *flag.FlagSet) action {
 	}
 }
 
-func ruleJudge(rule health.Rule, kindless bool) judge {
-	return judge{
-		evaluate: func(ctx context.Context, s health.Snapshot) health.Report { return health.Evaluate(ctx, rule, s) },
-		kindless: kindless,
+func (j judge) evaluate(snapshot health.Snapshot) health.Report {
+	if j.suite != nil {
+		return j.suite.Evaluate(context.Background(), snapshot)
 	}
+	return health.Evaluate(context.Background(), j.rule, snapshot)
 }
 
 // celJudge runs a lone entry that names no kind on everything. Otherwise, as in
@@ -91,13 +91,13 @@ func celJudge(data []byte) (judge, error) {
 			return judge{}, err
 		}
 		if len(entries) == 1 && entry.APIVersion == "" && entry.Kind == "" {
-			return ruleJudge(rule, true), nil
+			return judge{rule: rule, kindless: true}, nil
 		}
 		if err := registry.Register(entry.GroupKind(), rule); err != nil {
 			return judge{}, err
 		}
 	}
-	return ruleJudge(&registry, false), nil
+	return judge{rule: &registry}, nil
 }
 
 func settingsJudge(in *input, files []string) (judge, error) {
@@ -111,7 +111,7 @@ func settingsJudge(in *input, files []string) (judge, error) {
 		return judge{}, errors.New("give -f either a Sveltos profile or argocd-cm, as they judge in different ways")
 	case len(s.Profile.Checks) > 0:
 		suite, err := s.compileChecks()
-		return judge{evaluate: suite.Evaluate}, err
+		return judge{suite: suite}, err
 	case argo == "":
 		return judge{}, inFile(profile, fmt.Errorf("%s has no checks; leave out -f to use the built-in rules", s.checksPath()))
 	case len(s.HealthScripts) == 0:
@@ -121,7 +121,7 @@ func settingsJudge(in *input, files []string) (judge, error) {
 	if err != nil {
 		return judge{}, inFile(strings.Join(files, ", "), err)
 	}
-	return ruleJudge(rule, false), nil
+	return judge{rule: rule}, nil
 }
 
 func (s settings) checksPath() *field.Path {

@@ -9,20 +9,17 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/settle/settle/config"
 	"github.com/settle/settle/health/lua"
 	"github.com/settle/settle/internal/document"
 )
 
-// fileError is an error in a named file.
-type fileError struct {
-	name string
-	err  error
-}
+// fileError has a line for each mistake in a file.
+type fileError []string
 
-func (e *fileError) Error() string { return e.name + ": " + e.err.Error() }
+func (e fileError) Error() string { return strings.Join(e, "; ") }
 
 func fileName(name string) string {
 	if name == "-" {
@@ -36,7 +33,15 @@ func inFile(name string, err error) error {
 	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
 		err = pathError.Err
 	}
-	return &fileError{name: fileName(name), err: err}
+	all := []error{err}
+	if several := utilerrors.Aggregate(nil); errors.As(err, &several) {
+		all = several.Errors()
+	}
+	var lines fileError
+	for _, one := range all {
+		lines = append(lines, fileName(name)+": "+one.Error())
+	}
+	return slices.Compact(lines)
 }
 
 // input opens files, where "-" is standard input.
@@ -45,8 +50,8 @@ type input struct {
 	stdin io.Reader
 }
 
-// read returns a file's content. It stops one byte past the size limit, which is
-// enough for a decoder to refuse the file.
+// read returns a file's content as UTF-8. It stops one byte past the size limit,
+// which is enough to refuse the file.
 func (in *input) read(name string) ([]byte, error) {
 	source := in.stdin
 	if name == "-" {
@@ -61,7 +66,11 @@ func (in *input) read(name string) ([]byte, error) {
 		defer func() { _ = file.Close() }()
 		source = file
 	}
-	return io.ReadAll(io.LimitReader(source, config.MaxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(source, config.MaxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return document.Text(data)
 }
 
 // decodeFile reads and decodes a file, and names it in any error.
@@ -76,18 +85,8 @@ func decodeFile[T any](in *input, name string, decode func([]byte) (T, error)) (
 	return value, err
 }
 
-func (in *input) objects(name string) ([]*unstructured.Unstructured, error) {
-	return decodeFile(in, name, config.Objects)
-}
-
 func (in *input) script(name string) (*lua.Script, error) {
-	return decodeFile(in, name, func(data []byte) (*lua.Script, error) {
-		source, err := document.Text(data)
-		if err != nil {
-			return nil, err
-		}
-		return lua.Compile(string(source))
-	})
+	return decodeFile(in, name, func(source []byte) (*lua.Script, error) { return lua.Compile(string(source)) })
 }
 
 // settings is what the files of -f say.
@@ -99,10 +98,10 @@ type settings struct {
 	layers []layer
 }
 
-// A layer is the settings as they stood before and after one file.
+// A layer is the settings as they stood after one file.
 type layer struct {
-	file          string
-	before, after config.Settings
+	file string
+	config.Settings
 }
 
 // settings loads files in order. It refuses a file that has nothing in the usable
@@ -111,7 +110,6 @@ type layer struct {
 func (in *input) settings(names []string, usable ...config.Format) (settings, error) {
 	s := settings{files: map[config.Format]string{}}
 	for _, name := range names {
-		before := s.Settings
 		formats, err := decodeFile(in, name, s.Load)
 		if err != nil {
 			return s, err
@@ -122,7 +120,7 @@ func (in *input) settings(names []string, usable ...config.Format) (settings, er
 		for _, format := range formats {
 			s.files[format] = name
 		}
-		s.layers = append(s.layers, layer{name, before, s.Settings})
+		s.layers = append(s.layers, layer{name, s.Settings})
 	}
 	return s, nil
 }

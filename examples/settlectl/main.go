@@ -13,8 +13,6 @@ import (
 	"strings"
 	_ "time/tzdata" // Windows name time zones, which the machine may lack.
 
-	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-
 	"github.com/settle/settle/internal/text"
 )
 
@@ -63,7 +61,11 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	switch {
 	case err != nil:
-		for _, line := range lines(err) {
+		var lines fileError
+		if !errors.As(err, &lines) {
+			lines = []string{err.Error()}
+		}
+		for _, line := range lines {
 			fmt.Fprintln(stderr, "settlectl:", text.Printable(line))
 		}
 		return exitBadInput
@@ -73,7 +75,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return exitFine
 }
 
-func dispatch(args []string, in *input, out io.Writer) (fine bool, err error) {
+func dispatch(args []string, in *input, out *bufio.Writer) (fine bool, err error) {
 	if len(args) == 0 || slices.Contains([]string{"help", "-h", "-help", "--help"}, args[0]) {
 		printCommands(out)
 		return true, nil
@@ -135,18 +137,4 @@ func printCommands(out io.Writer) {
 		fmt.Fprintf(out, "  %-9s %s\n", c.name, c.summary)
 	}
 	fmt.Fprint(out, "\nsettlectl COMMAND -h lists a command's flags.\n")
-}
-
-// lines gives each of a file's errors a line of its own.
-func lines(err error) []string {
-	var file *fileError
-	var several utilerrors.Aggregate
-	if !errors.As(err, &file) || !errors.As(file.err, &several) {
-		return []string{err.Error()}
-	}
-	var all []string
-	for _, one := range several.Errors() {
-		all = append(all, inFile(file.name, one).Error())
-	}
-	return slices.Compact(all)
 }

@@ -58,6 +58,21 @@ func TestTheDemoObeysTheScriptAndItsCapOnEverySeed(t *testing.T) {
 	}
 }
 
+func TestTheDemosClockNeverGoesBackBetweenCloseRevisions(t *testing.T) {
+	_, stdout, stderr := settlectl(nil, "demo", "-o", "json", "--then", "v3=1m", "--then", "v4=1m10s")
+	var answer struct{ Events []struct{ AtSeconds float64 } }
+	if err := json.Unmarshal([]byte(stdout), &answer); err != nil {
+		t.Fatal(err, stderr)
+	}
+	var latest float64
+	for _, e := range answer.Events {
+		if e.AtSeconds < latest {
+			t.Fatalf("an event at %vs follows one at %vs", e.AtSeconds, latest)
+		}
+		latest = e.AtSeconds
+	}
+}
+
 type endless struct{}
 
 func (endless) Read(p []byte) (int, error) { return len(p), nil }

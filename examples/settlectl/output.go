@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -43,25 +44,21 @@ func (p *printer) row(cells ...string) {
 func (p *printer) linef(format string, args ...any) { p.row(fmt.Sprintf(format, args...)) }
 
 // printJSON also escapes the control characters that encoding/json lets through.
-func printJSON(out io.Writer, r report) error {
+func printJSON(out *bufio.Writer, r report) error {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(r); err != nil {
-		return err
-	}
-	var safe strings.Builder
+	err := encoder.Encode(r)
 	for _, r := range encoded.String() {
 		if r == '\n' || unicode.IsGraphic(r) {
-			safe.WriteRune(r)
+			_, _ = out.WriteRune(r) // Flush reports an error.
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&safe, `\u%04x`, unit)
+			fmt.Fprintf(out, `\u%04x`, unit)
 		}
 	}
-	_, err := io.WriteString(out, safe.String())
 	return err
 }
 

@@ -26,13 +26,10 @@ func planCommand(flags *flag.FlagSet) action {
 	count := flags.Int("targets", 0, "`number` of simulated targets, unless a file lists them")
 	updateTime := flags.Duration("update-time", assessment.DefaultStabilizationWindow, "how long a target takes to turn healthy")
 	revision := flags.String("revision", "next", "the `revision` that approvals are checked against")
-	now := timeFlag(flags, "the `time` at which the run starts")
+	now := time.Now()
+	nowFlag(flags, &now, "the `time` at which the run starts"+orThePresent)
 	running := flags.String("running", "", "a `revision` whose run is under way, for onNewRevision")
-	var good []string
-	flags.Func("good", "a `revision` that has been good, for revertHistory; repeat it, oldest first", func(revision string) error {
-		good = append(good, revision)
-		return nil
-	})
+	good := listFlag(flags, "good", "a `revision` that has been good, for revertHistory; repeat it, oldest first")
 	return func(in *input, _ []string) (report, error) {
 		if len(*files) == 0 {
 			return nil, errors.New("-f is required; give a Sveltos profile, or a file with rollout and targets")
@@ -60,19 +57,19 @@ func planCommand(flags *flag.FlagSet) action {
 		if err != nil {
 			return nil, err
 		}
-		forecast, err := engine.Forecast(rollout.Scenario{Revision: *revision, Targets: targets, UpdateTime: *updateTime, GoodRevisions: good, Running: *running})
+		forecast, err := engine.Forecast(rollout.Scenario{Revision: *revision, Targets: targets, UpdateTime: *updateTime, GoodRevisions: *good, Running: *running})
 		if err != nil {
 			return nil, err
 		}
 		r := newPlanReport(forecast, start, *updateTime)
-		r.Notes = append(s.notes(flags), notesOnUnusedSettings(s.Rollout, targets, flags)...)
+		r.Notes = s.notes(flags, targets)
 		r.dated, r.start = len(s.Rollout.Windows) > 0, start
 		return r, nil
 	}
 }
 
-// notes says what the files and flags ask for that a plan leaves out.
-func (s settings) notes(flags *flag.FlagSet) []string {
+// notes says what the files and flags ask for that a plan leaves out, or that has no effect on this fleet.
+func (s settings) notes(flags *flag.FlagSet, targets []rollout.Target) []string {
 	notes := []string{}
 	if absent := s.refsOutside(s.Targets); s.Targets != nil && len(absent) > 0 {
 		notes = append(notes, "The plan leaves out the clusterRefs that are not in the fleet: "+text.List(absent, len(absent))+".")
@@ -93,21 +90,16 @@ func (s settings) notes(flags *flag.FlagSet) []string {
 				strings.Join(keys, " and "), stage.Name))
 		}
 	}
-	return notes
-}
-
-// notesOnUnusedSettings names each setting in the files and flags that has no effect
-// on this fleet.
-func notesOnUnusedSettings(policy rollout.Policy, targets []rollout.Target, flags *flag.FlagSet) (notes []string) {
-	selectsAny := func(selector labels.Selector) bool {
-		return slices.ContainsFunc(targets, func(t rollout.Target) bool { return selector.Matches(labels.Set(t.Labels)) })
+	anyTarget := func(has func(labels.Labels) bool) bool {
+		return slices.ContainsFunc(targets, func(t rollout.Target) bool { return has(labels.Set(t.Labels)) })
 	}
+	policy := s.Rollout
 	for _, w := range policy.Windows {
-		if selector, err := metav1.LabelSelectorAsSelector(w.Selector); w.Selector != nil && err == nil && !selectsAny(selector) {
+		if selector, err := metav1.LabelSelectorAsSelector(w.Selector); w.Selector != nil && err == nil && !anyTarget(selector.Matches) {
 			notes = append(notes, "Window "+w.Name+" selects no target.")
 		}
 	}
-	if t := policy.Topology; t != nil && !slices.ContainsFunc(targets, func(target rollout.Target) bool { return labels.Set(target.Labels).Has(t.Key) }) {
+	if t := policy.Topology; t != nil && !anyTarget(func(l labels.Labels) bool { return l.Has(t.Key) }) {
 		notes = append(notes, "No target has the label "+t.Key+", so the whole fleet is one domain.")
 	}
 	if given(flags, "good") && policy.RevertHistory == 0 {

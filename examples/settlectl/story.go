@@ -142,7 +142,7 @@ func (r *demoReport) printEvents(p *printer, shown map[string]bool) {
 
 // revisionNote names the revision of a batch, unless it is the one in the first line.
 func revisionNote(revision string) string {
-	if revision == "v2" {
+	if revision == firstRevision {
 		return ""
 	}
 	return " to " + revision

@@ -10,7 +10,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/settle/settle/config"
 	"github.com/settle/settle/rollout"
@@ -108,26 +107,27 @@ func (s settings) refsOutside(targets []rollout.Target) []string {
 	if len(s.Profile.ClusterRefs) == 0 {
 		return nil
 	}
-	present := map[types.NamespacedName]bool{}
-	anywhere := map[string]bool{}
+	// Both maps have the namespaces of each name.
+	present, absent := map[string][]string{}, map[string][]string{}
 	for _, t := range targets {
 		namespace, name, qualified := strings.Cut(t.Name, "/")
 		if !qualified {
 			namespace, name = "", t.Name
 		}
-		present[types.NamespacedName{Namespace: namespace, Name: name}], anywhere[name] = true, true
+		present[name] = append(present[name], namespace)
 	}
-	namespaces := map[string][]string{}
 	for _, ref := range s.Profile.ClusterRefs {
-		found := present[ref] || present[types.NamespacedName{Name: ref.Name}] || (ref.Namespace == "" && anywhere[ref.Name])
-		if !found && !slices.Contains(namespaces[ref.Name], ref.Namespace) {
-			namespaces[ref.Name] = append(namespaces[ref.Name], ref.Namespace)
+		same := func(namespace string) bool {
+			return namespace == "" || ref.Namespace == "" || namespace == ref.Namespace
+		}
+		if !slices.ContainsFunc(present[ref.Name], same) && !slices.Contains(absent[ref.Name], ref.Namespace) {
+			absent[ref.Name] = append(absent[ref.Name], ref.Namespace)
 		}
 	}
 	var names []string
-	for name, in := range namespaces {
+	for name, in := range absent {
 		for _, namespace := range in {
-			if len(in) == 1 && !anywhere[name] {
+			if len(in) == 1 && present[name] == nil {
 				namespace = ""
 			}
 			names = append(names, strings.TrimPrefix(namespace+"/"+name, "/"))

@@ -57,11 +57,13 @@ func (s settings) timings() []timelineSetting {
 	type policy = assessment.Policy
 	timing := func(key string, fallback time.Duration, of func(policy) *metav1.Duration) timelineSetting {
 		t := timelineSetting{Key: key, Value: seconds(times.Or(of(s.Assessment), fallback)), Default: true}
+		var before policy
 		for _, l := range s.layers {
 			// A file that sets a key stores a new pointer, even for the same value.
-			if of(l.after.Assessment) != of(l.before.Assessment) {
+			if of(l.Assessment) != of(before) {
 				t.File, t.Default = l.file, false
 			}
+			before = l.Assessment
 		}
 		return t
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/settle/settle/config"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/document"
 	"github.com/settle/settle/internal/text"
@@ -26,16 +27,14 @@ const (
 	argoScript    = "health.lua"
 )
 
-// A sample is a file of objects, and a test of what a script says of each. The
-// test returns "" for a pass, and otherwise what was wanted.
+// A sample is a file of objects, and what a script must say of each.
 type sample struct {
-	file string
-	test func(health.Result) string
+	file, wanted string
+	passes       func(health.Result) bool
 }
 
 func verifyCommand(flags *flag.FlagSet) action {
-	now := nowFlag(flags)
-	metrics := metricsFlag(flags)
+	seen := ruleFlags(flags)
 	return func(in *input, args []string) (report, error) {
 		scripts, err := findScripts(args[0])
 		if err != nil {
@@ -43,7 +42,7 @@ func verifyCommand(flags *flag.FlagSet) action {
 		}
 		r := &verifyReport{Samples: []sampleResult{}, Untested: []string{}}
 		for _, script := range scripts {
-			if err := r.verify(in, script, health.Input{Now: *now, Metrics: metrics}); err != nil {
+			if err := r.verify(in, script, *seen); err != nil {
 				return nil, err
 			}
 		}
@@ -85,17 +84,15 @@ func (r *verifyReport) verify(in *input, scriptFile string, base health.Input) e
 	if err != nil {
 		return err
 	}
-	samples := sveltosSamples(filepath.Dir(scriptFile))
-	if filepath.Base(scriptFile) == argoScript {
-		if samples, err = argoSamples(in, filepath.Dir(scriptFile)); err != nil {
-			return err
-		}
+	samples, err := samplesOf(in, scriptFile)
+	if err != nil {
+		return err
 	}
 	if len(samples) == 0 {
 		r.Untested = append(r.Untested, scriptFile)
 	}
 	for _, s := range samples {
-		objects, err := in.objects(s.file)
+		objects, err := decodeFile(in, s.file, config.Objects)
 		if err != nil {
 			return err
 		}
@@ -107,8 +104,14 @@ func (r *verifyReport) verify(in *input, scriptFile string, base health.Input) e
 				}
 			}
 			base.Object = object
-			got := chosen.Evaluate(context.Background(), base)
-			r.add(sampleResult{File: s.file, Script: chosenFile, Name: object.GetName(), Result: got, Wanted: s.test(got)})
+			result := sampleResult{File: s.file, Script: chosenFile, Name: object.GetName(), Result: chosen.Evaluate(context.Background(), base)}
+			if s.passes(result.Result) {
+				r.Passed++
+			} else {
+				r.Failed++
+				result.Wanted = s.wanted
+			}
+			r.Samples = append(r.Samples, result)
 		}
 	}
 	return nil
@@ -119,33 +122,29 @@ func (r *verifyReport) verify(in *input, scriptFile string, base health.Input) e
 // with "_" as a wildcard. For a sample in a folder with a wildcard, the script in
 // the kind's own folder comes first, and then the first matching folder by name.
 func scriptFor(beside string, gk schema.GroupKind) string {
-	matches := func(folder, name string) bool {
-		ok, _ := filepath.Match(strings.ReplaceAll(folder, "_", "*"), name)
+	own := gk.Group + "/" + gk.Kind
+	matches := func(folder string) bool {
+		ok, _ := path.Match(strings.ReplaceAll(folder, "_", "*"), own)
 		return ok
 	}
 	dir, err := filepath.Abs(filepath.Dir(beside))
-	group, kind := filepath.Base(filepath.Dir(dir)), filepath.Base(dir)
-	if err != nil || filepath.Base(beside) != argoScript || !strings.Contains(group+kind, "_") ||
-		gk.Group == "" || !matches(group, gk.Group) || !matches(kind, gk.Kind) {
+	chosen := filepath.Base(filepath.Dir(dir)) + "/" + filepath.Base(dir)
+	if err != nil || filepath.Base(beside) != argoScript || !strings.Contains(chosen, "_") || gk.Group == "" || !matches(chosen) {
 		return beside
 	}
 	root := filepath.Join(filepath.Dir(beside), "..", "..")
 	// The pattern is well formed, and a folder that cannot be read offers no script.
 	scripts, _ := fs.Glob(os.DirFS(root), "*/*/"+argoScript)
-	chosen := group + "/" + kind
+	file := beside
 	for _, script := range scripts {
-		folder := path.Dir(script)
-		if folder == gk.Group+"/"+gk.Kind {
+		switch folder := path.Dir(script); {
+		case folder == own:
 			return filepath.Join(root, script)
-		}
-		if folder < chosen && matches(path.Dir(folder), gk.Group) && matches(path.Base(folder), gk.Kind) {
-			chosen = folder
+		case folder < chosen && matches(folder):
+			chosen, file = folder, filepath.Join(root, script)
 		}
 	}
-	if chosen == group+"/"+kind {
-		return beside
-	}
-	return filepath.Join(root, chosen, argoScript)
+	return file
 }
 
 func exists(name string) bool {
@@ -153,33 +152,25 @@ func exists(name string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func sveltosSamples(dir string) []sample {
-	return slices.DeleteFunc([]sample{
-		{filepath.Join(dir, "valid_resource.yaml"), func(got health.Result) string {
-			return unless(got.Status == health.Healthy, "healthy")
-		}},
-		// A script that fails has not found the object unhealthy.
-		{filepath.Join(dir, "invalid_resource.yaml"), func(got health.Result) string {
-			return unless(got.Status != health.Healthy && got.Status != health.Unknown, "not healthy")
-		}},
-	}, func(s sample) bool { return !exists(s.file) })
+// samplesOf returns the samples beside a script.
+func samplesOf(in *input, script string) ([]sample, error) {
+	dir := filepath.Dir(script)
+	if filepath.Base(script) == sveltosScript {
+		return slices.DeleteFunc([]sample{
+			{filepath.Join(dir, "valid_resource.yaml"), "healthy", isHealthy},
+			{filepath.Join(dir, "invalid_resource.yaml"), "not healthy", isUnhealthy},
+		}, func(s sample) bool { return !exists(s.file) }), nil
+	}
+	if name := filepath.Join(dir, "health_test.yaml"); exists(name) {
+		return decodeFile(in, name, func(data []byte) ([]sample, error) { return decodeArgoTests(dir, data) })
+	}
+	return nil, nil
 }
 
-// unless returns what was wanted, or "" if the sample passed.
-func unless(passed bool, wanted string) string {
-	if passed {
-		return ""
-	}
-	return wanted
-}
+func isHealthy(r health.Result) bool { return r.Status == health.Healthy }
 
-func argoSamples(in *input, dir string) ([]sample, error) {
-	name := filepath.Join(dir, "health_test.yaml")
-	if !exists(name) {
-		return nil, nil
-	}
-	return decodeFile(in, name, func(data []byte) ([]sample, error) { return decodeArgoTests(dir, data) })
-}
+// isUnhealthy is false for a script that fails, which has not found the object unhealthy.
+func isUnhealthy(r health.Result) bool { return !isHealthy(r) && r.Status != health.Unknown }
 
 func decodeArgoTests(dir string, data []byte) ([]sample, error) {
 	documents, err := document.Parse(data)
@@ -202,9 +193,7 @@ func decodeArgoTests(dir string, data []byte) ([]sample, error) {
 			if !want.Status.Valid() {
 				errs = append(errs, status.Invalid("must be Healthy, Suspended, Progressing, Missing, Degraded or Unknown"))
 			}
-			samples = append(samples, sample{filepath.Join(dir, file.Text()), func(got health.Result) string {
-				return unless(got == want, describe(want))
-			}})
+			samples = append(samples, sample{filepath.Join(dir, file.Text()), describe(want), func(got health.Result) bool { return got == want }})
 		}
 	}
 	if len(samples) == 0 && len(errs) == 0 {
@@ -239,15 +228,6 @@ type sampleResult struct {
 	health.Result
 	// Wanted is set if the sample failed.
 	Wanted string `json:"wanted,omitempty"`
-}
-
-func (r *verifyReport) add(s sampleResult) {
-	r.Samples = append(r.Samples, s)
-	if s.Wanted == "" {
-		r.Passed++
-	} else {
-		r.Failed++
-	}
 }
 
 func (r *verifyReport) fine() bool { return r.Failed == 0 }
