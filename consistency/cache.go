@@ -32,6 +32,9 @@ func (c Cache) String() string {
 	return s
 }
 
+// allNamespaces returns the cache of the whole resource.
+func (c Cache) allNamespaces() Cache { return Cache{Cluster: c.Cluster, Resource: c.Resource} }
+
 func (c Cache) compare(other Cache) int {
 	return cmp.Or(
 		cmp.Compare(c.Cluster, other.Cluster),
@@ -74,8 +77,7 @@ type resourceState struct {
 	// reached is the highest version that any cache or write has shown. A
 	// server that later answers with less has gone back in time.
 	reached version
-	// all is the cache of all namespaces, which is also in caches.
-	all    *registeredCache
+	// caches is keyed by namespace.
 	caches map[string]*registeredCache
 }
 
@@ -89,20 +91,12 @@ type registeredCache struct {
 	skips   int64
 }
 
-// resourceOf returns nil if no cache of that resource and cluster is registered.
-func (s *Store) resourceOf(cache Cache) *resourceState {
-	return s.resources[cache.Cluster][cache.Resource]
-}
-
 // cacheFor returns the cache that would hold a write to the namespace, or nil.
 func (res *resourceState) cacheFor(namespace string) *registeredCache {
 	if res == nil {
 		return nil
 	}
-	if res.all != nil && len(res.caches) == 1 {
-		return res.all
-	}
-	return cmp.Or(res.caches[namespace], res.all)
+	return cmp.Or(res.caches[namespace], res.caches[""])
 }
 
 // Register tells the store where a cache's version comes from. Call it again
@@ -115,26 +109,14 @@ func (s *Store) Register(cache Cache, source Source) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	res := s.resourceOf(cache)
-	if res == nil {
-		res = &resourceState{caches: map[string]*registeredCache{}}
-		if s.resources[cache.Cluster] == nil {
-			s.resources[cache.Cluster] = map[schema.GroupResource]*resourceState{}
-		}
-		s.resources[cache.Cluster][cache.Resource] = res
-	}
-	reg := res.caches[cache.Namespace]
-	if reg == nil {
-		reg = &registeredCache{cache: cache, resource: res}
-		res.caches[cache.Namespace] = reg
-	}
-	if cache.Namespace == "" {
-		res.all = reg
-	}
+	resource := cache.allNamespaces()
+	res := cmp.Or(s.resources[resource], &resourceState{caches: map[string]*registeredCache{}})
+	reg := cmp.Or(res.caches[cache.Namespace], &registeredCache{cache: cache, resource: res})
+	s.resources[resource], res.caches[cache.Namespace] = res, reg
 	reg.source, reg.highest = source, ""
 	for _, writes := range s.owners {
 		for i := range writes {
-			if w := &writes[i]; w.cache.Cluster == cache.Cluster && w.cache.Resource == cache.Resource && res.cacheFor(w.cache.Namespace) == reg {
+			if w := &writes[i]; w.cache.allNamespaces() == resource && res.cacheFor(w.cache.Namespace) == reg {
 				w.registered, w.wasCached, w.wasUnheardOf = reg, false, false
 			}
 		}
@@ -146,20 +128,13 @@ func (s *Store) Register(cache Cache, source Source) {
 func (s *Store) Unregister(cache Cache) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	res := s.resourceOf(cache)
+	res := s.resources[cache.allNamespaces()]
 	if res == nil || res.caches[cache.Namespace] == nil {
 		return
 	}
 	reg := res.caches[cache.Namespace]
-	delete(res.caches, cache.Namespace)
-	if reg == res.all {
-		res.all = nil
-	}
-	if len(res.caches) == 0 {
-		delete(s.resources[cache.Cluster], cache.Resource)
-	}
-	if len(s.resources[cache.Cluster]) == 0 {
-		delete(s.resources, cache.Cluster)
+	if delete(res.caches, cache.Namespace); len(res.caches) == 0 {
+		delete(s.resources, cache.allNamespaces())
 	}
 	s.forgetAll(func(w *pending) bool { return w.registered == reg })
 }

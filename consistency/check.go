@@ -42,7 +42,10 @@ func (s *Store) EnsureReady(owner Owner) Decision {
 		if now.Before(w.since) {
 			w.since = now // The clock went back; do not wait for it to return.
 		}
-		w.timedOut = w.timedOut || !w.outcomeUnknown && now.Sub(w.since) >= s.timing.timeout
+		w.timedOut = w.timedOut || !w.outcomeUnknown && now.Sub(w.since) >= s.timeout
+		if w.outcomeUnknown {
+			reason = ReasonOutcomeUnknown
+		}
 		waits = append(waits, wait{*w, reason})
 		return false
 	})
@@ -103,17 +106,17 @@ func (s *Store) waiting(waits []wait, now time.Time) Decision {
 		case w.timedOut:
 			timedOut = true
 		case w.outcomeUnknown:
-			d.Next = settle.Earliest(d.Next, settle.At(w.since.Add(s.timing.unknownOutcome)))
+			d.Next = settle.Earliest(d.Next, settle.At(w.since.Add(s.unknownOutcome)))
 		default:
-			d.Next = settle.Earliest(d.Next, settle.At(w.since.Add(s.timing.timeout)))
+			d.Next = settle.Earliest(d.Next, settle.At(w.since.Add(s.timeout)))
 		}
 	}
-	d.Next = settle.Earliest(d.Next, settle.At(s.timing.retryAt(oldest, now)))
+	d.Next = settle.Earliest(d.Next, settle.At(s.retryAt(oldest, now)))
 
 	message := describe(d.Lags)
 	if timedOut {
 		d.Verdict, d.Progress.Activity, d.Progress.Reason = TimedOut, settle.Stuck, ReasonCacheTimedOut
-		message = "still waiting after " + times.FormatDuration(s.timing.timeout) + ": " + message
+		message = "still waiting after " + times.FormatDuration(s.timeout) + ": " + message
 	}
 	d.Progress.Message = text.Message(message)
 	return d
@@ -140,27 +143,26 @@ func (d *Decision) addLag(w *wait, now time.Time) {
 	}
 }
 
+// lagFormats has the message for each reason that makes a verdict Unknown. Each takes the cache.
+var lagFormats = map[string]string{
+	ReasonCacheNotRegistered: "no cache is registered for %s; call Register",
+	ReasonCacheHasNoVersion: "the cache of %s gives no version: it has not synced yet, " +
+		"or client-go is older than v0.36 or has AtomicFIFO off and needs an EventSource",
+	ReasonLookupFailed:   "a deleted object cannot be looked up in the cache of %s; register an ObjectSource or an EventSource",
+	ReasonOutcomeUnknown: "a write to %s may or may not have happened",
+}
+
 // describe writes the message for some lags. It leaves out the time waited and the
 // version seen, so that the message stays the same for as long as the wait does.
 func describe(lags []Lag) string {
 	const most = 3
 	var parts []string
 	for _, lag := range lags[:min(len(lags), most)] {
-		var format string
-		switch lag.Reason {
-		case ReasonCacheNotRegistered:
-			format = "no cache is registered for %s; call Register"
-		case ReasonCacheHasNoVersion:
-			format = "the cache of %s gives no version: it has not synced yet, or client-go is older than v0.36 or has AtomicFIFO off and needs an EventSource"
-		case ReasonLookupFailed:
-			format = "a deleted object cannot be looked up in the cache of %s; register an ObjectSource or an EventSource"
-		case ReasonOutcomeUnknown:
-			format = "a write to %s may or may not have happened"
-		default:
+		if format, found := lagFormats[lag.Reason]; found {
+			parts = append(parts, fmt.Sprintf(format, lag.Cache))
+		} else {
 			parts = append(parts, "the cache of "+lag.Cache.String()+" has yet to show "+lag.missing())
-			continue
 		}
-		parts = append(parts, fmt.Sprintf(format, lag.Cache))
 	}
 	if rest := len(lags) - most; rest > 0 {
 		parts = append(parts, fmt.Sprintf("and %d more", rest))
@@ -180,15 +182,16 @@ func (l Lag) missing() string {
 }
 
 func (s *Store) rewound(now time.Time) Decision {
-	first := s.open[0]
+	rewinds := s.openRewinds()
+	first := rewinds[0]
 	message := fmt.Sprintf("the version of %s went back from %s to %s, as after an etcd restore", first.Cache, first.From, first.To)
 	if rest := len(s.open) - 1; rest > 0 {
 		message += ", and " + text.Count(rest, "more cluster") + " went back too"
 	}
 	return Decision{
 		Verdict: Rewound,
-		Rewinds: slices.Clone(s.open),
-		Next:    settle.At(s.timing.retryAt(first.At, now)),
+		Rewinds: rewinds,
+		Next:    settle.At(s.retryAt(first.At, now)),
 		Progress: settle.Progress{
 			Activity: settle.Stuck,
 			Reason:   ReasonRewound,

@@ -4,10 +4,7 @@ import (
 	"reflect"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/settle/settle/internal/object"
 )
 
 // EventSource is the [Source] for a cache that gives no version: client-go
@@ -44,11 +41,11 @@ func (e *EventSource) OnAdd(obj any, _ bool) { e.OnUpdate(nil, obj) }
 // OnUpdate notes a change to an object, or its replacement by another of the
 // same name.
 func (e *EventSource) OnUpdate(oldObj, newObj any) {
-	current, ok := summarizeEvent(newObj)
+	current, ok := summarize(newObj)
 	if !ok {
 		return
 	}
-	old, hadOld := summarizeEvent(oldObj)
+	old, hadOld := summarize(oldObj)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if hadOld && old.uid != current.uid {
@@ -71,7 +68,7 @@ func (e *EventSource) OnDelete(obj any) {
 			obj, missed = last.Interface(), true
 		}
 	}
-	if last, ok := summarizeEvent(obj); ok {
+	if last, ok := summarize(obj); ok {
 		if missed {
 			last.version = ""
 		}
@@ -88,14 +85,6 @@ func (e *EventSource) LastStoreSyncResourceVersion() string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return string(e.highest)
-}
-
-func summarizeEvent(event any) (summary, bool) {
-	obj, ok := event.(metav1.Object)
-	if !ok || object.IsNil(obj) {
-		return summary{}, false
-	}
-	return summarize(obj), true
 }
 
 func (e *EventSource) remove(uid types.UID, at version) {
@@ -147,7 +136,6 @@ func (e *EventSource) shows(w *pending) bool {
 type recent[K comparable, V any] struct {
 	values map[K]V
 	order  []K
-	oldest int
 }
 
 const maxRecent = 4096
@@ -156,14 +144,11 @@ func (r *recent[K, V]) put(key K, value V) {
 	if r.values == nil {
 		r.values = map[K]V{}
 	}
-	_, known := r.values[key]
-	r.values[key] = value
-	switch {
-	case known:
-	case len(r.order) < maxRecent:
+	if _, known := r.values[key]; !known {
 		r.order = append(r.order, key)
-	default:
-		delete(r.values, r.order[r.oldest])
-		r.order[r.oldest], r.oldest = key, (r.oldest+1)%maxRecent
+	}
+	if r.values[key] = value; len(r.order) > maxRecent {
+		delete(r.values, r.order[0])
+		r.order = r.order[1:]
 	}
 }

@@ -9,21 +9,9 @@ import (
 	"github.com/settle/settle/internal/object"
 )
 
-// seen reports whether the cache that would hold a write shows it.
-func (s *Store) seen(w *pending) bool {
-	return s.examine(w) == ReasonCaughtUp
-}
-
-// examine returns ReasonCaughtUp, or the reason why a write is still pending.
+// examine returns ReasonCaughtUp if the cache that would hold a write shows it, and
+// else why it is still pending.
 func (s *Store) examine(w *pending) string {
-	reason := s.evidence(w)
-	if w.outcomeUnknown && reason != ReasonCaughtUp {
-		return ReasonOutcomeUnknown
-	}
-	return reason
-}
-
-func (s *Store) evidence(w *pending) string {
 	if w.goal == unknowable {
 		return ReasonOutcomeUnknown
 	}
@@ -51,12 +39,12 @@ func (s *Store) evidence(w *pending) string {
 // terminating in the cache.
 func lookUpDeleted(w *pending) string {
 	objects, ok := w.registered.source.(ObjectSource)
-	if !ok {
-		if w.goal == finalized {
-			// The caller made an update, and did not need to register an ObjectSource
-			// for that. The version has to be evidence enough.
-			return ReasonCaughtUp
-		}
+	switch {
+	case !ok && w.goal == finalized:
+		// The caller made an update, and did not need to register an ObjectSource
+		// for that. The version has to be evidence enough.
+		return ReasonCaughtUp
+	case !ok:
 		return ReasonLookupFailed
 	}
 	key := w.name
@@ -67,11 +55,10 @@ func lookUpDeleted(w *pending) string {
 	if err == nil && !exists {
 		return ReasonCaughtUp
 	}
-	obj, ok := item.(metav1.Object)
-	if err != nil || !ok || object.IsNil(obj) {
+	cached, ok := summarize(item)
+	if err != nil || !ok {
 		return ReasonLookupFailed
 	}
-	cached := summarize(obj)
 	replaced := w.object != "" && cached.uid != w.object
 	return caughtUpIf(replaced || cached.meets(w))
 }
@@ -90,13 +77,18 @@ type summary struct {
 	terminating, finalizers bool
 }
 
-func summarize(obj metav1.Object) summary {
+// summarize returns false for anything but an object, such as nil.
+func summarize(item any) (summary, bool) {
+	obj, ok := item.(metav1.Object)
+	if !ok || object.IsNil(obj) {
+		return summary{}, false
+	}
 	return summary{
 		uid:         obj.GetUID(),
 		version:     parseVersion(obj.GetResourceVersion()),
 		terminating: obj.GetDeletionTimestamp() != nil,
 		finalizers:  len(obj.GetFinalizers()) > 0,
-	}
+	}, true
 }
 
 // meets reports whether an object in this state shows the write to it.
@@ -115,7 +107,7 @@ func (o summary) meets(w *pending) bool {
 // UnknownOutcomeWait has passed, and reports whether it did. Time has to end that
 // wait, since no cache will ever show a write that did not happen.
 func (s *Store) expire(w *pending, now time.Time) bool {
-	if !w.outcomeUnknown || now.Sub(w.since) < s.timing.unknownOutcome {
+	if !w.outcomeUnknown || now.Sub(w.since) < s.unknownOutcome {
 		return false
 	}
 	s.presumed++

@@ -67,29 +67,15 @@ func (p Policy) Validate(path *field.Path) field.ErrorList {
 	return append(errs, times.ValidateDuration(path.Child("unknownOutcomeWait"), p.UnknownOutcomeWait, 0)...)
 }
 
-// timing is a valid policy's durations, with the defaults filled in.
-type timing struct {
-	timeout, initialRetry, maxRetry, unknownOutcome time.Duration
-}
-
-func (p Policy) timing() timing {
-	return timing{
-		timeout:        times.Or(p.Timeout, DefaultTimeout),
-		initialRetry:   times.Or(p.InitialRetryDelay, defaultInitialRetryDelay),
-		maxRetry:       times.Or(p.MaxRetryDelay, defaultMaxRetryDelay),
-		unknownOutcome: times.Or(p.UnknownOutcomeWait, defaultUnknownOutcomeWait),
-	}
-}
-
 // retryAt returns the first retry after now of a wait that began at since. The
 // schedule depends on the time waited and not on a count of checks, so a burst
 // of events does not push the next retry away.
-func (t timing) retryAt(since, now time.Time) time.Time {
+func (s *Store) retryAt(since, now time.Time) time.Time {
 	waited := max(now.Sub(since), 0)
-	for offset := t.initialRetry; offset < t.maxRetry; offset *= 2 {
+	for offset := s.initialRetry; offset < s.maxRetry; offset *= 2 {
 		if offset > waited {
 			return now.Add(offset - waited)
 		}
 	}
-	return now.Add(t.maxRetry - waited%t.maxRetry)
+	return now.Add(s.maxRetry - waited%s.maxRetry)
 }

@@ -1,8 +1,8 @@
 package consistency
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -40,12 +40,6 @@ type Rewind struct {
 	Token string
 }
 
-// cluster is what the store still knows of a cluster after a Reset.
-type cluster struct {
-	token  string
-	resets int64
-}
-
 // beforeCall is what the store knew just before a call to the server. Only that
 // may be compared with the answer. A version learned during the call can be newer
 // than the answer without any rewind.
@@ -60,21 +54,21 @@ type beforeCall struct {
 func (s *Store) beforeCall(cache Cache) beforeCall {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	m := beforeCall{cluster: cache.Cluster, resets: s.clusters[cache.Cluster].resets}
-	if res := s.resourceOf(cache); res != nil {
+	before := beforeCall{cluster: cache.Cluster, resets: s.resets[cache.Cluster]}
+	if res := s.resources[cache.allNamespaces()]; res != nil {
 		if reg := res.cacheFor(cache.Namespace); reg != nil {
 			s.readVersion(reg)
 		} else {
-			for _, reg := range res.sortedCaches() {
+			for _, reg := range slices.SortedFunc(maps.Values(res.caches), compareCaches) {
 				s.readVersion(reg)
 			}
 		}
-		m.reached, m.registered = res.reached, true
+		before.reached, before.registered = res.reached, true
 	}
-	return m
+	return before
 }
 
-func (s *Store) resetSince(m beforeCall) bool { return s.clusters[m.cluster].resets != m.resets }
+func (s *Store) resetSince(before beforeCall) bool { return s.resets[before.cluster] != before.resets }
 
 // Probe looks for a rewind, and reports whether the cache's cluster has one that
 // awaits [Store.Reset]. It reads the cache's version and then makes the call. The
@@ -108,15 +102,14 @@ func (s *Store) Probe(cache Cache, call func() (metav1.ListInterface, error)) (r
 	if live != "" && live.before(before.reached) && !s.resetSince(before) {
 		s.noteRewind(cache, SignListBehind, before.reached, live)
 	}
-	_, rewound = s.findRewind(cache.Cluster)
+	_, rewound = s.open[cache.Cluster]
 	return rewound, err
 }
 
 // noteRewind records a rewind. Until the next Reset, further signs in that cluster
 // count as the same rewind.
 func (s *Store) noteRewind(cache Cache, sign Sign, from, to version) {
-	i, open := s.findRewind(cache.Cluster)
-	if open {
+	if _, open := s.open[cache.Cluster]; open {
 		return
 	}
 	s.rewinds++
@@ -124,23 +117,20 @@ func (s *Store) noteRewind(cache Cache, sign Sign, from, to version) {
 	// The count tells rewinds apart within a process, and the time and the
 	// versions tell them apart across processes.
 	sum := keyhash.Sum(cache.Cluster, string(from), string(to), times.Format(now), strconv.FormatInt(s.rewinds, 10))
-	c := s.clusters[cache.Cluster]
-	c.token = fmt.Sprintf("rewind-%s-%016x", now.Format("20060102T150405Z"), sum)
-	s.clusters[cache.Cluster] = c
-	s.open = slices.Insert(s.open, i, Rewind{Cache: cache, Sign: sign, From: string(from), To: string(to), At: now, Token: c.token})
+	token := fmt.Sprintf("rewind-%s-%016x", now.Format("20060102T150405Z"), sum)
+	s.tokens[cache.Cluster] = token
+	s.open[cache.Cluster] = Rewind{Cache: cache, Sign: sign, From: string(from), To: string(to), At: now, Token: token}
 }
 
-func (s *Store) findRewind(cluster string) (int, bool) {
-	return slices.BinarySearchFunc(s.open, cluster, func(r Rewind, cluster string) int {
-		return cmp.Compare(r.Cache.Cluster, cluster)
-	})
+func (s *Store) openRewinds() []Rewind {
+	return slices.SortedFunc(maps.Values(s.open), func(a, b Rewind) int { return a.Cache.compare(b.Cache) })
 }
 
 // Rewinds returns the rewinds that await [Store.Reset], sorted by cluster.
 func (s *Store) Rewinds() []Rewind {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.open)
+	return s.openRewinds()
 }
 
 // Token names the cluster's latest rewind, for package recovery. It stays the
@@ -149,7 +139,7 @@ func (s *Store) Rewinds() []Rewind {
 func (s *Store) Token(cluster string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.clusters[cluster].token
+	return s.tokens[cluster]
 }
 
 // Reset ends a cluster's rewind, and forgets its versions and the writes that
@@ -159,16 +149,11 @@ func (s *Store) Token(cluster string) string {
 func (s *Store) Reset(cluster string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i, open := s.findRewind(cluster); open {
-		s.open = slices.Delete(s.open, i, i+1)
-	}
-	c := s.clusters[cluster]
-	c.resets++
-	s.clusters[cluster] = c
-	for _, res := range s.resources[cluster] {
-		res.reached = ""
-		for _, reg := range res.caches {
-			reg.highest = ""
+	delete(s.open, cluster)
+	s.resets[cluster]++
+	for _, reg := range s.sortedCaches() {
+		if reg.cache.Cluster == cluster {
+			reg.highest, reg.resource.reached = "", ""
 		}
 	}
 	s.forgetAll(func(w *pending) bool { return w.cache.Cluster == cluster })

@@ -35,10 +35,7 @@ type CacheStats struct {
 // exactly, or 0 if there is none. Export it as store_resource_version.
 func (c CacheStats) Gauge() float64 {
 	const digits = 15
-	n, err := strconv.ParseUint(c.Version[max(len(c.Version)-digits, 0):], 10, 64)
-	if err != nil {
-		return 0
-	}
+	n, _ := strconv.ParseUint(c.Version[max(len(c.Version)-digits, 0):], 10, 64) // An error leaves 0.
 	return float64(n)
 }
 
@@ -54,19 +51,12 @@ func (s *Store) Stats() Stats {
 	return stats
 }
 
-func (s *Store) sortedCaches() []*registeredCache {
-	var caches []*registeredCache
-	for _, resources := range s.resources {
-		for _, res := range resources {
-			caches = slices.AppendSeq(caches, maps.Values(res.caches))
-		}
+func (s *Store) sortedCaches() (caches []*registeredCache) {
+	for _, res := range s.resources {
+		caches = slices.AppendSeq(caches, maps.Values(res.caches))
 	}
 	slices.SortFunc(caches, compareCaches)
 	return caches
-}
-
-func (res *resourceState) sortedCaches() []*registeredCache {
-	return slices.SortedFunc(maps.Values(res.caches), compareCaches)
 }
 
 func compareCaches(a, b *registeredCache) int { return a.cache.compare(b.cache) }

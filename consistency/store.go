@@ -3,15 +3,16 @@ package consistency
 import (
 	"maps"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/internal/input"
 	"github.com/settle/settle/internal/object"
+	"github.com/settle/settle/internal/times"
 )
 
 // Owner is the object whose reconcile makes a write.
@@ -38,13 +39,14 @@ func (o Owner) key() types.NamespacedName {
 // Store remembers the writes of one controller until its caches show them. It
 // is safe for concurrent use, and no method waits for a cache.
 type Store struct {
-	disabled bool
-	timing   timing
-	clock    settle.Clock
+	// These are the policy, with its defaults filled in.
+	disabled                                        bool
+	timeout, initialRetry, maxRetry, unknownOutcome time.Duration
+	clock                                           settle.Clock
 
 	mu sync.Mutex
-	// resources is keyed by cluster, and then by resource.
-	resources map[string]map[schema.GroupResource]*resourceState
+	// resources is keyed by the cache of all namespaces, whether or not that is registered.
+	resources map[Cache]*resourceState
 	// owners has the pending writes of all owners of each name.
 	owners map[types.NamespacedName][]pending
 	// peak is the most owners that the map has held since it was made.
@@ -53,10 +55,12 @@ type Store struct {
 	sweepAt int
 	// spare is an emptied slice with room for one write, which saves most writes an
 	// allocation.
-	spare    []pending
-	clusters map[string]cluster
-	// open lists the rewinds that await a Reset, sorted by cluster.
-	open []Rewind
+	spare []pending
+	// open has the rewinds that await a Reset, and tokens and resets outlast one. Each
+	// is keyed by cluster.
+	open   map[string]Rewind
+	tokens map[string]string
+	resets map[string]int64
 	// These are the counters of Stats.
 	skips, rewinds, presumed int64
 }
@@ -70,13 +74,18 @@ func New(policy Policy, clock settle.Clock) (*Store, error) {
 		return nil, err
 	}
 	return &Store{
-		disabled:  policy.Disabled,
-		timing:    policy.timing(),
-		clock:     clock,
-		resources: map[string]map[schema.GroupResource]*resourceState{},
-		owners:    map[types.NamespacedName][]pending{},
-		sweepAt:   fewOwners,
-		clusters:  map[string]cluster{},
+		disabled:       policy.Disabled,
+		timeout:        times.Or(policy.Timeout, DefaultTimeout),
+		initialRetry:   times.Or(policy.InitialRetryDelay, defaultInitialRetryDelay),
+		maxRetry:       times.Or(policy.MaxRetryDelay, defaultMaxRetryDelay),
+		unknownOutcome: times.Or(policy.UnknownOutcomeWait, defaultUnknownOutcomeWait),
+		clock:          clock,
+		resources:      map[Cache]*resourceState{},
+		owners:         map[types.NamespacedName][]pending{},
+		sweepAt:        fewOwners,
+		open:           map[string]Rewind{},
+		tokens:         map[string]string{},
+		resets:         map[string]int64{},
 	}, nil
 }
 
@@ -109,7 +118,7 @@ func (s *Store) sweep() {
 		s.readVersion(reg)
 	}
 	now := s.clock.Now()
-	s.forgetAll(func(w *pending) bool { return s.seen(w) || s.expire(w, now) })
+	s.forgetAll(func(w *pending) bool { return s.examine(w) == ReasonCaughtUp || s.expire(w, now) })
 	s.sweepAt = max(2*len(s.owners), len(caches), fewOwners)
 }
 

@@ -7,9 +7,6 @@ import "k8s.io/apimachinery/pkg/util/resourceversion"
 type version string
 
 func parseVersion(s string) version {
-	if s == "" {
-		return "" // Spares the allocation of an error.
-	}
 	if _, err := resourceversion.CompareResourceVersion(s, "1"); err != nil {
 		return ""
 	}

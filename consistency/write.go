@@ -1,6 +1,7 @@
 package consistency
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -68,25 +69,18 @@ func (s *Store) write(w Write, creates bool, call func() (metav1.Object, error))
 	}
 	before := s.beforeCall(w.Cache)
 	obj, err := call()
-	if refused(err) {
+	answer, _ := summarize(obj)
+	if refused(err) || err == nil && answer.version == "" {
 		return err
 	}
-	p := pending{identity: identity{cache: w.Cache}}
-	var answer summary
+	p := pending{identity: identity{cache: w.Cache, object: answer.uid}, version: answer.version}
 	if err == nil {
-		if object.IsNil(obj) {
-			return nil
-		}
-		if answer = summarize(obj); answer.version == "" {
-			return nil
-		}
-		p.cache.Namespace, p.version = namespaceOf(obj, w.Cache), answer.version
-		if answer.terminating && !answer.finalizers {
-			// This update removed the last finalizer, so it deleted the object. The
-			// server answers with the version from before that delete.
-			p.goal, p.name = finalized, obj.GetName()
-		}
-		p.object = answer.uid
+		p.cache.Namespace = cmp.Or(obj.GetNamespace(), w.Cache.Namespace)
+	}
+	if answer.terminating && !answer.finalizers {
+		// This update removed the last finalizer, so it deleted the object. The
+		// server answers with the version from before that delete.
+		p.goal, p.name = finalized, obj.GetName()
 	}
 
 	s.mu.Lock()
@@ -121,7 +115,7 @@ func (s *Store) Delete(w Write, obj metav1.Object, call func() error) error {
 	p := pending{identity: identity{cache: w.Cache, goal: unknowable}}
 	if !object.IsNil(obj) {
 		p.goal, p.object, p.name = deleted, obj.GetUID(), obj.GetName()
-		p.cache.Namespace, p.version = namespaceOf(obj, w.Cache), parseVersion(obj.GetResourceVersion())
+		p.cache.Namespace, p.version = cmp.Or(obj.GetNamespace(), w.Cache.Namespace), parseVersion(obj.GetResourceVersion())
 	}
 	before := s.beforeCall(p.cache)
 	err := call()
@@ -142,10 +136,10 @@ func (s *Store) Delete(w Write, obj metav1.Object, call func() error) error {
 
 // record adds a write to those of its owner. The caller holds the lock.
 func (s *Store) record(owner Owner, w *pending) {
-	if w.outcomeUnknown && s.timing.unknownOutcome == 0 {
+	if w.outcomeUnknown && s.unknownOutcome == 0 {
 		return
 	}
-	res := s.resourceOf(w.cache)
+	res := s.resources[w.cache.allNamespaces()]
 	w.owner, w.registered, w.since = owner.UID, res.cacheFor(w.cache.Namespace), s.clock.Now()
 	if res != nil && w.goal != deleted {
 		// A delete's version comes from the caller's copy of the object, and not from
@@ -183,7 +177,7 @@ func (s *Store) record(owner Owner, w *pending) {
 	case earlier < 0:
 		s.owners[key] = append(writes, *w)
 		s.peak = max(s.peak, len(s.owners))
-	case w.outcomeUnknown || s.seen(&recent[earlier]):
+	case w.outcomeUnknown || s.examine(&recent[earlier]) == ReasonCaughtUp:
 		recent[earlier] = *w
 	default:
 		recent[earlier].version.raise(w.version)
@@ -196,9 +190,6 @@ func errNoCall() error {
 
 // refused reports whether an error proves that the server changed nothing.
 func refused(err error) bool {
-	if err == nil {
-		return false
-	}
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {
 		return false
@@ -206,11 +197,4 @@ func refused(err error) bool {
 	const requestTimeout, clientClosedRequest = 408, 499
 	code := status.Status().Code
 	return code >= 400 && code < clientClosedRequest && code != requestTimeout
-}
-
-func namespaceOf(obj metav1.Object, cache Cache) string {
-	if namespace := obj.GetNamespace(); namespace != "" {
-		return namespace
-	}
-	return cache.Namespace
 }

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,17 +43,15 @@ const maxTokens, maxTokenBytes = 8, 256
 
 func (s Snapshot) validate(path *field.Path) field.ErrorList {
 	errs := validateTokens(path.Child("tokens"), s.Tokens, maxTokens)
+	statuses := []metav1.ConditionStatus{metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown}
 	named := make(map[string]bool, len(s.Results))
 	for i, result := range s.Results {
 		if named[result.Name] {
 			errs = append(errs, field.Invalid(path.Child("results").Index(i).Child("name"), text.Clip(result.Name, 2*maxCheckName), "is reported twice; give one result for each check"))
 		}
 		named[result.Name] = true
-		switch result.Status {
-		case "", metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown:
-		default:
-			errs = append(errs, field.NotSupported(path.Child("results").Index(i).Child("status"), result.Status,
-				[]metav1.ConditionStatus{metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown}))
+		if result.Status != "" && !slices.Contains(statuses, result.Status) {
+			errs = append(errs, field.NotSupported(path.Child("results").Index(i).Child("status"), result.Status, statuses))
 		}
 		if len(errs) > maxChecks {
 			break

@@ -32,15 +32,6 @@ func (s Stage) previous() Stage { return stages()[s.rank()-1] }
 
 func (s Stage) next() Stage { return stages()[s.rank()+1] }
 
-func (s Stage) permission() settle.Permission {
-	switch s {
-	case ObserveOnly:
-		return settle.PermitObserve
-	case ApplyWithoutPrune:
-		return settle.PermitApply
-	case Normal:
-		return settle.PermitPrune
-	default:
-		return settle.PermitNothing
-	}
+var permissions = map[Stage]settle.Permission{
+	Paused: settle.PermitNothing, ObserveOnly: settle.PermitObserve, ApplyWithoutPrune: settle.PermitApply, Normal: settle.PermitPrune,
 }

@@ -105,7 +105,7 @@ func (e *Engine) Step(state State, snapshot Snapshot) (Decision, error) {
 	}
 
 	d := Decision{State: s, Changed: !s.equal(state), Stage: cmp.Or(s.Stage, Normal), Blocking: blocking}
-	d.Permission = d.Stage.permission()
+	d.Permission = permissions[d.Stage]
 	d.Progress = e.progress(s, blocking)
 	if d.Stage != Normal {
 		d.Next = e.nextPoll(snapshot.Key, now)
@@ -208,14 +208,12 @@ func (e *Engine) progress(s State, blocking []Result) settle.Progress {
 			unknown = append(unknown, name)
 		}
 	}
-	reason, message := ReasonHolding, "recovery is at "+string(s.Stage)
+	reason, message := ReasonChecksUnknown, "recovery is at "+string(s.Stage)
 	if len(blocking) == 0 {
-		message += "; " + string(s.Stage.next()) + " follows at " + times.Format(e.holdEnd(s))
+		reason, message = ReasonHolding, message+"; "+string(s.Stage.next())+" follows at "+times.Format(e.holdEnd(s))
 	}
 	if len(failing) > 0 {
 		reason, message = ReasonChecksFailing, message+"; failing: "+text.List(failing, len(failing))
-	} else if len(unknown) > 0 {
-		reason = ReasonChecksUnknown
 	}
 	if len(unknown) > 0 {
 		message += "; no result: " + text.List(unknown, len(unknown))
