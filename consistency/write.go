@@ -69,18 +69,21 @@ func (s *Store) write(w Write, creates bool, call func() (metav1.Object, error))
 	}
 	before := s.beforeCall(w.Cache)
 	obj, err := call()
-	answer, _ := summarize(obj)
-	if refused(err) || err == nil && answer.version == "" {
+	if refused(err) {
 		return err
 	}
-	p := pending{identity: identity{cache: w.Cache, object: answer.uid}, version: answer.version}
+	p := pending{identity: identity{cache: w.Cache}}
 	if err == nil {
-		p.cache.Namespace = cmp.Or(obj.GetNamespace(), w.Cache.Namespace)
-	}
-	if answer.terminating && !answer.finalizers {
-		// This update removed the last finalizer, so it deleted the object. The
-		// server answers with the version from before that delete.
-		p.goal, p.name = finalized, obj.GetName()
+		answer, _ := summarize(obj)
+		if answer.version == "" {
+			return nil
+		}
+		p.object, p.version, p.cache.Namespace = answer.uid, answer.version, cmp.Or(obj.GetNamespace(), w.Cache.Namespace)
+		if answer.terminating && !answer.finalizers {
+			// This update removed the last finalizer, so it deleted the object. The
+			// server answers with the version from before that delete.
+			p.goal, p.name = finalized, obj.GetName()
+		}
 	}
 
 	s.mu.Lock()
