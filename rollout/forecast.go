@@ -182,12 +182,13 @@ func waited(waits []Wait, blockers []Blocker, d time.Duration) []Wait {
 	return append(waits, Wait{Reason: b.Reason, Windows: b.Windows, Duration: d})
 }
 
-// optimistic returns an engine that has every approval, and is neither paused nor
-// aborted. Its percentages are resolved against the whole fleet, so that it decides
+// optimistic returns an engine that has every approval, and is not paused, aborted or
+// retried. Its percentages are resolved against the whole fleet, so that it decides
 // the same when it is shown only a part.
 func (e *Engine) optimistic(f *fleet, revision string, clock settle.Clock) *Engine {
 	best := *e
-	best.clock, best.policy.Paused, best.policy.AbortRevision, best.policy.OnFailure, best.policy.Approvals = clock, false, "", FailureHalt, nil
+	best.clock, best.policy.OnFailure, best.policy.Approvals = clock, FailureHalt, nil
+	best.policy.Paused, best.policy.AbortRevision, best.policy.RetryToken = false, "", ""
 	best.maxUpdate, best.maxFailures = quota{value: max(e.maxUpdate.of(f.size), 1)}, quota{value: e.maxFailures.of(f.size)}
 	best.initialBatch = quota{value: e.initialBatch.of(f.size)}
 	best.stages = slices.Clone(e.stages)

@@ -102,6 +102,14 @@ func TestForecastFinishesTheRunningRevisionAsARealRunDoes(t *testing.T) {
 	}
 }
 
+func TestARetryTokenDoesNotDisturbTheForecastOfARevert(t *testing.T) {
+	w := newWorld(t, "maxUpdate: 1, revertHistory: 2, retryToken: again", "a", "b")
+	forecast, err := w.engine().Forecast(Scenario{Revision: "v0", GoodRevisions: []string{"v0", "v1"}, Targets: w.copy().Targets, UpdateTime: time.Minute})
+	same(t, nil, err)
+	same(t, Counts{Finished: 2}, forecast.Counts)
+	same(t, w.now.Add(2*time.Minute), forecast.Finish)
+}
+
 // The estimate alone must refuse these, since playing them would take many seconds.
 func TestALongForecastIsRefusedBeforeItBegins(t *testing.T) {
 	fleet := newWorld(t, "", numbered("%d", 250_000)...).snapshot
