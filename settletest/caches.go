@@ -1,8 +1,11 @@
 package settletest
 
 import (
+	"cmp"
 	"context"
+	"net/http"
 	"slices"
+	"testing/synctest"
 	"time"
 
 	"github.com/settle/settle/settletest/internal/apiserver"
@@ -20,61 +23,76 @@ type cachedKind struct {
 
 func (c cachedKind) String() string { return c.kind.Resource + c.site.where() }
 
-// A feed passes the changes of one kind on to the operator: an informer of the manager's cache, or a watch.
-type feed interface {
+// A feed passes the changes of one kind on to the operator.
+type feed struct {
+	follower
+	cachedKind
+	// subject orders the watches. An informer has none.
+	subject string
+}
+
+// A follower is an informer of the manager's cache, or a watch that a client asked for itself, as client-go's informers do.
+type follower interface {
 	Pending() []apiserver.Change
 	// Deliver passes on the oldest pending change.
 	Deliver()
 }
 
-// informers yields the process's informers in a fixed order.
-func (p *process) informers(yield func(cachedKind, *cache.Informer) bool) {
+// informers returns the feeds of the process's caches in a fixed order.
+func (p *process) informers() (all []feed) {
 	for _, c := range p.clusters {
 		for _, i := range c.cache.Informers() {
-			if !yield(cachedKind{c.site, i.Kind}, i) {
-				return
-			}
+			all = append(all, feed{follower: i, cachedKind: cachedKind{c.site, i.Kind}})
 		}
 	}
+	return all
+}
+
+// openWatch answers a call to watch.
+func (p *process) openWatch(c *call) *http.Response {
+	stream, err := c.site.server.Watch(c.Request)
+	if err != nil {
+		p.history.failIfNotModelled(err)
+		return c.Respond(nil, err)
+	}
+	p.watches = append(p.watches, feed{stream, cachedKind{c.site, c.Key.Kind}, c.subject})
+	slices.SortStableFunc(p.watches, func(a, b feed) int { return cmp.Compare(a.subject, b.subject) })
+	return stream.Response
 }
 
 // updateCaches tells the caches and watches of every change, unless a fault holds it back.
 // It reports whether it told anyone.
 func (h *history) updateCaches() (told bool) {
-	p := h.process
 	h.guard("an index or a transform", func() {
-		for kind, i := range p.informers {
-			if i.StartedBehind {
-				i.StartedBehind, p.lagging[i] = false, time.Now()
-			}
-			told = i.Introduce() || told
-			told = h.update(i, "cache", kind) || told
+		for _, f := range append(h.process.informers(), h.process.watches...) {
+			told = h.update(f) || told
 		}
 	})
-	for _, w := range p.watches {
-		told = h.update(w, "watch", w.kind) || told
-	}
 	return told
 }
 
-// update delivers a feed's changes until one lags. The noun says what the feed is.
-func (h *history) update(f feed, noun string, kind cachedKind) (told bool) {
-	p := h.process
-	if _, lagging := p.lagging[f]; lagging {
-		return false
+// update delivers a feed's changes until one lags.
+func (h *history) update(f feed) (told bool) {
+	p, noun := h.process, "watch"
+	if i, ok := f.follower.(*cache.Informer); ok {
+		if i.StartedBehind {
+			i.StartedBehind, p.lagging[f] = false, time.Now()
+		}
+		noun, told = "cache", i.Introduce()
 	}
 	// Only a lag hides that a write which timed out has happened, and two independent faults would rarely hit one write.
 	lag, lengths := cacheLags, lags[:]
 	if h.timedOut {
 		lag, lengths = cacheLagsAtTimeout, lags[1:] // The shortest would end before the retry.
 	}
-	for len(f.Pending()) > 0 {
-		if size := h.plan.size(lag, f.Pending()[0].Key.String()+kind.site.where()); size > 0 {
+	for p.lagging[f].IsZero() && len(f.Pending()) > 0 {
+		if size := h.plan.size(lag, f.Pending()[0].Key.String()+f.site.where()); size > 0 {
 			p.lagging[f] = time.Now().Add(lengths[size-1])
-			h.tellFault("the %s of %s falls behind", noun, kind)
+			h.tellFault("the %s of %s falls behind", noun, f.cachedKind)
 			break
 		}
 		f.Deliver()
+		synctest.Wait() // The operator's goroutines read a watch.
 		told = true
 	}
 	return told
@@ -90,33 +108,19 @@ func (p *process) endLags() {
 // endLag lets one cache or watch catch up, if its time has come. It gets one change, and may lag again at the next.
 func (h *history) endLag() bool {
 	p := h.process
-	ends := func(f feed) bool {
+	for _, f := range append(p.informers(), p.watches...) {
 		if until, lagging := p.lagging[f]; !lagging || time.Now().Before(until) {
-			return false
+			continue
 		}
 		delete(p.lagging, f)
 		h.lastChange = time.Now()
-		return true
-	}
-	for kind, i := range p.informers {
-		if !ends(i) {
-			continue
+		catchUp := f.Deliver
+		if i, ok := f.follower.(*cache.Informer); ok && len(i.Pending()) > 1 && h.plan.takes(changesMerge, f.String()) {
+			h.tellFault("the cache of %s catches up, and sees %d changes as one", f.cachedKind, len(i.Pending()))
+			catchUp = i.Relist
 		}
-		h.guard("an index or a transform", func() {
-			if n := len(i.Pending()); n > 1 && h.plan.takes(changesMerge, kind.String()) {
-				h.tellFault("the cache of %s catches up, and sees %d changes as one", kind, n)
-				i.Relist()
-			} else {
-				i.Deliver()
-			}
-		})
+		h.guard("an index or a transform", catchUp)
 		return true
-	}
-	for _, w := range p.watches {
-		if ends(w) {
-			w.Deliver()
-			return true
-		}
 	}
 	return false
 }

@@ -157,30 +157,31 @@ func (h *history) ask(s *site, r *apiserver.Request) ([]byte, error) {
 	return body, err
 }
 
-// change hands a request to a server, with the operator's webhooks, and also returns what it changed.
-func (h *history) change(s *site, r *apiserver.Request) ([]byte, []apiserver.Change, error) {
+// change hands a request to a server, with the operator's webhooks, and returns the answer and what it did.
+func (h *history) change(who string, s *site, r *apiserver.Request) ([]byte, write) {
 	before := len(s.server.Log())
 	r.Webhooks = h.webhooksOf(s)
 	body, err := h.ask(s, r)
 	// A webhook may have written to other kinds.
-	return body, slices.DeleteFunc(slices.Clone(s.server.Log()[before:]), func(c apiserver.Change) bool { return c.Key.Kind != r.Key.Kind }), err
+	changes := slices.DeleteFunc(slices.Clone(s.server.Log()[before:]), func(c apiserver.Change) bool { return c.Key.Kind != r.Key.Kind })
+	return body, write{who: who, request: r, where: s.where(), changes: changes, err: err}
 }
 
 // carryOut hands a request to a server, tells of a write, and checks what it changed.
 // FaultText, if set, describes a fault that happens to this call.
 func (h *history) carryOut(who string, s *site, r *apiserver.Request, faultText string) ([]byte, error) {
-	body, changes, err := h.change(s, r)
-	switch w := (write{who: who, request: r, where: s.where(), changes: changes, err: err}); {
+	body, w := h.change(who, s, r)
+	switch {
 	case faultText != "":
 		h.tellFault("%v, but %s", w, faultText)
-	case len(changes) > 0 || r.Writes() && err != nil:
+	case len(w.changes) > 0 || r.Writes() && w.err != nil:
 		h.tellStep("%v", w)
 	}
 	if who != user {
-		h.writes += len(changes)
+		h.writes += len(w.changes)
 	}
-	for _, change := range changes {
+	for _, change := range w.changes {
 		h.changed(s, change)
 	}
-	return body, err
+	return body, w.err
 }

@@ -172,7 +172,7 @@ func TestAnOperatorThatMisbehavesFailsWithNoAssertion(t *testing.T) {
 			return nil
 		}),
 		"keeps failing on default/a: no luck": doingThis(func(context.Context, *operator, *Widget) error { return errors.New("no luck") }),
-		"index with name field:a does not exist": doingThis(func(ctx context.Context, o *operator, _ *Widget) error {
+		"Index with name field:a does not exist": doingThis(func(ctx context.Context, o *operator, _ *Widget) error {
 			return o.List(ctx, &WidgetList{}, client.MatchingFields{"a": "b"})
 		}),
 		"has not returned from its reconcile of default/a": doingThis(func(ctx context.Context, _ *operator, _ *Widget) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/settle/settle/settletest/internal/apiserver"
+	"github.com/settle/settle/settletest/internal/standin"
 	"github.com/settle/settle/settletest/internal/state"
 )
 
@@ -66,7 +67,7 @@ type site struct {
 	name     string
 	server   *apiserver.Server
 	world    *World
-	standIns *standIns
+	standIns *standin.Controllers
 	// collectorWaits is set while the garbage collector is late.
 	collectorWaits bool
 	// restoredAt is the length of the log after the last restore. No cache starts out older.

@@ -69,9 +69,12 @@ func (p *process) connect(s *site) *connection {
 		Notify: func(call func()) { p.addChore("an event handler", call) },
 		Fail:   func(err error) { h.fail(misuse, "%v.", err) },
 	}
-	var options client.Options
-	if s == h.sites[0] {
-		c.cache.Options, options = h.Cache, h.Client
+	cacheOptions, options := h.Cache, h.Client
+	if s != h.sites[0] {
+		cacheOptions, options = crcache.Options{}, client.Options{}
+	}
+	if err := c.cache.Open(p.ctx, c.config, cacheOptions); err != nil {
+		h.abort(misuse, "Test.Cache: %v.", err)
 	}
 	options.Cache = ptr.To(ptr.Deref(options.Cache, client.CacheOptions{}))
 	options.Cache.Reader = c.cache

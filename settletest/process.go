@@ -25,7 +25,7 @@ type process struct {
 
 	clusters []*connection
 	// watches are those that bypass the manager's cache, as client-go's informers do.
-	watches []*watch
+	watches []feed
 	// lagging holds the feeds that are behind, and until when.
 	lagging map[feed]time.Time
 	// behind says how many changes an informer that is yet to start will not know.
@@ -85,8 +85,8 @@ func (h *history) stop() {
 	}
 	synctest.Wait()
 	h.process, h.watched, h.lastChange = nil, nil, time.Now()
-	for kind := range p.informers {
-		h.watched = append(h.watched, kind)
+	for _, f := range p.informers() {
+		h.watched = append(h.watched, f.cachedKind)
 	}
 	h.watched = slices.Compact(h.watched)
 	p.cancel()

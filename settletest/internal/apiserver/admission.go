@@ -25,22 +25,30 @@ type Webhook struct {
 	Mutating bool
 }
 
+// The two sorts of webhook.
+const defaulting, validating = true, false
+
 const deniedBy = "admission webhook "
 
 // IsDenial reports whether an error is a webhook's refusal.
 func IsDenial(err error) bool { return err != nil && strings.HasPrefix(err.Error(), deniedBy) }
 
-// mutate returns u as the mutating webhooks leave it. Old is nil for a creation.
-func (s *Server) mutate(r *Request, u *unstructured.Unstructured, old *Object) (*unstructured.Unstructured, error) {
-	if old != nil && r.Key.Kind.is("Pod") {
-		return u, nil // Little of a pod can change, so its webhooks are registered for creation alone.
+// consult returns u as the mutating webhooks leave it, or else asks the validating ones.
+// Old is nil for a creation, and u for a deletion.
+func (s *Server) consult(mutating bool, r *Request, u *unstructured.Unstructured, old *Object) (*unstructured.Unstructured, error) {
+	// Little of a pod can change, so its mutating webhooks are registered for creation alone.
+	if r.Subresource != "" || mutating && old != nil && r.Key.Kind.Is("Pod") {
+		return u, nil
 	}
-	for _, hook := range r.webhooks(true) {
+	for _, hook := range r.Webhooks {
+		if hook.Kind != r.Key.Kind || hook.Mutating != mutating {
+			continue
+		}
 		patch, err := s.review(hook, r, u, old)
 		if err != nil {
 			return nil, err
 		}
-		if len(patch) == 0 {
+		if !mutating || len(patch) == 0 {
 			continue
 		}
 		body, err := patch.Apply(encode(u.Object))
@@ -52,25 +60,6 @@ func (s *Server) mutate(r *Request, u *unstructured.Unstructured, old *Object) (
 		}
 	}
 	return u, nil
-}
-
-// approve asks the validating webhooks. Old is nil for a creation, and u for a deletion.
-func (s *Server) approve(r *Request, u *unstructured.Unstructured, old *Object) error {
-	for _, hook := range r.webhooks(false) {
-		if _, err := s.review(hook, r, u, old); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *Request) webhooks(mutating bool) (found []Webhook) {
-	for _, hook := range r.Webhooks {
-		if hook.Kind == r.Key.Kind && hook.Mutating == mutating && r.Subresource == "" {
-			found = append(found, hook)
-		}
-	}
-	return found
 }
 
 // review calls one webhook. The server is unlocked meanwhile, since a webhook may use it.
@@ -95,7 +84,7 @@ func (s *Server) review(hook Webhook, r *Request, u *unstructured.Unstructured, 
 		status.Status, status.Code = metav1.StatusFailure, max(status.Code, http.StatusBadRequest)
 		status.Message = fmt.Sprintf("%s%q denied the request: %s", deniedBy, hook.Path, cmp.Or(status.Message, string(status.Reason)))
 		return nil, &apierrors.StatusError{ErrStatus: status}
-	case old != nil && s.get(old.Key) != old:
+	case old != nil && s.objects[old.Key] != old:
 		return nil, r.conflict("the object has been modified by the webhook %s", hook.Path)
 	case len(answer.Response.Patch) == 0:
 		return nil, nil

@@ -17,31 +17,26 @@ import (
 
 // allocate sets the fields that the server chooses, and that no manager owns. Old is nil for a creation.
 func (k *Kind) allocate(u *unstructured.Unstructured, old *Object) {
-	switch {
-	case k.is("Service"):
-		service, before := As[corev1.Service](u), &corev1.Service{}
-		if old != nil {
-			before = As[corev1.Service](old.Unstructured)
-		}
-		allocateService(u.GetNamespace()+"/"+u.GetName(), &service.Spec, &before.Spec)
-		u.Object, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(service) // An API type always converts.
-	case k.is("Job"):
-		job := As[batchv1.Job](u)
-		if old == nil && !*job.Spec.ManualSelector {
-			selectOwnPods(job)
-		}
-		if len(job.Labels) == 0 {
-			job.Labels = job.Spec.Template.Labels
-		}
-		u.Object, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(job)
+	if !k.Is("Service", "Job") {
+		return
 	}
-}
-
-// As returns an object of a built-in kind as that kind's Go type.
-func As[T any](u *unstructured.Unstructured) *T {
-	typed := new(T)
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, typed) // Every write passes through that type.
-	return typed
+	typed := k.Typed(u)
+	switch o := typed.(type) {
+	case *corev1.Service:
+		before := &corev1.Service{}
+		if old != nil {
+			before = k.Typed(old.Unstructured).(*corev1.Service)
+		}
+		allocateService(o.Namespace+"/"+o.Name, &o.Spec, &before.Spec)
+	case *batchv1.Job:
+		if old == nil && !*o.Spec.ManualSelector {
+			selectOwnPods(o)
+		}
+		if len(o.Labels) == 0 {
+			o.Labels = o.Spec.Template.Labels
+		}
+	}
+	u.Object, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // An API type always converts.
 }
 
 func selectOwnPods(job *batchv1.Job) {

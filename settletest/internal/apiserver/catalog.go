@@ -8,10 +8,13 @@ import (
 	"strings"
 	"sync"
 
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -29,15 +32,25 @@ type Kind struct {
 	hasRules      bool
 	// selectable lists the fields that a selector may name, besides the name and namespace.
 	selectable []string
-	// schema is nil for a built-in kind, and goType for a custom one.
-	schema *spec.Schema
-	goType reflect.Type
-	// managers track who owns which field, by subresource.
-	managers func() (map[string]*managedfields.FieldManager, error)
-	shape    func() Shape
+	// schema and openAPI, its other form, are nil for a built-in kind, and goType for a custom one.
+	schema  *structural.Structural
+	openAPI *spec.Schema
+	goType  reflect.Type
+	// fields is built on first use, since most tests touch few kinds.
+	fields func() (fieldTracking, error)
 }
 
 func (k *Kind) custom() bool { return k.schema != nil }
+
+// Is reports whether k is a built-in kind with one of some names.
+func (k *Kind) Is(names ...string) bool { return !k.custom() && slices.Contains(names, k.Kind) }
+
+// Typed returns an object of a built-in kind as that kind's Go type.
+func (k *Kind) Typed(u *unstructured.Unstructured) runtime.Object {
+	typed := reflect.New(k.goType).Interface().(runtime.Object)
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, typed) // Every write passes through that type.
+	return typed
+}
 
 // GroupResource is the kind as errors name it.
 func (k *Kind) GroupResource() schema.GroupResource {
@@ -49,7 +62,7 @@ func (k *Kind) Gap() string {
 	switch {
 	case k.hasRules:
 		return "the CEL rules in the CRD of " + k.Kind
-	case k.custom() || k.is("Namespace") || k.is("Event"):
+	case k.custom() || k.Is("Namespace", "Event"):
 		return ""
 	case withDefaults.Has(k.Kind):
 		return "the validation of " + k.Kind
@@ -63,6 +76,7 @@ type Catalog struct {
 	Mapper meta.RESTMapper
 
 	kinds     []*Kind
+	versions  []schema.GroupVersion
 	byKind    map[schema.GroupVersionKind]*Kind
 	resources map[schema.GroupVersionResource]*Kind
 }
@@ -78,15 +92,14 @@ func NewCatalog(paths ...string) (*Catalog, error) {
 		byKind:    map[schema.GroupVersionKind]*Kind{},
 		resources: map[schema.GroupVersionResource]*Kind{},
 	}
-	var versions []schema.GroupVersion
 	for _, k := range c.kinds {
 		c.byKind[k.GroupVersionKind] = k
 		c.resources[k.GroupVersion().WithResource(k.Resource)] = k
-		if !slices.Contains(versions, k.GroupVersion()) {
-			versions = append(versions, k.GroupVersion())
+		if !slices.Contains(c.versions, k.GroupVersion()) {
+			c.versions = append(c.versions, k.GroupVersion())
 		}
 	}
-	mapper := meta.NewDefaultRESTMapper(versions)
+	mapper := meta.NewDefaultRESTMapper(c.versions)
 	for _, k := range c.kinds {
 		scope := meta.RESTScopeRoot
 		if k.Namespaced {
@@ -94,6 +107,7 @@ func NewCatalog(paths ...string) (*Catalog, error) {
 		}
 		version := k.GroupVersion()
 		mapper.AddSpecific(k.GroupVersionKind, version.WithResource(k.Resource), version.WithResource(strings.ToLower(k.Kind)), scope)
+		mapper.Add(version.WithKind(k.Kind+"List"), scope) // A cache of several namespaces asks for the scope of a list.
 	}
 	c.Mapper = mapper
 	return c, nil
@@ -134,9 +148,7 @@ var builtIn = sync.OnceValue(func() []*Kind {
 	})
 	// The global scheme may hold the user's kinds too, so ask a fresh one.
 	known := runtime.NewScheme()
-	if err := scheme.AddToScheme(known); err != nil {
-		panic(err)
-	}
+	utilruntime.Must(scheme.AddToScheme(known))
 	types := known.AllKnownTypes()
 	var kinds []*Kind
 	for _, gvk := range slices.SortedFunc(maps.Keys(types), func(a, b schema.GroupVersionKind) int {
@@ -156,7 +168,7 @@ var builtIn = sync.OnceValue(func() []*Kind {
 			goType:           types[gvk],
 		}
 		_, k.hasStatus = k.goType.FieldByName("Status")
-		k.trackFields(converter)
+		k.fields = k.lazyTracking(converter)
 		kinds = append(kinds, k)
 	}
 	return kinds

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -22,7 +23,7 @@ func (s *Server) Collect() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for before := s.revision; s.revision == before && len(s.suspects) > 0; {
-		o := s.get(s.suspects[0])
+		o := s.objects[s.suspects[0]]
 		s.suspects = s.suspects[1:]
 		switch {
 		case o == nil:
@@ -80,14 +81,11 @@ func (s *Server) owner(o *Object, ref metav1.OwnerReference) (owner *Object, kno
 	if k == nil || k.Namespaced && !o.Key.Kind.Namespaced {
 		return nil, false
 	}
-	key := Key{Kind: k, Name: ref.Name}
-	if used := s.versions[k.GroupKind()]; used != nil {
-		key.Kind = used
-	}
+	key := Key{Kind: cmp.Or(s.versions[k.GroupKind()], k), Name: ref.Name}
 	if k.Namespaced {
 		key.Namespace = o.Key.Namespace
 	}
-	if owner := s.get(key); owner != nil && owner.GetUID() == ref.UID {
+	if owner := s.objects[key]; owner != nil && owner.GetUID() == ref.UID {
 		return owner, true
 	}
 	return nil, true
@@ -122,13 +120,13 @@ func (s *Server) checkOwners(o *Object) {
 func (s *Server) finishDeletion(o *Object) {
 	isOwner := func(ref metav1.OwnerReference) bool { return ref.UID == o.GetUID() }
 	blocks := func(key Key) bool {
-		return slices.ContainsFunc(s.get(key).GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+		return slices.ContainsFunc(s.objects[key].GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
 			return isOwner(ref) && ref.BlockOwnerDeletion != nil && *ref.BlockOwnerDeletion
 		})
 	}
 	switch dependents := s.dependentsOf(o); {
 	case orphans(o) && len(dependents) > 0:
-		dependent := s.get(dependents[0])
+		dependent := s.objects[dependents[0]]
 		s.setOwners(dependent, slices.DeleteFunc(dependent.GetOwnerReferences(), isOwner))
 	case orphans(o):
 		s.removeFinalizer(o, metav1.FinalizerOrphanDependents)
@@ -150,16 +148,16 @@ func (s *Server) removeFinalizer(o *Object, name string) {
 	u := o.DeepCopy()
 	u.SetFinalizers(without(o.GetFinalizers(), name))
 	// The real collector sends a patch, so whoever claimed the finalizer loses that claim.
-	if managers, err := o.Key.Kind.managers(); err == nil {
-		u = managers[""].UpdateNoErrors(o.DeepCopy(), u, "kube-controller-manager").(*unstructured.Unstructured)
+	if tracking, err := o.Key.Kind.fields(); err == nil {
+		u = tracking.object.UpdateNoErrors(o.DeepCopy(), u, "kube-controller-manager").(*unstructured.Unstructured)
 	}
 	s.replace(o.Key, u)
 }
 
-func waitsForDependents(o *Object) bool {
-	return o.GetDeletionTimestamp() != nil && slices.Contains(o.GetFinalizers(), metav1.FinalizerDeleteDependents)
+// awaits reports whether an object is being deleted, and still has a finalizer.
+func (o *Object) awaits(finalizer string) bool {
+	return o.GetDeletionTimestamp() != nil && slices.Contains(o.GetFinalizers(), finalizer)
 }
 
-func orphans(o *Object) bool {
-	return o.GetDeletionTimestamp() != nil && slices.Contains(o.GetFinalizers(), metav1.FinalizerOrphanDependents)
-}
+func waitsForDependents(o *Object) bool { return o.awaits(metav1.FinalizerDeleteDependents) }
+func orphans(o *Object) bool            { return o.awaits(metav1.FinalizerOrphanDependents) }

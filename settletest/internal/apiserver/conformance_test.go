@@ -61,7 +61,7 @@ func TestTheStoreConforms(t *testing.T) {
 			return r.Respond(nil, err), nil
 		}
 		streams = append(streams, stream)
-		return stream.Response(), nil
+		return stream.Response, nil
 	})}
 	conform(t, config, false, func(func() bool) {
 		for server.HasGarbage() {

@@ -2,36 +2,23 @@ package apiserver
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/yaml"
-	"k8s.io/kube-openapi/pkg/schemamutation"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
-
-// crdSpec is the part of a CustomResourceDefinition's spec that a server acts on.
-type crdSpec struct {
-	Group, Scope string
-	Names        struct{ Kind, Plural string }
-	Versions     []struct {
-		Name             string
-		Served           bool
-		Schema           struct{ OpenAPIV3Schema *spec.Schema }
-		Subresources     struct{ Status *struct{} }
-		SelectableFields []struct{ JSONPath string }
-	}
-}
 
 func readCRDs(paths []string) ([]*Kind, error) {
 	var kinds []*Kind
@@ -79,49 +66,52 @@ func readCRDFile(name string) ([]*Kind, error) {
 		if document.Kind != "CustomResourceDefinition" {
 			continue
 		}
-		var crd crdSpec
-		if err := json.Unmarshal(document.Spec, &crd); err != nil {
+		served, err := kindsOf(document.Spec)
+		if err != nil {
 			return nil, err
 		}
-		if crd.Group == "" || crd.Names.Kind == "" || crd.Names.Plural == "" {
-			return nil, errors.New("a CustomResourceDefinition needs spec.group, spec.names.kind and spec.names.plural")
-		}
-		for _, version := range crd.Versions {
-			if !version.Served {
-				continue
-			}
-			k := &Kind{
-				GroupVersionKind: schema.GroupVersionKind{Group: crd.Group, Version: version.Name, Kind: crd.Names.Kind},
-				Resource:         crd.Names.Plural,
-				Namespaced:       crd.Scope == "Namespaced",
-				hasStatus:        version.Subresources.Status != nil,
-				hasGeneration:    true,
-				hasRules:         bytes.Contains(document.Spec, []byte(`"x-kubernetes-validations"`)),
-				schema:           version.Schema.OpenAPIV3Schema,
-			}
-			if k.schema == nil {
-				return nil, fmt.Errorf("version %s of %s has no schema.openAPIV3Schema", k.Version, k.Kind)
-			}
-			if ref := referenceIn(k.schema); ref != "" {
-				return nil, fmt.Errorf("version %s of %s has the $ref %q, which no CRD may have; write that schema out in its place", k.Version, k.Kind, ref)
-			}
-			for _, selectable := range version.SelectableFields {
-				k.selectable = append(k.selectable, strings.TrimPrefix(selectable.JSONPath, "."))
-			}
-			k.trackFields(k.customConverter)
-			kinds = append(kinds, k)
-		}
+		kinds = append(kinds, served...)
 	}
 }
 
-// referenceIn returns some $ref in a schema, or "" if it has none.
-func referenceIn(s *spec.Schema) (found string) {
-	walker := schemamutation.Walker{SchemaCallback: schemamutation.SchemaCallBackNoop, RefCallback: func(ref *spec.Ref) *spec.Ref {
-		found = cmp.Or(found, ref.String())
-		return ref
-	}}
-	walker.WalkSchema(s)
-	return found
+// kindsOf returns the versions that the spec of a CRD serves.
+func kindsOf(data []byte) (kinds []*Kind, err error) {
+	var crd apiextensionsv1.CustomResourceDefinitionSpec
+	if err := json.Unmarshal(data, &crd); err != nil {
+		return nil, err
+	}
+	if crd.Group == "" || crd.Names.Kind == "" || crd.Names.Plural == "" {
+		return nil, errors.New("a CustomResourceDefinition needs spec.group, spec.names.kind and spec.names.plural")
+	}
+	for _, version := range crd.Versions {
+		if !version.Served {
+			continue
+		}
+		k := &Kind{
+			GroupVersionKind: schema.GroupVersionKind{Group: crd.Group, Version: version.Name, Kind: crd.Names.Kind},
+			Resource:         crd.Names.Plural,
+			Namespaced:       crd.Scope == apiextensionsv1.NamespaceScoped,
+			hasStatus:        version.Subresources != nil && version.Subresources.Status != nil,
+			hasGeneration:    true,
+			hasRules:         bytes.Contains(data, []byte(`"x-kubernetes-validations"`)),
+		}
+		if version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
+			return nil, fmt.Errorf("version %s of %s has no schema.openAPIV3Schema", k.Version, k.Kind)
+		}
+		var props apiextensions.JSONSchemaProps
+		if err = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil); err == nil {
+			k.schema, err = structural.NewStructural(&props)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("version %s of %s has a schema that no CRD may have; write it out as a structural one: %w", k.Version, k.Kind, err)
+		}
+		for _, selectable := range version.SelectableFields {
+			k.selectable = append(k.selectable, strings.TrimPrefix(selectable.JSONPath, "."))
+		}
+		k.openAPI, k.fields = k.schema.ToKubeOpenAPI(), k.lazyTracking(k.customConverter)
+		kinds = append(kinds, k)
+	}
+	return kinds, nil
 }
 
 // metadataSchema says how server-side apply merges metadata, which a CRD leaves out.
@@ -138,11 +128,8 @@ func (k *Kind) customConverter() (managedfields.TypeConverter, error) {
 	if err := json.Unmarshal([]byte(metadataSchema), &metadata); err != nil {
 		return nil, err
 	}
-	root := *k.schema
-	root.Properties = map[string]spec.Schema{}
-	maps.Copy(root.Properties, k.schema.Properties)
-	maps.Copy(root.Properties, map[string]spec.Schema{"apiVersion": *spec.StringProperty(), "kind": *spec.StringProperty(), "metadata": metadata})
-	root.Extensions = spec.Extensions{"x-kubernetes-group-version-kind": []any{map[string]any{"group": k.Group, "version": k.Version, "kind": k.Kind}}}
-	maps.Copy(root.Extensions, k.schema.Extensions)
-	return managedfields.NewTypeConverter(map[string]*spec.Schema{k.Kind: &root}, false)
+	root := k.schema.ToKubeOpenAPI()
+	root.SetProperty("apiVersion", *spec.StringProperty()).SetProperty("kind", *spec.StringProperty()).SetProperty("metadata", metadata)
+	root.AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": k.Group, "version": k.Version, "kind": k.Kind}})
+	return managedfields.NewTypeConverter(map[string]*spec.Schema{k.Kind: root}, false)
 }

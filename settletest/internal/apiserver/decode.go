@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,11 +26,14 @@ import (
 // proposal returns the object as the request would have it, with its managed fields.
 func (r *Request) proposal(old *Object) (*unstructured.Unstructured, error) {
 	k := r.Key.Kind
-	managers, err := k.managers()
+	tracking, err := k.fields()
 	if err != nil {
 		return nil, NotModelled(fmt.Sprintf("the schema of %s: %v", k.Kind, err))
 	}
-	manager, live, body := managers[r.Subresource], k.empty(), r.body
+	manager, live, body := tracking.object, k.empty(), r.body
+	if r.Subresource != "" {
+		manager = tracking.status
+	}
 	if old != nil {
 		live = old.DeepCopy()
 	}
@@ -143,7 +148,8 @@ func (k *Kind) decodeCustom(body []byte) (object map[string]any, unknown []strin
 	if err := errors.Join(json.Unmarshal(body, &object), json.Unmarshal(body, &head)); err != nil || object == nil {
 		return nil, nil, errors.Join(errors.New("the body is not an object"), err)
 	}
-	unknown = conform(object, k.schema, nil)
+	unknown = pruning.PruneWithOptions(object, k.schema, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	fillSchemaDefaults(object, k.schema)
 	object["metadata"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&head.ObjectMeta)
 	return object, unknown, err
 }

@@ -14,11 +14,11 @@ import (
 )
 
 func (s *Server) deleteAll(r *Request) ([]byte, error) {
-	objects, err := s.selected(r)
+	selects, err := r.selector()
 	if err != nil {
 		return nil, err
 	}
-	for _, o := range objects {
+	for _, o := range s.matching(selects) {
 		if _, err := s.deleteOne(r, o); err != nil {
 			return nil, err
 		}
@@ -41,42 +41,37 @@ func (s *Server) deleteOne(r *Request, o *Object) (*Object, error) {
 			return nil, r.conflict("the ResourceVersion in the precondition (%s) does not match the ResourceVersion in record (%s)", *p.ResourceVersion, o.GetResourceVersion())
 		}
 	}
-	if err := s.approve(r, nil, o); err != nil {
+	if _, err := s.consult(validating, r, nil, o); err != nil {
 		return nil, err
 	}
 	k := o.Key.Kind
 	switch {
-	case k.is("Namespace") && (o.Key.Name == metav1.NamespaceDefault || o.Key.Name == metav1.NamespaceSystem):
+	case k.Is("Namespace") && (o.Key.Name == metav1.NamespaceDefault || o.Key.Name == metav1.NamespaceSystem):
 		return nil, apierrors.NewForbidden(k.GroupResource(), o.Key.Name, errors.New("this namespace may not be deleted"))
 	case r.dryRun:
 		return o, nil
 	}
-	var policy metav1.DeletionPropagation
-	switch {
-	case options.PropagationPolicy != nil:
-		policy = *options.PropagationPolicy
-	case (k.is("Job") || k.is("ReplicationController")) && !waitsForDependents(o):
-		policy = metav1.DeletePropagationOrphan
+	if k.Is("Job", "ReplicationController") && !waitsForDependents(o) {
+		point(&options.PropagationPolicy, metav1.DeletePropagationOrphan)
 	}
-	return s.delete(o, policy, options.GracePeriodSeconds), nil
+	return s.delete(o, ptr.Deref(options.PropagationPolicy, ""), options.GracePeriodSeconds), nil
+}
+
+var collectorFinalizers = map[metav1.DeletionPropagation]string{
+	metav1.DeletePropagationOrphan:     metav1.FinalizerOrphanDependents,
+	metav1.DeletePropagationForeground: metav1.FinalizerDeleteDependents,
 }
 
 // delete removes an object, or marks one that has finalizers or a grace period. With no
 // policy, the finalizers decide, and with no grace period, the object does.
 func (s *Server) delete(o *Object, policy metav1.DeletionPropagation, gracePeriod *int64) *Object {
 	finalizers := o.GetFinalizers()
-	for _, c := range []struct {
-		policy    metav1.DeletionPropagation
-		finalizer string
-	}{
-		{metav1.DeletePropagationOrphan, metav1.FinalizerOrphanDependents},
-		{metav1.DeletePropagationForeground, metav1.FinalizerDeleteDependents},
-	} {
+	for other, name := range collectorFinalizers {
 		switch {
-		case policy == c.policy && !slices.Contains(finalizers, c.finalizer):
-			finalizers = append(finalizers, c.finalizer)
-		case policy != c.policy && policy != "":
-			finalizers = without(finalizers, c.finalizer)
+		case policy == other && !slices.Contains(finalizers, name):
+			finalizers = append(finalizers, name)
+		case policy != other && policy != "":
+			finalizers = without(finalizers, name)
 		}
 	}
 	u := o.DeepCopy()
@@ -85,7 +80,7 @@ func (s *Server) delete(o *Object, policy metav1.DeletionPropagation, gracePerio
 	switch deadline := o.GetDeletionTimestamp(); {
 	case deadline == nil:
 		u.SetDeletionTimestamp(&metav1.Time{Time: time.Now().Add(time.Duration(grace) * time.Second)})
-		if o.Key.Kind.is("Namespace") {
+		if o.Key.Kind.Is("Namespace") {
 			u.Object["status"] = map[string]any{"phase": string(corev1.NamespaceTerminating)}
 		} else {
 			u.SetDeletionGracePeriodSeconds(&grace)
@@ -104,10 +99,10 @@ func (s *Server) delete(o *Object, policy metav1.DeletionPropagation, gracePerio
 
 // graceOf returns how many seconds an object gets to stop. Only a pod that is on a node, and has not ended, gets any.
 func graceOf(o *Object, asked *int64) int64 {
-	if !o.Key.Kind.is("Pod") {
+	if !o.Key.Kind.Is("Pod") {
 		return 0
 	}
-	pod := As[corev1.Pod](o.Unstructured)
+	pod := o.Key.Kind.Typed(o.Unstructured).(*corev1.Pod)
 	if pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
 		return 0
 	}

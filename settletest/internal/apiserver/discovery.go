@@ -26,17 +26,12 @@ func (c *Catalog) discover(path []string) ([]byte, error) {
 		return nil, NotModelled("the discovery of one group, " + version.Group)
 	}
 	var groups []metav1.APIGroup
-	for _, k := range c.kinds {
-		if k.Group == "" {
-			continue
-		}
-		entry := metav1.GroupVersionForDiscovery{GroupVersion: k.GroupVersion().String(), Version: k.Version}
-		i := slices.IndexFunc(groups, func(g metav1.APIGroup) bool { return g.Name == k.Group })
-		if i < 0 {
-			i, groups = len(groups), append(groups, metav1.APIGroup{Name: k.Group, PreferredVersion: entry})
-		}
-		if !slices.Contains(groups[i].Versions, entry) {
+	for _, v := range c.versions {
+		entry := metav1.GroupVersionForDiscovery{GroupVersion: v.String(), Version: v.Version}
+		if i := slices.IndexFunc(groups, func(g metav1.APIGroup) bool { return g.Name == v.Group }); i >= 0 {
 			groups[i].Versions = append(groups[i].Versions, entry)
+		} else if v.Group != "" {
+			groups = append(groups, metav1.APIGroup{Name: v.Group, PreferredVersion: entry, Versions: []metav1.GroupVersionForDiscovery{entry}})
 		}
 	}
 	return encode(metav1.APIGroupList{Groups: groups}), nil

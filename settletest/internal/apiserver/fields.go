@@ -11,48 +11,45 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// trackFields gives the kind the field managers that a real server uses, and its shape.
-// They are built on first use, since most tests touch few kinds.
-func (k *Kind) trackFields(converter func() (managedfields.TypeConverter, error)) {
-	converter = sync.OnceValues(converter)
-	k.shape = sync.OnceValue(func() Shape {
+// fieldTracking is what server-side apply knows of a kind.
+type fieldTracking struct {
+	// object and status are the field managers that a real server has for those two endpoints.
+	object, status *managedfields.FieldManager
+	shape          Shape
+}
+
+// lazyTracking returns a function that builds the tracking of a kind's fields once.
+func (k *Kind) lazyTracking(converter func() (managedfields.TypeConverter, error)) func() (fieldTracking, error) {
+	return sync.OnceValues(func() (t fieldTracking, err error) {
 		types, err := converter()
 		if err != nil {
-			return Shape{}
+			return t, err
 		}
-		empty, err := types.ObjectToTyped(k.empty())
-		if err != nil {
-			return Shape{}
+		if empty, err := types.ObjectToTyped(k.empty()); err == nil {
+			t.shape = Shape{types: empty.Schema()}.resolve(empty.TypeRef())
 		}
-		return Shape{types: empty.Schema()}.resolve(empty.TypeRef())
+		if t.object, err = k.fieldManager(types, ""); err == nil {
+			t.status, err = k.fieldManager(types, "status")
+		}
+		return t, err
 	})
-	k.managers = sync.OnceValues(func() (map[string]*managedfields.FieldManager, error) {
-		types, err := converter()
-		if err != nil {
-			return nil, err
+}
+
+func (k *Kind) fieldManager(types managedfields.TypeConverter, subresource string) (*managedfields.FieldManager, error) {
+	// Nobody comes to own a field through an endpoint that ignores it.
+	ignored := fieldpath.NewSet()
+	switch {
+	case subresource == "" && k.hasStatus:
+		ignored.Insert(fieldpath.MakePathOrDie("status"))
+	case subresource == "status":
+		ignored.Insert(fieldpath.MakePathOrDie("spec"))
+		if k.custom() {
+			ignored.Insert(fieldpath.MakePathOrDie("metadata"))
 		}
-		managers := map[string]*managedfields.FieldManager{}
-		for _, subresource := range []string{"", "status"} {
-			// Nobody comes to own a field through an endpoint that ignores it.
-			ignored := fieldpath.NewSet()
-			switch {
-			case subresource == "" && k.hasStatus:
-				ignored.Insert(fieldpath.MakePathOrDie("status"))
-			case subresource == "status":
-				ignored.Insert(fieldpath.MakePathOrDie("spec"))
-				if k.custom() {
-					ignored.Insert(fieldpath.MakePathOrDie("metadata"))
-				}
-			}
-			filters := fieldpath.NewExcludeFilterSetMap(map[fieldpath.APIVersion]*fieldpath.Set{fieldpath.APIVersion(k.GroupVersion().String()): ignored})
-			one := oneVersion{k}
-			managers[subresource], err = managedfields.NewDefaultCRDFieldManager(types, one, one, one, k.GroupVersionKind, k.GroupVersion(), subresource, filters)
-			if err != nil {
-				return nil, err
-			}
-		}
-		return managers, nil
-	})
+	}
+	filters := fieldpath.NewExcludeFilterSetMap(map[fieldpath.APIVersion]*fieldpath.Set{fieldpath.APIVersion(k.GroupVersion().String()): ignored})
+	one := oneVersion{runtime.NewScheme(), k}
+	return managedfields.NewDefaultCRDFieldManager(types, one, one, one, k.GroupVersionKind, k.GroupVersion(), subresource, filters)
 }
 
 // empty returns an object of the kind with nothing set.
@@ -66,18 +63,13 @@ func (k *Kind) empty() *unstructured.Unstructured {
 }
 
 // oneVersion is the scheme of a field manager that has nothing to convert or default.
-type oneVersion struct{ kind *Kind }
+type oneVersion struct {
+	*runtime.Scheme
+	kind *Kind
+}
 
 func (o oneVersion) New(schema.GroupVersionKind) (runtime.Object, error) { return o.kind.empty(), nil }
 
-func (oneVersion) Default(runtime.Object) {}
-
 func (oneVersion) ConvertToVersion(in runtime.Object, _ runtime.GroupVersioner) (runtime.Object, error) {
 	return in, nil
-}
-
-func (oneVersion) Convert(_, _, _ any) error { return NotModelled("conversion between versions") }
-
-func (oneVersion) ConvertFieldLabel(_ schema.GroupVersionKind, label, value string) (string, string, error) {
-	return label, value, nil
 }

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,7 +20,7 @@ func (s *Server) admit(key Key) error {
 		return nil
 	}
 	home := s.namespace(key.Namespace)
-	switch namespace := s.get(home); {
+	switch namespace := s.objects[home]; {
 	case namespace == nil:
 		return apierrors.NewNotFound(home.Kind.GroupResource(), home.Name)
 	case namespace.GetDeletionTimestamp() != nil:
@@ -33,15 +34,14 @@ func (s *Server) admit(key Key) error {
 
 // awaitsEmptying reports whether u is a deleted namespace that still has the finalizer in its spec.
 func awaitsEmptying(k *Kind, u *unstructured.Unstructured) bool {
-	finalizers, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "finalizers")
-	return k.is("Namespace") && finalizers != nil && u.GetDeletionTimestamp() != nil
+	return k.Is("Namespace") && fieldAt(u, "spec.finalizers") != nil && u.GetDeletionTimestamp() != nil
 }
 
 // trackNamespace has the collector look at a deleted namespace after each change to it or in it.
 func (s *Server) trackNamespace(c Change) {
 	namespace := c.New
 	if c.Key.Kind.Namespaced {
-		namespace = s.get(s.namespace(c.Key.Namespace))
+		namespace = s.objects[s.namespace(c.Key.Namespace)]
 	}
 	if namespace != nil && awaitsEmptying(namespace.Key.Kind, namespace.Unstructured) {
 		s.suspects = append(s.suspects, namespace.Key)
@@ -51,17 +51,10 @@ func (s *Server) trackNamespace(c Change) {
 // emptyNamespace does the namespace controller's next write: it deletes one
 // object, or lets go of the namespace once nothing is left in it.
 func (s *Server) emptyNamespace(namespace *Object) {
-	empty := true
-	for _, o := range s.all() {
-		if o.Key.Namespace != namespace.Key.Name {
-			continue
-		}
-		if empty = false; o.GetDeletionTimestamp() == nil {
-			s.delete(o, metav1.DeletePropagationBackground, nil)
-			return
-		}
-	}
-	if empty {
+	left := s.matching(func(o *Object) bool { return o.Key.Namespace == namespace.Key.Name })
+	if i := slices.IndexFunc(left, func(o *Object) bool { return o.GetDeletionTimestamp() == nil }); i >= 0 {
+		s.delete(left[i], metav1.DeletePropagationBackground, nil)
+	} else if len(left) == 0 {
 		u := namespace.DeepCopy()
 		unstructured.RemoveNestedField(u.Object, "spec", "finalizers")
 		s.replace(namespace.Key, u)

@@ -55,6 +55,11 @@ type Request struct {
 	metadataOnly bool
 }
 
+// NewRequest returns a write by the cluster's own controllers. Body is the object, or the options of a deletion.
+func NewRequest(verb Verb, key Key, subresource string, body any) *Request {
+	return &Request{Verb: verb, Key: key, Subresource: subresource, body: encode(body), manager: "kubernetes"}
+}
+
 // Writes reports whether the request may change something.
 func (r *Request) Writes() bool {
 	return r.Verb != Discover && r.Verb != Get && r.Verb != List && r.Verb != Watch && !r.dryRun
@@ -86,10 +91,7 @@ func (c *Catalog) Parse(h *http.Request) (*Request, error) {
 
 	version, rest, ok := splitVersion(r.path)
 	switch {
-	case h.URL.Path == "/version" || r.path[0] == "openapi":
-		r.Verb = Discover
-		return r, nil
-	case !ok || Omits(version.Group):
+	case Omits(version.Group) || !ok && h.URL.Path != "/version" && r.path[0] != "openapi":
 		return nil, NotModelled(h.Method + " " + h.URL.Path)
 	case len(rest) == 0:
 		r.Verb = Discover
@@ -162,11 +164,11 @@ func (s *Server) Do(r *Request) ([]byte, error) {
 	if r.Verb == Discover {
 		return s.catalog.discover(r.path)
 	}
-	if err := s.Use(r.Key.Kind); err != nil {
-		return nil, err
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.use(r.Key.Kind); err != nil {
+		return nil, err
+	}
 	switch r.Verb {
 	case List:
 		return s.list(r)
@@ -176,7 +178,7 @@ func (s *Server) Do(r *Request) ([]byte, error) {
 		return nil, NotModelled("a watch by this client")
 	}
 
-	o, err := s.get(r.Key), error(nil)
+	o, err := s.objects[r.Key], error(nil)
 	switch {
 	case r.Subresource != "" && !r.Key.Kind.hasStatus,
 		o == nil && r.Verb != Create && (r.Verb != Apply || r.Subresource != ""):

@@ -1,6 +1,6 @@
 // Package apiserver is a Kubernetes API server and garbage collector in memory.
-// Real clients reach it through an [http.RoundTripper], with no socket. It starts
-// no goroutine, and its names and UIDs depend only on the order of the requests.
+// Real clients reach it through an [http.RoundTripper], with no socket. Its names
+// and UIDs depend only on the order of the requests.
 package apiserver
 
 import (
@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,6 +53,12 @@ type Object struct {
 	JSON []byte
 }
 
+// fieldAt returns the value at a path such as "spec.selector", or nil if there is none.
+func fieldAt(u *unstructured.Unstructured, path string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(u.Object, strings.Split(path, ".")...)
+	return value
+}
+
 // A Change is one entry of a server's log. Old is nil for a creation, and New for a deletion.
 type Change struct {
 	Key      Key
@@ -65,7 +72,7 @@ type Server struct {
 	catalog *Catalog
 
 	mu       sync.Mutex
-	objects  map[*Kind]map[Key]*Object
+	objects  map[Key]*Object
 	log      []Change
 	revision int
 	// issued is the number in the last UID. Generated holds the generated names, by prefix.
@@ -87,7 +94,7 @@ type Server struct {
 func New(catalog *Catalog, number int) *Server {
 	s := &Server{
 		catalog:    catalog,
-		objects:    map[*Kind]map[Key]*Object{},
+		objects:    map[Key]*Object{},
 		generated:  map[string][]string{},
 		issued:     number * 1e9,
 		versions:   map[schema.GroupKind]*Kind{},
@@ -109,10 +116,8 @@ func (s *Server) Salt(n int) {
 	s.salt, s.issued, s.revision = n, s.issued+n*stride, s.revision+n*stride
 }
 
-// Use declares that a client uses a kind. Each kind may be used in one version only.
-func (s *Server) Use(k *Kind) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// use notes that a client uses a kind. Each kind may be used in one version only.
+func (s *Server) use(k *Kind) error {
 	group := k.GroupKind()
 	if group.Group == "events.k8s.io" {
 		group.Group = "" // Both groups serve the same Events.
@@ -142,36 +147,32 @@ func (s *Server) GeneratedNames() []string {
 func (s *Server) Get(key Key) *Object {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.get(key)
+	return s.objects[key]
 }
-
-func (s *Server) get(key Key) *Object { return s.objects[key.Kind][key] }
 
 // Objects returns every object, in the order of their keys.
 func (s *Server) Objects() []*Object {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.all()
+	return s.matching(func(*Object) bool { return true })
 }
 
-func (s *Server) all() []*Object {
-	var all []*Object
-	for _, objects := range s.objects {
-		all = slices.AppendSeq(all, maps.Values(objects))
+// matching returns the objects that pass a test, in the order of their keys.
+func (s *Server) matching(test func(*Object) bool) (found []*Object) {
+	for _, o := range s.objects {
+		if test(o) {
+			found = append(found, o)
+		}
 	}
-	return sorted(all)
-}
-
-func sorted(objects []*Object) []*Object {
-	slices.SortFunc(objects, func(a, b *Object) int { return a.Key.Compare(b.Key) })
-	return objects
+	slices.SortFunc(found, func(a, b *Object) int { return a.Key.Compare(b.Key) })
+	return found
 }
 
 // Touch gives an object a new resourceVersion, as if someone had changed it and changed it back.
 func (s *Server) Touch(key Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if o := s.get(key); o != nil {
+	if o := s.objects[key]; o != nil {
 		s.put(key, o.DeepCopy())
 	}
 }
@@ -181,17 +182,14 @@ func (s *Server) Touch(key Key) {
 func (s *Server) Restore(backup []*Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	kept := sets.New[Key]()
 	for _, o := range backup {
-		kept.Insert(o.Key)
-		if s.get(o.Key) != o {
+		if s.objects[o.Key] != o {
 			s.commit(o.Key, o)
 		}
 	}
-	for _, o := range s.all() {
-		if !kept.Has(o.Key) {
-			s.commit(o.Key, nil)
-		}
+	kept := sets.New(backup...)
+	for _, o := range s.matching(func(o *Object) bool { return !kept.Has(o) }) {
+		s.commit(o.Key, nil)
 	}
 }
 
@@ -210,15 +208,12 @@ func newObject(key Key, u *unstructured.Unstructured) *Object {
 // commit is the only way in which objects change. A nil object is a deletion.
 func (s *Server) commit(key Key, o *Object) {
 	s.revision++
-	change := Change{Key: key, Old: s.get(key), New: o, Revision: s.revision}
+	change := Change{Key: key, Old: s.objects[key], New: o, Revision: s.revision}
 	s.log = append(s.log, change)
-	if s.objects[key.Kind] == nil {
-		s.objects[key.Kind] = map[Key]*Object{}
-	}
 	if o == nil {
-		delete(s.objects[key.Kind], key)
+		delete(s.objects, key)
 	} else {
-		s.objects[key.Kind][key] = o
+		s.objects[key] = o
 	}
 	s.trackOwners(change)
 	s.trackNamespace(change)

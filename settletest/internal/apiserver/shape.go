@@ -9,7 +9,10 @@ type Shape struct {
 }
 
 // Shape returns the shape of a whole object.
-func (k *Kind) Shape() Shape { return k.shape() }
+func (k *Kind) Shape() Shape {
+	t, _ := k.fields() // A write reports the error.
+	return t.shape
+}
 
 func (s Shape) resolve(ref schema.TypeRef) Shape {
 	atom, _ := s.types.Resolve(ref) // What has no type has the zero atom.

@@ -2,7 +2,6 @@ package apiserver
 
 import (
 	"reflect"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
@@ -38,13 +37,11 @@ func (k *Kind) validate(u *unstructured.Unstructured, old *Object) error {
 		if old.Object["immutable"] == true {
 			frozen = append([]string{"immutable", "data", "binaryData"}, frozen...)
 		}
-		if k.is("Service") && text(old.Unstructured, "spec", "clusterIP") != "" && text(u, "spec", "clusterIP") != "" {
+		if k.Is("Service") && fieldAt(old.Unstructured, "spec.clusterIP") != nil && fieldAt(u, "spec.clusterIP") != nil {
 			frozen = []string{"spec.clusterIP"}
 		}
 		for _, path := range frozen {
-			before, _, _ := unstructured.NestedFieldNoCopy(old.Object, strings.Split(path, ".")...)
-			after, _, _ := unstructured.NestedFieldNoCopy(u.Object, strings.Split(path, ".")...)
-			if !reflect.DeepEqual(before, after) {
+			if !reflect.DeepEqual(fieldAt(old.Unstructured, path), fieldAt(u, path)) {
 				errs = append(errs, field.Forbidden(field.NewPath(path), "field is immutable"))
 			}
 		}
@@ -57,9 +54,9 @@ func (k *Kind) validate(u *unstructured.Unstructured, old *Object) error {
 
 func (k *Kind) validateName(name string, prefix bool) []string {
 	switch {
-	case k.Group == "rbac.authorization.k8s.io" || k.is("Event"):
+	case k.Group == "rbac.authorization.k8s.io" || k.Is("Event"):
 		return path.IsValidPathSegmentName(name)
-	case k.is("Namespace") || k.is("Service"):
+	case k.Is("Namespace", "Service"):
 		return validation.NameIsDNSLabel(name, prefix)
 	}
 	return validation.NameIsDNSSubdomain(name, prefix)
@@ -67,10 +64,4 @@ func (k *Kind) validateName(name string, prefix bool) []string {
 
 func (k *Kind) invalid(name string, errs ...*field.Error) error {
 	return apierrors.NewInvalid(k.GroupKind(), name, errs)
-}
-
-// text returns the string at a path, or "" if there is none.
-func text(u *unstructured.Unstructured, path ...string) string {
-	value, _, _ := unstructured.NestedString(u.Object, path...)
-	return value
 }

@@ -1,44 +1,93 @@
 package apiserver
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
 	"net/http"
 	"sort"
 	"strconv"
-	"sync"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// A Stream is an open watch. Its client hears of a change only when [Stream.Deliver] is called.
-// It ends when the client ends it, and never times out. It is not safe for concurrent use.
-type Stream struct {
+// A Feed holds the changes to some objects until they are taken. It is safe for concurrent use.
+type Feed struct {
 	server  *Server
-	request *Request
 	selects func(*Object) bool
 	// polled is how much of the server's log has been searched for pending changes.
 	polled  int
 	pending []Change
-	body    *pipe
 }
 
-// Watch opens a stream. Its response already holds the first events, if the request asks for any.
-func (s *Server) Watch(r *Request) (*Stream, error) {
+// Follow returns a feed of every change, past or future, to the objects that a request is about.
+func (s *Server) Follow(r *Request) (*Feed, error) {
 	selects, err := r.selector()
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Use(r.Key.Kind); err != nil {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &Feed{server: s, selects: selects}, s.use(r.Key.Kind)
+}
+
+// Pending returns the changes that are yet to be taken. An object that
+// enters the selection counts as created, and one that leaves it as deleted.
+func (f *Feed) Pending() []Change {
+	f.server.mu.Lock()
+	defer f.server.mu.Unlock()
+	for _, change := range f.server.log[f.polled:] {
+		if !f.selects(change.Old) {
+			change.Old = nil
+		}
+		if !f.selects(change.New) {
+			change.New = nil
+		}
+		if change.Old != nil || change.New != nil {
+			f.pending = append(f.pending, change)
+		}
+	}
+	f.polled = len(f.server.log)
+	return f.pending
+}
+
+// Take removes the oldest n of the changes that [Feed.Pending] has shown, and returns them.
+func (f *Feed) Take(n int) (taken []Change) {
+	f.server.mu.Lock()
+	defer f.server.mu.Unlock()
+	taken, f.pending = f.pending[:n], f.pending[n:]
+	return taken
+}
+
+// A Stream is an open watch. Its client hears of a change only when [Stream.Deliver] is called.
+// It ends when the client ends it, and never times out. It is not safe for concurrent use.
+type Stream struct {
+	*Feed
+	// Response is the answer to the request that opened the stream.
+	Response *http.Response
+
+	request *Request
+	body    *io.PipeWriter
+	// sent is closed once the client has read the last event, and ended is set if it no longer reads.
+	sent  chan struct{}
+	ended atomic.Bool
+}
+
+// Watch opens a stream. Its response begins with the first events, if the request asks for any.
+func (s *Server) Watch(r *Request) (*Stream, error) {
+	feed, err := s.Follow(r)
+	if err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	w := &Stream{server: s, request: r, selects: selects, polled: len(s.log), body: newPipe(r.http)}
+	w, selects := &Stream{Feed: feed, Response: r.Respond(nil, nil), request: r}, feed.selects
+	w.polled, w.selects = len(s.log), func(o *Object) bool { return selects(o) && !w.ended.Load() }
+	w.Response.Body, w.body = io.Pipe()
+	context.AfterFunc(r.http.Context(), func() { _ = w.body.Close() })
 	switch version, initial := r.query.Get("resourceVersion"), r.query.Get("sendInitialEvents"); {
 	case initial != "true" && version != "" && version != "0":
 		since, err := strconv.Atoi(version)
@@ -47,8 +96,7 @@ func (s *Server) Watch(r *Request) (*Stream, error) {
 		}
 		w.polled = sort.Search(len(s.log), func(i int) bool { return s.log[i].Revision > since })
 	case initial != "false":
-		objects, _ := s.selected(r) // The selector is valid.
-		for _, o := range objects {
+		for _, o := range s.matching(selects) {
 			w.send(watch.Added, o)
 		}
 		if initial == "true" {
@@ -61,91 +109,35 @@ func (s *Server) Watch(r *Request) (*Stream, error) {
 	return w, nil
 }
 
-// Response is the answer to the request that opened the stream.
-func (w *Stream) Response() *http.Response {
-	response := w.request.Respond(nil, nil)
-	response.Body = w.body
-	return response
-}
-
-// Pending returns the changes that the client has yet to hear of.
-func (w *Stream) Pending() []Change {
-	log := w.server.Log()
-	for _, change := range log[w.polled:] {
-		if (w.selects(change.Old) || w.selects(change.New)) && !w.body.closed() {
-			w.pending = append(w.pending, change)
-		}
-	}
-	w.polled = len(log)
-	return w.pending
-}
-
-// Deliver sends the oldest pending change. An object that enters the
-// selection counts as added, and one that leaves it as deleted.
+// Deliver sends the oldest pending change.
 func (w *Stream) Deliver() {
-	change := w.pending[0]
-	w.pending = w.pending[1:]
-	switch {
-	case !w.selects(change.Old):
+	switch change := w.Take(1)[0]; {
+	case change.Old == nil:
 		w.send(watch.Added, change.New)
-	case w.selects(change.New):
+	case change.New != nil:
 		w.send(watch.Modified, change.New)
 	default:
-		last := change.Old.DeepCopy()
-		last.SetResourceVersion(strconv.Itoa(change.Revision))
-		w.send(watch.Deleted, newObject(change.Key, last))
+		w.send(watch.Deleted, change.Last())
 	}
 }
 
+// Last returns a deleted object as a watch tells of it, with the resourceVersion of its deletion.
+func (c Change) Last() *Object {
+	last := c.Old.DeepCopy()
+	last.SetResourceVersion(strconv.Itoa(c.Revision))
+	return newObject(c.Key, last)
+}
+
+// send does not wait for the client. The event has a goroutine of its own, which waits for the one before.
 func (w *Stream) send(event watch.EventType, o *Object) {
-	w.body.write(encode(map[string]any{"type": event, "object": json.RawMessage(w.request.render(o))}))
-}
-
-// A pipe is the body of a stream. Unlike an [io.Pipe], it never makes its writer wait.
-type pipe struct {
-	mu     sync.Mutex
-	ready  sync.Cond
-	unread bytes.Buffer
-	ended  bool
-}
-
-// newPipe returns a pipe that is closed when its request is cancelled.
-func newPipe(r *http.Request) *pipe {
-	p := &pipe{}
-	p.ready.L = &p.mu
-	context.AfterFunc(r.Context(), func() { _ = p.Close() })
-	return p
-}
-
-func (p *pipe) write(data []byte) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.unread.Write(data)
-	p.ready.Broadcast()
-}
-
-func (p *pipe) Read(into []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for p.unread.Len() == 0 && !p.ended {
-		p.ready.Wait()
-	}
-	if p.ended {
-		return 0, io.EOF
-	}
-	return p.unread.Read(into)
-}
-
-func (p *pipe) Close() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.ended = true
-	p.ready.Broadcast()
-	return nil
-}
-
-func (p *pipe) closed() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.ended
+	previous, sent := w.sent, make(chan struct{})
+	w.sent = sent
+	go func() {
+		defer close(sent)
+		if previous != nil {
+			<-previous
+		}
+		_, err := w.body.Write(encode(map[string]any{"type": event, "object": json.RawMessage(w.request.render(o))}))
+		w.ended.Store(err != nil)
+	}()
 }

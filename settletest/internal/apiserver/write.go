@@ -28,49 +28,58 @@ func (s *Server) write(r *Request, old *Object) (*Object, error) {
 	if r.Verb == Create {
 		old = nil
 	}
+	k := r.Key.Kind
+	u, err := s.prepare(r, old)
+	if err == nil {
+		err = k.validate(u, old)
+	}
+	if err == nil {
+		_, err = s.consult(validating, r, u, old)
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch key := (Key{k, u.GetNamespace(), u.GetName()}); {
+	case old == nil && s.objects[key] != nil:
+		return nil, apierrors.NewAlreadyExists(k.GroupResource(), key.Name)
+	case old != nil && reflect.DeepEqual(withoutTimes(old.Object), withoutTimes(u.Object)):
+		return old, nil
+	case r.dryRun:
+		return newObject(key, u), nil
+	default:
+		return s.replace(key, u), nil
+	}
+}
+
+// prepare returns the object that a write would store. Old is nil for a creation.
+func (s *Server) prepare(r *Request, old *Object) (*unstructured.Unstructured, error) {
 	u, err := r.proposal(old)
 	if err == nil {
-		u, err = s.mutate(r, u, old)
+		u, err = s.consult(defaulting, r, u, old)
 	}
 	switch {
 	case err != nil:
 		return nil, err
 	case old == nil:
-		return s.create(r, u)
+		return u, s.prepareCreation(r, u)
 	}
-	return s.update(r, old, u)
+	return r.prepareUpdate(old, u)
 }
 
-func (s *Server) create(r *Request, u *unstructured.Unstructured) (*Object, error) {
-	k := r.Key.Kind
-	if err := s.admit(r.Key); err != nil {
-		return nil, err
-	}
-	if r.Verb == Apply && u.GetUID() != "" {
-		return nil, r.conflict("uid mismatch: the provided object specified UID %s, and no existing object was found", u.GetUID())
-	}
-	if r.Verb == Create && u.GetResourceVersion() != "" {
-		return nil, failure(http.StatusInternalServerError, metav1.StatusReasonUnknown, "resourceVersion should not be set on objects to be created")
-	}
-	if u.GetName() == "" && u.GetGenerateName() != "" {
+func (s *Server) prepareCreation(r *Request, u *unstructured.Unstructured) error {
+	switch err := s.admit(r.Key); {
+	case err != nil:
+		return err
+	case r.Verb == Apply && u.GetUID() != "":
+		return r.conflict("uid mismatch: the provided object specified UID %s, and no existing object was found", u.GetUID())
+	case r.Verb == Create && u.GetResourceVersion() != "":
+		return failure(http.StatusInternalServerError, metav1.StatusReasonUnknown, "resourceVersion should not be set on objects to be created")
+	case u.GetName() == "" && u.GetGenerateName() != "":
 		u.SetName(s.generateName(u.GetGenerateName()))
 	}
-	s.initialize(k, u)
-	k.allocate(u, nil)
-	if err := k.validate(u, nil); err != nil {
-		return nil, err
-	}
-	if err := s.approve(r, u, nil); err != nil {
-		return nil, err
-	}
-	key := Key{k, u.GetNamespace(), u.GetName()}
-	switch {
-	case s.get(key) != nil:
-		return nil, apierrors.NewAlreadyExists(k.GroupResource(), key.Name)
-	case r.dryRun:
-		return newObject(key, u), nil
-	}
-	return s.put(key, u), nil
+	s.initialize(r.Key.Kind, u)
+	r.Key.Kind.allocate(u, nil)
+	return nil
 }
 
 // generateName adds characters to a prefix. They look random, so that the order
@@ -98,21 +107,19 @@ func (s *Server) initialize(k *Kind, u *unstructured.Unstructured) {
 		u.SetGeneration(1)
 	}
 	switch {
-	case k.is("Pod") || k.is("PersistentVolumeClaim"):
+	case k.Is("Pod", "PersistentVolumeClaim"):
 		u.Object["status"] = map[string]any{"phase": "Pending"}
-	case k.is("Namespace"):
+	case k.Is("Namespace"):
 		u.Object["spec"] = map[string]any{"finalizers": []any{"kubernetes"}}
 		u.Object["status"] = map[string]any{"phase": "Active"}
 		_ = unstructured.SetNestedField(u.Object, u.GetName(), "metadata", "labels", "kubernetes.io/metadata.name") // Decoding made the labels a map.
-	case k.hasStatus && !k.is("Node"): // A node may be created with its status.
-		copyField(u.Object, k.empty().Object, "status")
-		if k.custom() {
-			conform(u.Object, k.schema, nil) // The status may have a default.
-		}
+	case k.hasStatus && !k.Is("Node"): // A node may be created with its status.
+		copyFields(u.Object, k.empty().Object, "status")
+		fillSchemaDefaults(u.Object, k.schema) // The status may have a default.
 	}
 }
 
-func (s *Server) update(r *Request, old *Object, u *unstructured.Unstructured) (*Object, error) {
+func (r *Request) prepareUpdate(old *Object, u *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	k := r.Key.Kind
 	switch version := u.GetResourceVersion(); {
 	case r.Verb == Update && u.GetUID() != "" && u.GetUID() != old.GetUID():
@@ -126,32 +133,17 @@ func (s *Server) update(r *Request, old *Object, u *unstructured.Unstructured) (
 	u = k.writable(r.Subresource, old, u)
 	k.allocate(u, old)
 	metadata, oldMetadata := u.Object["metadata"].(map[string]any), old.Object["metadata"].(map[string]any)
-	for _, name := range []string{"resourceVersion", "generation", "creationTimestamp"} {
-		copyField(metadata, oldMetadata, name)
-	}
+	copyFields(metadata, oldMetadata, "resourceVersion", "generation", "creationTimestamp")
 	if u.GetUID() == "" {
 		u.SetUID(old.GetUID())
 	}
 	if old.GetDeletionTimestamp() != nil {
-		copyField(metadata, oldMetadata, "deletionTimestamp")
-		copyField(metadata, oldMetadata, "deletionGracePeriodSeconds")
+		copyFields(metadata, oldMetadata, "deletionTimestamp", "deletionGracePeriodSeconds")
 	}
 	if k.hasGeneration && r.Subresource == "" && k.newGeneration(old, u) {
 		u.SetGeneration(old.GetGeneration() + 1)
 	}
-	if err := k.validate(u, old); err != nil {
-		return nil, err
-	}
-	if err := s.approve(r, u, old); err != nil {
-		return nil, err
-	}
-	switch {
-	case unchanged(old, u):
-		return old, nil
-	case r.dryRun:
-		return newObject(r.Key, u), nil
-	}
-	return s.replace(r.Key, u), nil
+	return u, nil
 }
 
 // replace stores a new version of an object, or removes one that has lost its last finalizer and has no grace period left.
@@ -167,28 +159,28 @@ func (s *Server) replace(key Key, u *unstructured.Unstructured) *Object {
 func (k *Kind) writable(subresource string, old *Object, u *unstructured.Unstructured) *unstructured.Unstructured {
 	if subresource == "" {
 		if k.hasStatus {
-			copyField(u.Object, old.Object, "status")
+			copyFields(u.Object, old.Object, "status")
 		}
-		if k.is("Namespace") {
-			copyField(u.Object, old.Object, "spec")
+		if k.Is("Namespace") {
+			copyFields(u.Object, old.Object, "spec")
 		}
 		return u
 	}
 	result := old.DeepCopy()
-	copyField(result.Object, u.Object, "status")
+	copyFields(result.Object, u.Object, "status")
 	if k.custom() {
-		copyField(result.Object["metadata"].(map[string]any), u.Object["metadata"].(map[string]any), "managedFields")
+		copyFields(result.Object["metadata"].(map[string]any), u.Object["metadata"].(map[string]any), "managedFields")
 		return result
 	}
-	copyField(result.Object, u.Object, "metadata")
-	if k.is("Deployment") {
+	copyFields(result.Object, u.Object, "metadata")
+	if k.Is("Deployment") {
 		result.SetLabels(old.GetLabels())
 	}
 	return result
 }
 
 func (k *Kind) newGeneration(old *Object, u *unstructured.Unstructured) bool {
-	if k.is("Deployment") && !maps.Equal(old.GetAnnotations(), u.GetAnnotations()) {
+	if k.Is("Deployment") && !maps.Equal(old.GetAnnotations(), u.GetAnnotations()) {
 		return true
 	}
 	before, after := maps.Clone(old.Object), maps.Clone(u.Object)
@@ -197,11 +189,7 @@ func (k *Kind) newGeneration(old *Object, u *unstructured.Unstructured) bool {
 	return !bytes.Equal(encode(before), encode(after))
 }
 
-// unchanged reports whether u differs from old only in the times of its managed fields.
-func unchanged(old *Object, u *unstructured.Unstructured) bool {
-	return reflect.DeepEqual(withoutTimes(old.Object), withoutTimes(u.Object))
-}
-
+// withoutTimes returns an object without the times of its managed fields, which alone make no change.
 func withoutTimes(object map[string]any) map[string]any {
 	object = maps.Clone(object)
 	metadata := maps.Clone(object["metadata"].(map[string]any))
@@ -215,17 +203,15 @@ func withoutTimes(object map[string]any) map[string]any {
 	return object
 }
 
-func copyField(to, from map[string]any, name string) {
-	if value, ok := from[name]; ok {
-		to[name] = runtime.DeepCopyJSONValue(value)
-	} else {
+func copyFields(to, from map[string]any, names ...string) {
+	for _, name := range names {
 		delete(to, name)
+		if value, ok := from[name]; ok {
+			to[name] = runtime.DeepCopyJSONValue(value)
+		}
 	}
 }
 
 func (r *Request) conflict(format string, args ...any) error {
 	return apierrors.NewConflict(r.Key.Kind.GroupResource(), r.Key.Name, fmt.Errorf(format, args...))
 }
-
-// is reports whether k is the built-in kind of that name.
-func (k *Kind) is(name string) bool { return !k.custom() && k.Kind == name }

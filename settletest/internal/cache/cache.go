@@ -1,23 +1,19 @@
-// Package cache is a controller-runtime cache that learns of a change only when told to.
+// Package cache is controller-runtime's own cache, with informers that learn of a change only when told to.
 package cache
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/rest"
 	crcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -25,14 +21,14 @@ import (
 	"github.com/settle/settle/settletest/internal/apiserver"
 )
 
-// A Cache is one process's view of one server. Set its exported fields before use.
+// A Cache is one process's view of one server. Set the fields from Server on, and then call [Cache.Open].
 type Cache struct {
+	crcache.Cache
+
 	Server  *apiserver.Server
 	Catalog *apiserver.Catalog
 	Scheme  *runtime.Scheme
 	Synced  Synced
-	// Options gives the namespaces, selectors and transforms.
-	Options crcache.Options
 	// Behind says how many of a kind's latest changes a new informer does not know.
 	Behind func(*apiserver.Kind) int
 	// Stale is told of each read whose answer lacks a change.
@@ -46,65 +42,39 @@ type Cache struct {
 	informers []*Informer
 }
 
+// Open starts the cache, which runs until ctx ends. Options gives the namespaces, selectors and transforms.
+func (c *Cache) Open(ctx context.Context, config *rest.Config, options crcache.Options) (err error) {
+	options.Scheme, options.Mapper, options.NewInformer = c.Scheme, c.Catalog.Mapper, c.newInformer
+	options.HTTPClient = &http.Client{Transport: catcher{}}
+	if c.Cache, err = crcache.New(config, options); err != nil {
+		return err
+	}
+	go func() { _ = c.Cache.Start(ctx) }() // Only a second start fails.
+	c.WaitForCacheSync(ctx)
+	return nil
+}
+
+// Start only waits, since the cache runs already.
+func (*Cache) Start(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
+}
+
 // Informers returns the informers in use, in an order that does not depend on who started them first.
+// There is one for each of the typed, unstructured and metadata forms of a kind, in each namespace that the options name.
 func (c *Cache) Informers() []*Informer {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.informers
 }
 
-// informer finds an informer, or starts one if it may. As in a real cache, the typed, unstructured
-// and metadata forms of a kind have one each.
-func (c *Cache) informer(gvk schema.GroupVersionKind, like runtime.Object, start bool) (*Informer, error) {
-	kind := c.Catalog.Kind(gvk)
-	if kind == nil {
-		return nil, &meta.NoKindMatchError{GroupKind: gvk.GroupKind(), SearchedVersions: []string{gvk.Version}}
-	}
-	form := c.Scheme.AllKnownTypes()[gvk]
-	switch like.(type) {
-	case runtime.Unstructured:
-		form = reflect.TypeFor[unstructured.Unstructured]()
-	case *metav1.PartialObjectMetadata, *metav1.PartialObjectMetadataList:
-		form = reflect.TypeFor[metav1.PartialObjectMetadata]()
-	}
-	if form == nil {
-		return nil, runtime.NewNotRegisteredErrForKind(c.Scheme.Name(), gvk)
-	}
-
+func (c *Cache) add(i *Informer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, i := range c.informers {
-		if i.Kind == kind && i.form == form {
-			return i, nil
-		}
-	}
-	if !start {
-		return nil, &crcache.ErrResourceNotCached{GVK: gvk}
-	}
-	if err := c.Server.Use(kind); err != nil {
-		return nil, c.fatal(err)
-	}
-	scope, err := scopeOf(kind, c.Options, c.Scheme)
-	if err != nil {
-		return nil, c.fatal(err)
-	}
-	i := newInformer(c, kind, form, scope)
 	c.informers = append(slices.Clone(c.informers), i)
 	slices.SortFunc(c.informers, func(a, b *Informer) int {
-		return cmp.Or(cmp.Compare(a.Kind.String(), b.Kind.String()), cmp.Compare(a.form.String(), b.form.String()))
+		return cmp.Or(cmp.Compare(a.Kind.String(), b.Kind.String()), cmp.Compare(a.form.String(), b.form.String()), cmp.Compare(a.url, b.url))
 	})
-	return i, nil
-}
-
-func (c *Cache) informerFor(obj runtime.Object, start bool) (*Informer, error) {
-	gvk, err := apiutil.GVKForObject(obj, c.Scheme)
-	if err != nil {
-		return nil, err
-	}
-	if _, isList := obj.(client.ObjectList); isList {
-		gvk.Kind = strings.TrimSuffix(gvk.Kind, "List")
-	}
-	return c.informer(gvk, obj, start)
 }
 
 func (c *Cache) fatal(err error) error {
@@ -113,93 +83,74 @@ func (c *Cache) fatal(err error) error {
 }
 
 // Get implements [client.Reader].
-func (c *Cache) Get(ctx context.Context, key client.ObjectKey, out client.Object, _ ...client.GetOption) error {
-	i, err := c.informerFor(out, !c.Options.ReaderFailOnMissingInformer)
-	if err != nil {
-		return err
-	}
-	want := apiserver.Key{Kind: i.Kind, Name: key.Name}
-	if i.Kind.Namespaced {
-		want.Namespace = key.Namespace
-	}
-	if _, covered := i.scope.in(want.Namespace); !covered {
-		return fmt.Errorf("unable to get: %v because of unknown namespace for the cache", key)
-	}
-	i.reportStale(ctx, func(o *apiserver.Object) bool { return o.Key == want })
-	stored := i.get(want)
-	if stored == nil {
-		return apierrors.NewNotFound(schema.GroupResource{Group: i.Kind.Group, Resource: i.Kind.Kind}, key.Name)
-	}
-	reflect.ValueOf(out).Elem().Set(reflect.ValueOf(i.copyOf(stored)).Elem())
-	return nil
+func (c *Cache) Get(ctx context.Context, key client.ObjectKey, out client.Object, opts ...client.GetOption) error {
+	err := c.Cache.Get(ctx, key, out, opts...)
+	c.reportStale(ctx, out, "", func(i *Informer, o *apiserver.Object) bool {
+		return o.Key.Name == key.Name && (o.Key.Namespace == key.Namespace || !i.Kind.Namespaced)
+	})
+	return err
 }
 
 // List implements [client.Reader]. The items are in the order of their names.
 func (c *Cache) List(ctx context.Context, out client.ObjectList, opts ...client.ListOption) error {
-	i, err := c.informerFor(out, !c.Options.ReaderFailOnMissingInformer)
-	if err != nil {
-		return err
-	}
 	options := (&client.ListOptions{}).ApplyOptions(opts)
-	if options.Continue != "" {
-		return errors.New("continue list option is not supported by the cache")
-	}
-	if _, covered := i.scope.in(options.Namespace); !covered && options.Namespace != "" {
-		return fmt.Errorf("unable to list: %v because of unknown namespace for the cache", options.Namespace)
-	}
-	found, matches, err := i.search(options)
-	if err != nil {
+	limit := int(options.Limit)
+	options.Limit = 0 // The real cache would pick the items at random.
+	if err := c.Cache.List(ctx, out, options); err != nil {
 		return err
 	}
-	i.reportStale(ctx, func(o *apiserver.Object) bool { return matches(i.decode(o)) })
-	if options.Limit > 0 {
-		found = found[:min(len(found), int(options.Limit))]
+	c.reportStale(ctx, out, "List", func(i *Informer, o *apiserver.Object) bool { return i.lists(options, i.decode(o)) })
+	items, _ := meta.ExtractList(out) // The real cache has just set them.
+	if items = byName(items); limit > 0 {
+		items = items[:min(len(items), limit)]
 	}
-	items := make([]runtime.Object, len(found))
-	for n, o := range found {
-		items[n] = i.copyOf(o)
-	}
-	out.SetContinue("continue-not-supported")
 	return meta.SetList(out, items)
 }
 
+func byName[T any](objects []T) []T {
+	slices.SortFunc(objects, func(a, b T) int {
+		x, y := any(a).(client.Object), any(b).(client.Object)
+		return cmp.Or(cmp.Compare(x.GetNamespace(), y.GetNamespace()), cmp.Compare(x.GetName(), y.GetName()))
+	})
+	return objects
+}
+
+// reportStale reports the oldest pending change to an object that a read
+// asked about. Suffix is what the names of out's kind and Go type have if it is a list.
+func (c *Cache) reportStale(ctx context.Context, out runtime.Object, suffix string, asked func(*Informer, *apiserver.Object) bool) {
+	gvk, _ := apiutil.GVKForObject(out, c.Scheme) // The read reports the error.
+	gvk.Kind = strings.TrimSuffix(gvk.Kind, suffix)
+	for _, i := range c.Informers() {
+		if i.Kind.GroupVersionKind != gvk || i.form.Name()+suffix != reflect.TypeOf(out).Elem().Name() {
+			continue
+		}
+		for _, change := range i.Pending() {
+			if change.Old != nil && asked(i, change.Old) || change.New != nil && asked(i, change.New) {
+				c.Stale(ctx, change)
+				return
+			}
+		}
+	}
+}
+
 // GetInformer implements [crcache.Cache].
-func (c *Cache) GetInformer(_ context.Context, obj client.Object, _ ...crcache.InformerGetOption) (crcache.Informer, error) {
-	i, err := c.informerFor(obj, true)
+func (c *Cache) GetInformer(ctx context.Context, obj client.Object, opts ...crcache.InformerGetOption) (crcache.Informer, error) {
+	i, err := c.Cache.GetInformer(ctx, obj, opts...)
 	if err != nil {
 		return nil, c.fatal(fmt.Errorf("cannot watch %T: %w. A custom resource needs both Test.Scheme and Test.CRDs", obj, err))
 	}
 	return i, nil
 }
 
-// GetInformerForKind implements [crcache.Cache].
-func (c *Cache) GetInformerForKind(_ context.Context, gvk schema.GroupVersionKind, _ ...crcache.InformerGetOption) (crcache.Informer, error) {
-	i, err := c.informer(gvk, nil, true)
-	if err != nil {
-		return nil, err
-	}
-	return i, nil
-}
-
 // IndexField implements [client.FieldIndexer].
 func (c *Cache) IndexField(ctx context.Context, obj client.Object, field string, extract client.IndexerFunc) error {
-	i, err := c.GetInformer(ctx, obj)
-	if err != nil {
+	if _, err := c.GetInformer(ctx, obj); err != nil {
 		return err
 	}
-	return i.AddIndexers(toolscache.Indexers{fieldIndex + field: func(o any) ([]string, error) { return extract(o.(client.Object)), nil }})
+	return c.Cache.IndexField(ctx, obj, field, extract)
 }
 
 // RemoveInformer implements [crcache.Cache].
 func (c *Cache) RemoveInformer(context.Context, client.Object) error {
 	return c.fatal(apiserver.NotModelled("the removal of an informer"))
 }
-
-// Start implements [crcache.Cache].
-func (*Cache) Start(ctx context.Context) error {
-	<-ctx.Done()
-	return nil
-}
-
-// WaitForCacheSync implements [crcache.Cache].
-func (*Cache) WaitForCacheSync(context.Context) bool { return true }

@@ -1,21 +1,22 @@
 package cache
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/json"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,90 +24,87 @@ import (
 	"github.com/settle/settle/settletest/internal/apiserver"
 )
 
-// fieldIndex begins the name of an index that a field selector can use.
-const fieldIndex = "field:"
-
 // An Informer holds the objects of one kind, and calls handlers when they change.
 type Informer struct {
 	Synced
+	idle
+	// Feed holds the changes that the informer has yet to learn of.
+	*apiserver.Feed
 	Kind *apiserver.Kind
 	// StartedBehind is set if its first list was out of date.
 	StartedBehind bool
 
-	cache *Cache
-	form  reflect.Type
-	scope scope
-	store toolscache.Indexer
+	cache  *Cache
+	source toolscache.ListerWatcher
+	// form is the Go type of the objects, and url is what the source watches.
+	form      reflect.Type
+	url       string
+	transform toolscache.TransformFunc
 
-	mu sync.Mutex
-	// polled is how much of the server's log has been searched for pending changes.
-	polled   int
-	pending  []apiserver.Change
+	mu       sync.Mutex
 	handlers []*registration
 }
 
-func newInformer(c *Cache, kind *apiserver.Kind, form reflect.Type, scope scope) *Informer {
-	i := &Informer{Synced: c.Synced, Kind: kind, cache: c, form: form, scope: scope, store: toolscache.NewIndexer(toolscache.MetaNamespaceKeyFunc, toolscache.Indexers{})}
-	changes := i.Pending()
-	known := max(0, len(changes)-c.Behind(kind))
-	for key, o := range merge(changes[:known]) {
-		i.set(key, o)
-	}
-	i.pending, i.StartedBehind = changes[known:], known < len(changes)
-	return i
+// idle is a real informer that never runs, and lends its store. It is one level down so that the methods of Synced hide its own.
+type idle struct{ toolscache.SharedIndexInformer }
+
+func (c *Cache) newInformer(source toolscache.ListerWatcher, like runtime.Object, _ time.Duration, by toolscache.Indexers) toolscache.SharedIndexInformer {
+	lender := toolscache.NewSharedIndexInformer(source, like, 0, by)
+	return &Informer{Synced: c.Synced, idle: idle{lender}, cache: c, source: source, form: reflect.TypeOf(like).Elem()}
 }
 
-// merge returns how each object stands after some changes.
-func merge(changes []apiserver.Change) map[apiserver.Key]*apiserver.Object {
-	last := map[apiserver.Key]*apiserver.Object{}
-	for _, change := range changes {
-		last[change.Key] = change.New
+// A catcher is the transport of an informer's source. It sends nothing, and returns each request as the error.
+type catcher struct{ *http.Request }
+
+func (catcher) RoundTrip(r *http.Request) (*http.Response, error) { return nil, catcher{r} }
+func (catcher) Error() string                                     { return "the request was caught" }
+
+// SetTransform also fills the informer, since it is the last call that controller-runtime makes to set one up.
+// The request with which the source would watch gives the kind, the namespace and the selectors.
+func (i *Informer) SetTransform(transform toolscache.TransformFunc) error {
+	var caught catcher
+	if _, err := toolscache.ToWatcherWithContext(i.source).WatchWithContext(context.Background(), metav1.ListOptions{}); !errors.As(err, &caught) {
+		return err
 	}
-	return last
+	r, err := i.cache.Catalog.Parse(caught.Request)
+	if err == nil {
+		i.Feed, err = i.cache.Server.Follow(r)
+	}
+	if err != nil {
+		return i.cache.fatal(err)
+	}
+	i.Kind, i.url, i.transform = r.Key.Kind, caught.URL.String(), transform
+	changes := len(i.Pending())
+	known := max(0, changes-i.cache.Behind(i.Kind))
+	i.learn(known)
+	i.StartedBehind = known < changes
+	i.cache.add(i)
+	return nil
 }
 
-// Pending returns the changes that the informer has yet to learn of.
-func (i *Informer) Pending() []apiserver.Change {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	log := i.cache.Server.Log()
-	for _, change := range log[i.polled:] {
-		if change.Key.Kind != i.Kind {
-			continue
-		}
-		if change = i.scope.view(change); change.Old != nil || change.New != nil {
-			i.pending = append(i.pending, change)
-		}
-	}
-	i.polled = len(log)
-	return i.pending
-}
-
-func (i *Informer) take(n int) []apiserver.Change {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	taken := i.pending[:n]
-	i.pending = i.pending[n:]
-	return taken
-}
+// RunWithContext has nothing to do.
+func (*Informer) RunWithContext(context.Context) {}
 
 // Deliver learns of the oldest pending change.
 func (i *Informer) Deliver() {
-	change := i.take(1)[0]
+	change := i.Take(1)[0]
 	before, after := i.set(change.Key, change.New)
 	if after == nil {
-		last := before.DeepCopyObject().(client.Object)
-		last.SetResourceVersion(fmt.Sprint(change.Revision))
-		i.notify(last, nil)
-		return
+		before = i.decode(change.Last())
 	}
 	i.notify(before, after)
 }
 
 // Relist learns of all pending changes at once, as after a broken watch. Handlers see
 // only the net change, so an object that was deleted and made again looks updated.
-func (i *Informer) Relist() {
-	last := merge(i.take(len(i.Pending())))
+func (i *Informer) Relist() { i.learn(len(i.Pending())) }
+
+// learn learns of the oldest n pending changes at once.
+func (i *Informer) learn(n int) {
+	last := map[apiserver.Key]*apiserver.Object{}
+	for _, change := range i.Take(n) {
+		last[change.Key] = change.New
+	}
 	for _, key := range slices.SortedFunc(maps.Keys(last), apiserver.Key.Compare) {
 		switch before, after := i.set(key, last[key]); {
 		case after != nil:
@@ -118,12 +116,11 @@ func (i *Informer) Relist() {
 }
 
 // Introduce shows the stored objects to the handlers that are new, and reports whether any were.
-func (i *Informer) Introduce() bool {
-	found := false
+func (i *Informer) Introduce() (found bool) {
 	for _, r := range i.registrations() {
 		if !r.introduced {
 			r.introduced, found = true, true
-			for _, o := range byName(i.store.List()) {
+			for _, o := range byName(i.GetStore().List()) {
 				i.cache.Notify(func() { r.handler.OnAdd(o, true) })
 			}
 		}
@@ -145,19 +142,14 @@ func (i *Informer) notify(before, after any) {
 	}
 }
 
-func (i *Informer) get(key apiserver.Key) client.Object {
-	stored, _, _ := i.store.GetByKey(key.Path()) // The store's methods fail only on what is not an object.
-	o, _ := stored.(client.Object)
-	return o
-}
-
-func (i *Informer) set(key apiserver.Key, o *apiserver.Object) (before, after client.Object) {
-	before = i.get(key)
+func (i *Informer) set(key apiserver.Key, o *apiserver.Object) (before, after any) {
+	store := i.GetStore()
+	before, _, _ = store.GetByKey(key.Path()) // The store's methods fail only on what is not an object.
 	if o != nil {
 		after = i.decode(o)
-		_ = i.store.Update(after)
+		_ = store.Update(after)
 	} else if before != nil {
-		_ = i.store.Delete(before)
+		_ = store.Delete(before)
 	}
 	return before, after
 }
@@ -170,11 +162,10 @@ func (i *Informer) decode(o *apiserver.Object) client.Object {
 	if i.form == i.cache.Scheme.AllKnownTypes()[i.Kind.GroupVersionKind] {
 		out.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{}) // A real informer's typed objects lack it too.
 	}
-	share, _ := i.scope.in(o.Key.Namespace)
-	if share.transform == nil {
+	if i.transform == nil {
 		return out
 	}
-	transformed, err := share.transform(out)
+	transformed, err := i.transform(out)
 	if err != nil {
 		i.cache.Fail(fmt.Errorf("the transform of Test.Cache fails on %s: %w", o.Key, err))
 		return out
@@ -182,63 +173,19 @@ func (i *Informer) decode(o *apiserver.Object) client.Object {
 	return transformed.(client.Object)
 }
 
-func (i *Informer) copyOf(o client.Object) runtime.Object {
-	out := o.DeepCopyObject()
-	out.GetObjectKind().SetGroupVersionKind(i.Kind.GroupVersionKind)
-	return out
-}
-
-// search returns the stored objects that a list selects, and the test that they passed.
-func (i *Informer) search(options *client.ListOptions) (found []client.Object, matches func(client.Object) bool, err error) {
-	var terms fields.Requirements
-	if options.FieldSelector != nil {
-		terms = options.FieldSelector.Requirements()
-	}
-	indexers := i.store.GetIndexers()
-	for _, term := range terms {
-		if term.Operator == selection.NotEquals {
-			return nil, nil, errors.New("non-exact field matches are not supported by the cache")
+// lists reports whether a list would hold an object, if the informer had it.
+func (i *Informer) lists(options *client.ListOptions, o client.Object) bool {
+	lacks := func(term fields.Requirement) bool {
+		index := i.GetIndexer().GetIndexers()["field:"+term.Field]
+		if index == nil {
+			return true
 		}
-		if indexers[fieldIndex+term.Field] == nil {
-			return nil, nil, fmt.Errorf("index with name %s%s does not exist", fieldIndex, term.Field)
-		}
+		values, _ := index(o) // Each begins with a namespace.
+		return !slices.ContainsFunc(values, func(value string) bool { return strings.HasSuffix(value, "/"+term.Value) })
 	}
-	matches = func(o client.Object) bool {
-		return (options.Namespace == "" || o.GetNamespace() == options.Namespace) &&
-			(options.LabelSelector == nil || options.LabelSelector.Matches(labels.Set(o.GetLabels()))) &&
-			!slices.ContainsFunc(terms, func(term fields.Requirement) bool {
-				values, _ := indexers[fieldIndex+term.Field](o)
-				return !slices.Contains(values, term.Value)
-			})
-	}
-	var candidates []any
-	if len(terms) == 0 {
-		candidates = i.store.List()
-	} else {
-		candidates, err = i.store.ByIndex(fieldIndex+terms[0].Field, terms[0].Value)
-	}
-	return byName(slices.DeleteFunc(candidates, func(o any) bool { return !matches(o.(client.Object)) })), matches, err
-}
-
-func byName(stored []any) []client.Object {
-	objects := make([]client.Object, len(stored))
-	for n, o := range stored {
-		objects[n] = o.(client.Object)
-	}
-	slices.SortFunc(objects, func(a, b client.Object) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
-	return objects
-}
-
-// reportStale reports the oldest pending change to an object that a read asked about.
-func (i *Informer) reportStale(ctx context.Context, asked func(*apiserver.Object) bool) {
-	for _, change := range i.Pending() {
-		if change.Old != nil && asked(change.Old) || change.New != nil && asked(change.New) {
-			i.cache.Stale(ctx, change)
-			return
-		}
-	}
+	return (options.Namespace == "" || o.GetNamespace() == options.Namespace) &&
+		(options.LabelSelector == nil || options.LabelSelector.Matches(labels.Set(o.GetLabels()))) &&
+		(options.FieldSelector == nil || !slices.ContainsFunc(options.FieldSelector.Requirements(), lacks))
 }
 
 type registration struct {
@@ -282,11 +229,3 @@ func (i *Informer) RemoveEventHandler(handle toolscache.ResourceEventHandlerRegi
 	i.handlers = slices.DeleteFunc(slices.Clone(i.handlers), func(r *registration) bool { return r == handle })
 	return nil
 }
-
-// AddIndexers indexes the stored objects, and those to come.
-func (i *Informer) AddIndexers(indexers toolscache.Indexers) error {
-	return i.store.AddIndexers(indexers)
-}
-
-// IsStopped is always false.
-func (*Informer) IsStopped() bool { return false }

@@ -17,7 +17,7 @@ import (
 func (r *round) replicaSet(old *appsv1.ReplicaSet) {
 	set, pods := old.DeepCopy(), r.count(r.pods[old.UID], old.Spec.MinReadySeconds)
 	for range *set.Spec.Replicas - pods.size() {
-		r.write(Create, podOf(set, replicaSetKind, &set.Spec.Template))
+		r.create(podOf(set, &set.Spec.Template))
 	}
 	r.trim(pods, *set.Spec.Replicas)
 	set.Status = appsv1.ReplicaSetStatus{
@@ -69,7 +69,7 @@ func replicaSetOf(d *appsv1.Deployment) *appsv1.ReplicaSet {
 	mark := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: hash}
 	template.Labels, selector.MatchLabels = labels.Merge(template.Labels, mark), labels.Merge(selector.MatchLabels, mark)
 	set := &appsv1.ReplicaSet{
-		ObjectMeta: childOf(d, deploymentKind, metav1.ObjectMeta{Labels: template.Labels}),
+		ObjectMeta: childOf(d, metav1.ObjectMeta{Labels: template.Labels}),
 		Spec:       appsv1.ReplicaSetSpec{Replicas: ptr.To[int32](0), MinReadySeconds: d.Spec.MinReadySeconds, Selector: selector, Template: *template},
 	}
 	set.Name, set.GenerateName = d.Name+"-"+hash, ""
@@ -100,19 +100,19 @@ func (r *round) roll(d *appsv1.Deployment, current revision, old []revision, tot
 	}
 	switch current.Spec.Replicas = ptr.To(min(want, has+max(0, room))); {
 	case current.UID == "":
-		r.write(Create, current.ReplicaSet)
+		r.create(current.ReplicaSet)
 		return
 	case *current.Spec.Replicas != has:
-		r.write(Update, current.ReplicaSet)
+		r.update(current.ReplicaSet)
 		return
 	}
 	slices.SortStableFunc(old, func(a, b revision) int { return cmp.Compare(a.available, b.available) })
 	for _, v := range old {
 		if cut := min(spare, *v.Spec.Replicas); cut > 0 {
 			spare, *v.Spec.Replicas = spare-cut, *v.Spec.Replicas-cut
-			r.write(Update, v.ReplicaSet)
+			r.update(v.ReplicaSet)
 		} else if *v.Spec.Replicas == 0 && !slices.ContainsFunc(r.pods[v.UID], func(pod *corev1.Pod) bool { return !ended(pod) }) {
-			r.write(Delete, v.ReplicaSet)
+			r.delete(v.ReplicaSet, nil)
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (r *round) job(old *batchv1.Job) {
 	for _, c := range old.Status.Conditions {
 		if c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) {
 			if ttl := old.Spec.TTLSecondsAfterFinished; ttl != nil && r.passed(c.LastTransitionTime, seconds(*ttl)) {
-				r.write(Delete, old)
+				r.delete(old, nil)
 			}
 			return
 		}
@@ -81,7 +81,7 @@ func (r *round) job(old *batchv1.Job) {
 func (r *round) startPods(job *batchv1.Job, n int32) {
 	const indexKey = batchv1.JobCompletionIndexAnnotation
 	for i := 0; n > 0; i++ {
-		pod, index := podOf(job, jobKind, &job.Spec.Template), fmt.Sprint(i)
+		pod, index := podOf(job, &job.Spec.Template), fmt.Sprint(i)
 		if *job.Spec.CompletionMode == batchv1.IndexedCompletion {
 			if slices.ContainsFunc(r.pods[job.UID], func(p *corev1.Pod) bool {
 				return p.Annotations[indexKey] == index && p.Status.Phase != corev1.PodFailed && p.DeletionTimestamp == nil
@@ -92,7 +92,7 @@ func (r *round) startPods(job *batchv1.Job, n int32) {
 			pod.Labels, pod.Annotations = labels.Merge(pod.Labels, mark), labels.Merge(pod.Annotations, mark)
 			pod.GenerateName, pod.Spec.Hostname = job.Name+"-"+index+"-", job.Name+"-"+index
 		}
-		r.write(Create, pod)
+		r.create(pod)
 		n--
 	}
 }

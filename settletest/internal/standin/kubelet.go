@@ -29,12 +29,12 @@ func (r *round) kubelet(old *corev1.Pod) {
 	case pod.DeletionTimestamp != nil:
 		// The timestamp is the end of the grace period.
 		if grace := seconds(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)); grace > 0 && r.passed(*pod.DeletionTimestamp, min(0, longestStop-grace)) {
-			r.write(Remove, pod)
+			r.delete(pod, ptr.To[int64](0))
 		}
 	case ended(pod) || len(pod.Spec.SchedulingGates) > 0:
 	case pod.Spec.NodeName == "":
 		r.who, pod.Spec.NodeName = "the scheduler", node
-		r.write(Update, pod)
+		r.update(pod)
 	default:
 		r.run(pod, r.fate(old.DeepCopy()))
 		r.report(old, pod)
@@ -123,6 +123,6 @@ func (r *round) count(pods []*corev1.Pod, minReadySeconds int32) (c census) {
 // trim deletes the active pods beyond a number.
 func (r *round) trim(c census, keep int32) {
 	for _, pod := range c.active[max(0, min(keep, c.size())):] {
-		r.write(Delete, pod)
+		r.delete(pod, nil)
 	}
 }

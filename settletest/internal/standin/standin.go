@@ -3,6 +3,7 @@
 package standin
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -15,40 +16,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/settle/settle/settletest/internal/apiserver"
 )
 
-// An Action is what a write does.
-type Action int
-
-// The actions. Remove is a deletion with no grace period.
-const (
-	Create Action = iota
-	Update
-	UpdateStatus
-	Delete
-	Remove
-)
-
 // A Write is one request. It may be out of date by the time it is made, and then fails or is put right.
 type Write struct {
-	Who    string
-	Action Action
-	Object client.Object
+	Who string
+	*apiserver.Request
 }
-
-var (
-	podKind         = corev1.SchemeGroupVersion.WithKind("Pod")
-	deploymentKind  = appsv1.SchemeGroupVersion.WithKind("Deployment")
-	replicaSetKind  = appsv1.SchemeGroupVersion.WithKind("ReplicaSet")
-	statefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
-	jobKind         = batchv1.SchemeGroupVersion.WithKind("Job")
-)
 
 // Controllers are the stand-ins of one cluster.
 type Controllers struct {
@@ -57,53 +39,63 @@ type Controllers struct {
 	// Wake is when the last plan has more to do, or zero.
 	Wake time.Time
 
-	server *apiserver.Server
-	fate   func(*corev1.Pod) Fate
+	catalog *apiserver.Catalog
+	server  *apiserver.Server
+	fate    func(*corev1.Pod) Fate
 	// objects is the server's workloads as of the first polled entries of its log.
 	objects map[apiserver.Key]client.Object
 	polled  int
 	// templates holds each revision of a StatefulSet.
 	templates map[string]*corev1.PodTemplateSpec
+	// planned holds the writes that are yet to be made.
+	planned []Write
 }
 
 // New returns stand-ins that ask fate about each pod. If that is nil, all that they do is remove pods that have stopped.
-func New(server *apiserver.Server, fate func(*corev1.Pod) Fate) *Controllers {
-	return &Controllers{server: server, fate: fate, objects: map[apiserver.Key]client.Object{}, templates: map[string]*corev1.PodTemplateSpec{}}
+func New(catalog *apiserver.Catalog, server *apiserver.Server, fate func(*corev1.Pod) Fate) *Controllers {
+	return &Controllers{
+		catalog: catalog, server: server, fate: fate,
+		objects: map[apiserver.Key]client.Object{}, templates: map[string]*corev1.PodTemplateSpec{},
+	}
 }
 
-// Due reports whether a new plan might differ from the last.
+// Due reports whether writes are planned, or a new plan might differ from the last.
 func (c *Controllers) Due() bool {
 	log := c.server.Log()
 	for _, change := range log[c.polled:] {
-		if o := c.decode(change.New); o != nil {
-			c.objects[change.Key], c.Stale = o, true
+		if o := change.New; o != nil && c.concerns(o) {
+			c.objects[o.Key], c.Stale = o.Key.Kind.Typed(o.Unstructured).(client.Object), true
 		} else if c.objects[change.Key] != nil {
 			delete(c.objects, change.Key)
 			c.Stale = true
 		}
 	}
 	c.polled = len(log)
-	return c.Stale || !c.Wake.IsZero() && !time.Now().Before(c.Wake)
+	return len(c.planned) > 0 || c.Stale || !c.Wake.IsZero() && !time.Now().Before(c.Wake)
 }
 
-// decode returns nil for an object that is of no concern.
-func (c *Controllers) decode(o *apiserver.Object) client.Object {
-	if o == nil || c.fate == nil && (o.Key.Kind.GroupVersionKind != podKind || o.GetDeletionTimestamp() == nil) {
-		return nil
+func (c *Controllers) concerns(o *apiserver.Object) bool {
+	if c.fate == nil {
+		return o.Key.Kind.Is("Pod") && o.GetDeletionTimestamp() != nil
 	}
-	switch o.Key.Kind.GroupVersionKind {
-	case podKind:
-		return apiserver.As[corev1.Pod](o.Unstructured)
-	case deploymentKind:
-		return apiserver.As[appsv1.Deployment](o.Unstructured)
-	case replicaSetKind:
-		return apiserver.As[appsv1.ReplicaSet](o.Unstructured)
-	case statefulSetKind:
-		return apiserver.As[appsv1.StatefulSet](o.Unstructured)
-	case jobKind:
-		return apiserver.As[batchv1.Job](o.Unstructured)
+	return o.Key.Kind.Is("Pod", "Deployment", "ReplicaSet", "StatefulSet", "Job")
+}
+
+// Step has writes made until one changes something, and reports whether one did. It plans at most once.
+func (c *Controllers) Step(changes func(Write) bool) bool {
+	for planned := false; ; {
+		if len(c.planned) == 0 && !planned && c.Due() {
+			c.plan()
+			planned = true
+		}
+		if len(c.planned) == 0 {
+			return false
+		}
+		w := c.planned[0]
+		if c.planned = c.planned[1:]; changes(w) {
+			return true
+		}
 	}
-	return nil
 }
 
 // A round is one look of every controller at its objects.
@@ -113,11 +105,10 @@ type round struct {
 	pods        map[types.UID][]*corev1.Pod
 	replicaSets map[types.UID][]*appsv1.ReplicaSet
 	who         string
-	writes      []Write
 }
 
-// Plan returns the next writes, as of the last call of [Controllers.Due].
-func (c *Controllers) Plan() []Write {
+// plan finds the next writes, as of the last call of [Controllers.Due].
+func (c *Controllers) plan() {
 	c.Stale, c.Wake = false, time.Time{}
 	r := &round{Controllers: c, pods: map[types.UID][]*corev1.Pod{}, replicaSets: map[types.UID][]*appsv1.ReplicaSet{}}
 	keys := slices.SortedFunc(maps.Keys(c.objects), apiserver.Key.Compare)
@@ -150,17 +141,30 @@ func (c *Controllers) Plan() []Write {
 			r.job(o)
 		}
 	}
-	return r.writes
 }
 
-func (r *round) write(action Action, o client.Object) {
-	r.writes = append(r.writes, Write{r.who, action, o.DeepCopyObject().(client.Object)})
+func (r *round) write(verb apiserver.Verb, o client.Object, subresource string, body any) {
+	gvk, _ := apiutil.GVKForObject(o, scheme.Scheme) // It is of a built-in kind.
+	key := apiserver.Key{Kind: r.catalog.Kind(gvk), Namespace: o.GetNamespace(), Name: cmp.Or(o.GetName(), o.GetGenerateName()+"*")}
+	r.planned = append(r.planned, Write{r.who, apiserver.NewRequest(verb, key, subresource, body)})
+}
+
+func (r *round) create(o client.Object) { r.write(apiserver.Create, o, "", o) }
+func (r *round) update(o client.Object) { r.write(apiserver.Update, o, "", o) }
+
+// delete leaves the grace period to the object if that is nil.
+func (r *round) delete(o client.Object, gracePeriod *int64) {
+	r.write(apiserver.Delete, o, "", metav1.DeleteOptions{
+		GracePeriodSeconds: gracePeriod,
+		Preconditions:      metav1.NewUIDPreconditions(string(o.GetUID())),
+		PropagationPolicy:  ptr.To(metav1.DeletePropagationBackground),
+	})
 }
 
 // report writes the status of after, if that differs from before.
 func (r *round) report(before, after client.Object) {
 	if !equality.Semantic.DeepEqual(before, after) {
-		r.write(UpdateStatus, after)
+		r.write(apiserver.Update, after, "status", after)
 	}
 }
 
@@ -203,14 +207,14 @@ func hashOf(template *corev1.PodTemplateSpec) string {
 }
 
 // childOf returns the metadata of an object that an owner controls.
-func childOf(owner client.Object, kind schema.GroupVersionKind, template metav1.ObjectMeta) metav1.ObjectMeta {
+func childOf(owner client.Object, template metav1.ObjectMeta) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Namespace: owner.GetNamespace(), GenerateName: owner.GetName() + "-",
 		Labels: maps.Clone(template.Labels), Annotations: maps.Clone(template.Annotations), Finalizers: template.Finalizers,
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, kind)},
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())},
 	}
 }
 
-func podOf(owner client.Object, kind schema.GroupVersionKind, template *corev1.PodTemplateSpec) *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: childOf(owner, kind, template.ObjectMeta), Spec: *template.Spec.DeepCopy()}
+func podOf(owner client.Object, template *corev1.PodTemplateSpec) *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: childOf(owner, template.ObjectMeta), Spec: *template.Spec.DeepCopy()}
 }

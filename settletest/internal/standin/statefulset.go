@@ -50,7 +50,7 @@ func (r *round) order(set *appsv1.StatefulSet) {
 	}
 	remove := func(pod *corev1.Pod) {
 		if pod.DeletionTimestamp == nil {
-			r.write(Delete, pod)
+			r.delete(pod, nil)
 		}
 	}
 	first := int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
@@ -93,7 +93,7 @@ func (r *round) order(set *appsv1.StatefulSet) {
 
 // createMember creates a pod, and its claims if they do not exist.
 func (r *round) createMember(set *appsv1.StatefulSet, ordinal int, revision string) {
-	pod := podOf(set, statefulSetKind, cmp.Or(r.templates[revision], &set.Spec.Template))
+	pod := podOf(set, cmp.Or(r.templates[revision], &set.Spec.Template))
 	pod.Name = fmt.Sprint(set.Name, "-", ordinal)
 	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, set.Spec.ServiceName
 	pod.Labels = labels.Merge(pod.Labels, labels.Set{
@@ -104,10 +104,10 @@ func (r *round) createMember(set *appsv1.StatefulSet, ordinal int, revision stri
 			Namespace: set.Namespace, Name: template.Name + "-" + pod.Name, Annotations: template.Annotations,
 			Labels: labels.Merge(template.Labels, ptr.Deref(set.Spec.Selector, metav1.LabelSelector{}).MatchLabels),
 		}}
-		r.write(Create, claim)
+		r.create(claim)
 		*entry(&pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == template.Name }) = corev1.Volume{
 			Name: template.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}},
 		}
 	}
-	r.write(Create, pod)
+	r.create(pod)
 }
