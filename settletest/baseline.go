@@ -28,8 +28,7 @@ func (e *explorer) learn(histories int) error {
 				"and up to a second later. Is the operator random, or does something outlive a history?")
 		}
 		e.want = e.want.Learn(h.end)
-		if differences := e.want.Differences(h.end); len(differences) > 0 {
-			h.failWith(misuse, "two histories without faults end differently.", differences)
+		if h.failIfAny(e.want.Differences(h.end), misuse, "two histories without faults end differently."); h.failure != nil {
 			return h.report("Is the operator random, or does something outlive a history?")
 		}
 	}

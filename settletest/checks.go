@@ -1,13 +1,15 @@
 package settletest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle/settletest/internal/apiserver"
 	"github.com/settle/settle/settletest/internal/state"
@@ -37,19 +39,20 @@ const (
 )
 
 func (h *history) fail(kind failureKind, format string, args ...any) {
-	h.failWith(kind, fmt.Sprintf(format, args...), nil)
+	h.failWith(&failure{kind: kind, message: fmt.Sprintf(format, args...)})
 	h.wakeUp()
 }
 
-func (h *history) failWith(kind failureKind, message string, differences []state.Difference) {
+func (h *history) failIfAny(differences []state.Difference, kind failureKind, message string) {
 	if len(differences) > 0 {
-		message += bullets(differences)
+		h.failWith(&failure{kind, message + bullets(differences), differences})
 	}
+}
+
+func (h *history) failWith(f *failure) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.failure == nil {
-		h.failure = &failure{kind, message, differences}
-	}
+	h.failure = cmp.Or(h.failure, f)
 }
 
 func (h *history) failed() bool {
@@ -118,33 +121,21 @@ func (h *history) judge() {
 		return
 	}
 	h.plan.over = true
-	known := jobs(h.process, func(q *queue) map[reconcile.Request]error { return q.outcomes })
+	known := h.process.jobsThat(func(j *job) bool { return j.reconciled })
 	for _, j := range known {
-		if err := j.queue.outcomes[j.request]; err != nil {
-			h.fail(keepsFailing, "%s keeps failing on %s: %v", j.queue, j.path(), err)
+		if j.err != nil {
+			h.fail(keepsFailing, "%s keeps failing on %s: %v", j.queue, j.path(), j.err)
 		}
 	}
-	for _, q := range h.process.queues {
-		if len(q.outcomes) == 0 {
-			h.untested = append(h.untested, q.String()+", which the scenario never wakes")
-		}
-	}
-	for _, path := range h.process.webhooks.idle {
-		h.untested = append(h.untested, "the webhook "+path+", whose type and path name no kind")
-	}
-	switch faultless := h.want == nil; {
-	case faultless && h.reconciles == 0:
-		h.fail(misuse, "nothing was tested: the scenario caused no reconcile. Does it create what the controllers watch?")
-	case faultless && h.writes == 0 && h.Finally == nil && len(h.requeues()) > 0:
-		h.fail(misuse, "nothing was tested: the operator wrote nothing. %s", h.requeues()[0].stillWaiting())
-	case faultless && h.writes == 0 && h.Finally == nil:
-		h.fail(misuse, "nothing was tested: the operator wrote nothing. If it works outside the cluster, check that in Test.Finally.")
+	if h.want == nil {
+		h.checkSomethingWasTested()
+		h.gaps = h.findGaps(known)
 	}
 	h.check("Test.Finally", brokeFinally, h.Finally)
 	h.end = h.state()
 
 	told := len(h.story.lines)
-	h.probeSleep(known)
+	h.probeSleep()
 	if h.want == nil {
 		h.probeLoop(known)
 	}
@@ -157,40 +148,70 @@ func (h *history) judge() {
 	}
 }
 
-func (h *history) compareEnd() {
-	if differences := h.want.Differences(h.end); len(differences) > 0 {
-		h.failWith(endsDifferently, "the faults change how the history ends.", differences)
+func (h *history) checkSomethingWasTested() {
+	switch waiting := h.process.jobsThat(func(j *job) bool { return j.requeueAfter() > 0 }); {
+	case h.reconciles == 0:
+		h.fail(misuse, "nothing was tested: the scenario caused no reconcile. Does it create what the controllers watch?")
+	case h.writes > 0 || h.Finally != nil:
+	case len(waiting) > 0:
+		h.fail(misuse, "nothing was tested: the operator wrote nothing. %s", waiting[0].stillWaiting())
+	default:
+		h.fail(misuse, "nothing was tested: the operator wrote nothing. If it works outside the cluster, check that in Test.Finally.")
 	}
 }
 
+// findGaps says which parts of the operator never ran, and what a real server would have done to the kinds that were written.
+func (h *history) findGaps(known []*job) string {
+	gaps := sets.New[string]()
+	for _, q := range h.process.queues {
+		if !slices.ContainsFunc(known, func(j *job) bool { return j.queue == q }) {
+			gaps.Insert(q.String() + ", which the scenario never wakes")
+		}
+	}
+	for _, path := range h.process.webhooks.idle {
+		gaps.Insert("the webhook " + path + ", whose type and path name no kind")
+	}
+	for _, s := range h.sites {
+		for _, change := range s.server.Log() {
+			gaps.Insert(change.Key.Kind.Gap())
+		}
+	}
+	if h.Cache.SyncPeriod != nil {
+		gaps.Insert("the resyncs of Test.Cache.SyncPeriod")
+	}
+	if gaps.Delete("").Len() == 0 {
+		return ""
+	}
+	return " Not tested:" + bullets(sets.List(gaps))
+}
+
+func (h *history) compareEnd() {
+	h.failIfAny(h.want.Differences(h.end), endsDifferently, "the faults change how the history ends.")
+}
+
 // probeSleep reconciles once more whatever has no requeue. If that changes anything, an event was missed.
-func (h *history) probeSleep(known []job) {
+func (h *history) probeSleep() {
 	if h.failed() {
 		return
 	}
 	h.probing, h.quiet, h.latency = true, 0, 0
 	h.tell("all is quiet, so settletest asks for one more reconcile")
-	for _, j := range known {
-		if j.queue.timers[j.request] == nil {
+	for _, j := range h.process.jobs {
+		if j.reconciled && j.timer == nil {
 			j.queue.Add(j.request)
 		}
-	}
-	for _, q := range h.process.queues {
-		q.dropTimers()
+		j.dropTimer()
 	}
 	before := h.writes
 	h.runUntilQuiet()
-	if h.writes == before {
-		return
-	}
-	if differences := h.end.Differences(h.state()); len(differences) > 0 {
-		h.failWith(asleep, "the operator fell asleep with work to do. Is a watch or a requeue missing? Until it was woken:", differences)
+	if h.writes > before {
+		h.failIfAny(h.end.Differences(h.state()), asleep, "the operator fell asleep with work to do. Is a watch or a requeue missing? Until it was woken:")
 	}
 }
 
 // probeLoop reconciles everything with a slow API server. Most timestamps are in whole
 // seconds, so a fast server hides that a controller writes a new one each time.
-func (h *history) probeLoop(known []job) {
+func (h *history) probeLoop(known []*job) {
 	if h.failed() {
 		return
 	}

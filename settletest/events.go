@@ -2,7 +2,6 @@ package settletest
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +10,8 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/tools/reference"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
+
+	"github.com/settle/settle/settletest/internal/apiserver"
 )
 
 // recording adds to a connection the one method whose result, R, differs between versions of controller-runtime.
@@ -55,7 +56,9 @@ func (r eventRecorder) AnnotatedEventf(regarding, related runtime.Object, annota
 		ReportingController: r.name, EventTime: metav1.NowMicro(),
 	}
 	event.Related, _ = reference.GetReference(r.GetScheme(), related)
-	_ = r.site.world.silent().Create(context.Background(), event)
+	h := r.process.history
+	key := apiserver.Key{Kind: h.catalog.Kind(corev1.SchemeGroupVersion.WithKind("Event")), Namespace: event.Namespace, Name: event.Name}
+	_, _ = h.ask(r.site, apiserver.NewRequest(apiserver.Create, key, "", event))
 }
 
 // A coreRecorder has the methods of client-go's older recorder.

@@ -11,7 +11,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/settle/settle/settletest/internal/apiserver"
@@ -95,25 +94,7 @@ func explore(t *testing.T, test Test) (string, error) {
 	if faults == 0 {
 		return "", errors.New("no history had a fault. Leave less out in Test.Without, or raise Test.Histories")
 	}
-	return fmt.Sprintf("%d histories passed, with %d faults and %d reconciles.%s%s", e.Histories, faults, reconciles, e.faultless.gaps(), e.noise()), nil
-}
-
-// gaps says what a pass does not show: which controllers had no work, and what
-// a real server would have done to the kinds that were written.
-func (h *history) gaps() string {
-	gaps := sets.New(h.untested...)
-	for _, s := range h.sites {
-		for _, change := range s.server.Log() {
-			gaps.Insert(change.Key.Kind.Gap())
-		}
-	}
-	if h.Cache.SyncPeriod != nil {
-		gaps.Insert("the resyncs of Test.Cache.SyncPeriod")
-	}
-	if gaps.Delete("").Len() == 0 {
-		return ""
-	}
-	return " Not tested:" + bullets(sets.List(gaps))
+	return fmt.Sprintf("%d histories passed, with %d faults and %d reconciles.%s%s", e.Histories, faults, reconciles, e.faultless.gaps, e.noise()), nil
 }
 
 func (e *explorer) reportShortest(failed []*history) error {

@@ -50,12 +50,12 @@ type history struct {
 	longRequeue string
 	// unshrunk is set if there was no time to find out whether every fault is needed.
 	unshrunk bool
-	// untested names the parts of the operator that never ran.
-	untested []string
+	// gaps says what a pass does not show. Only the first history has it.
+	gaps string
 	// reactions holds the objects that were changed outside a reconcile, in answer to an event.
 	reactions []siteKey
 
-	// mu guards what the operator's goroutines touch: these fields, and a process's calls and queues.
+	// mu guards what the operator's goroutines touch: these fields, and a process's calls, queues and jobs.
 	mu      sync.Mutex
 	origin  origin
 	story   story
@@ -221,7 +221,7 @@ func (h *history) collectGarbage() bool {
 // interruptWait offers faults to an operator that waits for time to pass.
 func (h *history) interruptWait() bool {
 	const when = "while the operator waits"
-	if !h.process.waiting() && !h.process.busy() {
+	if !slices.ContainsFunc(h.process.jobs, func(j *job) bool { return j.timer != nil }) && !h.process.busy() {
 		return false
 	}
 	if h.plan.takes(crashWhenIdle, when) {
@@ -233,11 +233,7 @@ func (h *history) interruptWait() bool {
 
 // sleepUntil lets virtual time pass, but only until there is something to do.
 func (h *history) sleepUntil(deadline time.Time) {
-	for _, until := range h.alarms() {
-		if until.Before(deadline) {
-			deadline = until
-		}
-	}
+	deadline = slices.MinFunc(append(h.alarms(), deadline), time.Time.Compare)
 	select {
 	case <-h.wake: // The scheduler has seen to whatever this was for.
 	default:

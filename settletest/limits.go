@@ -3,8 +3,6 @@ package settletest
 import (
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
 	"github.com/settle/settle/settletest/internal/apiserver"
 	"github.com/settle/settle/settletest/internal/state"
 )
@@ -30,12 +28,6 @@ type limits struct {
 type burst struct{ writes, line int }
 
 func (l *limits) rest() { l.busy, l.bursts = 0, nil }
-
-func (h *history) countStep() {
-	h.scenario.steps++
-	h.scenario.lastStep = time.Now()
-	h.renewLimits()
-}
 
 func (h *history) renewLimits() {
 	h.limits = limits{objects: h.limits.objects, line: len(h.story.lines), since: time.Now()}
@@ -90,6 +82,6 @@ func (h *history) failUnfinished() {
 		h.fail(neverQuiet, "%s has not returned after %s.", what, longestReconcile)
 		return
 	}
-	j := jobs(h.process, func(q *queue) map[reconcile.Request]time.Time { return q.running })[0]
+	j := h.process.jobsThat((*job).running)[0]
 	h.fail(neverQuiet, "%s has not returned from its reconcile of %s after %s.", j.queue, j.path(), longestReconcile)
 }

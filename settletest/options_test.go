@@ -109,3 +109,52 @@ func TestAnObjectOutsideTheCachesSelectorIsSeenOnlyWithDisableFor(t *testing.T) 
 	test.Client.Cache = &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}
 	Check(t, test)
 }
+
+func TestACacheOfSeveralNamespacesListsByNameAndReplays(t *testing.T) {
+	test := doingThis(func(ctx context.Context, o *operator, w *Widget) error {
+		var list corev1.SecretList
+		if err := o.List(ctx, &list, client.Limit(3)); err != nil {
+			return err
+		}
+		w.Status.Note = ""
+		for _, s := range list.Items {
+			w.Status.Note += s.Namespace + "/" + s.Name + " "
+		}
+		return o.Status().Update(ctx, w)
+	})
+	test.Cache.DefaultNamespaces = map[string]cache.Config{"default": {}, "kube-system": {}}
+	test.Scenario = func(w *World) {
+		for _, namespace := range []string{"kube-system", "default"} {
+			for _, name := range []string{"b", "a"} {
+				w.Create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}})
+			}
+		}
+		w.Create(widget("a", 1, ""))
+	}
+	checkReplays(t, test)
+	test.Without = StaleCaches | Races
+	test.Finally = func(w *World) error { return expect("the note", note(w), "default/a default/b kube-system/a ") }
+	Check(t, test)
+}
+
+func TestAStaleReadThroughAnIndexIsTold(t *testing.T) {
+	byWidget := func(o client.Object) []string { return []string{o.GetLabels()["widget"]} }
+	setup := widgets(func(ctx context.Context, o *operator, w *Widget) error {
+		var pods corev1.PodList
+		if err := o.List(ctx, &pods, client.MatchingFields{"widget": w.Name}); err != nil || len(pods.Items) > 0 {
+			return err
+		}
+		pod := &corev1.Pod{ObjectMeta: child(w, "")}
+		pod.GenerateName, w.Status.Ready = "a-", true
+		return errors.Join(o.Create(ctx, pod), o.Status().Update(ctx, w))
+	})
+	mustFail(t, withWidgets(Test{Without: allFaults &^ StaleCaches, Setup: func(mgr ctrl.Manager) error {
+		return errors.Join(mgr.GetFieldIndexer().IndexField(context.TODO(), &corev1.Pod{}, "widget", byWidget), setup(mgr))
+	}}), "reads its cache, which has not seen that Pod default/a-")
+}
+
+func TestCacheOptionsThatARealCacheRefusesAreNamed(t *testing.T) {
+	mustFail(t, mirrorWith(func(test *Test) {
+		test.Cache.ByObject = map[client.Object]cache.ByObject{&corev1.Node{}: {Namespaces: map[string]cache.Config{"default": {}}}}
+	}), "Test.Cache: type *v1.Node is not namespaced")
+}

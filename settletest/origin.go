@@ -11,7 +11,7 @@ import (
 // the scheduler knows that even for a call that is made with context.TODO().
 type origin struct {
 	// from is nil for what is no part of a reconcile.
-	from *reconciling
+	from *job
 	// timed is set if the passing of time did, as it does for a ticker.
 	timed bool
 }
@@ -31,8 +31,8 @@ func (h *history) setOrigin(o origin) {
 }
 
 func (h *history) originOf(ctx context.Context) origin {
-	if r, ok := ctx.Value(reconcileKey{}).(*reconciling); ok {
-		return origin{from: r}
+	if j, ok := ctx.Value(jobKey{}).(*job); ok {
+		return origin{from: j}
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -39,8 +39,10 @@ type process struct {
 	runnables []manager.Runnable
 	started   bool
 	queues    []*queue
-	// arrived holds the jobs of this turn, which are in no order, and ready those of earlier turns.
-	arrived, ready []job
+	// jobs holds, in order, every request that a queue has been given.
+	jobs []*job
+	// arrived holds the wanted jobs of this turn, which are in no order, and ready those of earlier turns.
+	arrived, ready []*job
 	calls          []*call
 	// exit is the error of Setup or of a runnable, on which a real operator exits.
 	exit error
@@ -94,9 +96,6 @@ func (h *history) stop() {
 	for _, c := range p.calls {
 		close(c.reply)
 	}
-	for _, q := range p.queues {
-		q.dropTimers()
-	}
 	h.mu.Unlock()
 	synctest.Wait()
 }
@@ -115,9 +114,13 @@ func (p *process) add(r manager.Runnable) error {
 			h.failIfNotModelled(err)
 			return err
 		}
-		q := p.newQueue(v.FieldByName("Name").String(), r.(reconcile.Reconciler), int(v.FieldByName("MaxConcurrentReconciles").Int()))
+		q := &queue{process: p, name: v.FieldByName("Name").String(), reconciler: r.(reconcile.Reconciler)}
+		h.mu.Lock()
+		q.number, q.idle = len(p.queues), int(v.FieldByName("MaxConcurrentReconciles").Int())
+		p.queues = append(p.queues, q)
+		h.mu.Unlock()
 		*hook = func(_ string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
-			q.limiter = limiter
+			q.TypedRateLimiter = limiter
 			return q
 		}
 	}
@@ -163,23 +166,9 @@ func (h *history) exitOnError() bool {
 // busy reports whether a reconcile or a chore has begun and not returned.
 func (p *process) busy() bool { return p.reconciling() || p.chores.running != "" }
 
-func (p *process) reconciling() bool {
-	return slices.ContainsFunc(p.queues, func(q *queue) bool { return len(q.running) > 0 })
-}
+func (p *process) reconciling() bool { return slices.ContainsFunc(p.jobs, (*job).running) }
 
-// waiting reports whether a reconcile has asked to be called again later.
-func (p *process) waiting() bool {
-	return slices.ContainsFunc(p.queues, func(q *queue) bool { return len(q.timers) > 0 })
-}
-
-// jobs returns the keys of one of each queue's maps, in order.
-func jobs[V any](p *process, of func(*queue) map[reconcile.Request]V) []job {
-	var all []job
-	for _, q := range p.queues {
-		for request := range of(q) {
-			all = append(all, job{q, request})
-		}
-	}
-	slices.SortFunc(all, job.compare)
-	return all
+// jobsThat returns the jobs that pass a test, in order.
+func (p *process) jobsThat(test func(*job) bool) []*job {
+	return slices.DeleteFunc(slices.Clone(p.jobs), func(j *job) bool { return !test(j) })
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -17,19 +18,17 @@ import (
 // A queue stands in for one controller's work queue. The controller's own watches fill it, but
 // its workers never get anything: the scheduler takes the requests, and calls the reconciler.
 type queue struct {
+	// The rate limiter is the controller's own, and is set when that starts.
+	workqueue.TypedRateLimiter[reconcile.Request]
 	process    *process
 	number     int
 	name       string
 	reconciler reconcile.Reconciler
-	workers    int
-	limiter    workqueue.TypedRateLimiter[reconcile.Request]
-
-	wanted  map[reconcile.Request]bool
-	running map[reconcile.Request]time.Time
-	timers  map[reconcile.Request]*timer
-	// outcomes holds the error, or nil, of each request's last reconcile.
-	outcomes map[reconcile.Request]error
+	// idle is how many of the controller's workers have no reconcile under way.
+	idle int
 }
+
+func (q *queue) String() string { return "the " + q.name + " controller" }
 
 // A timer adds a request later.
 type timer struct {
@@ -38,64 +37,47 @@ type timer struct {
 	retry    bool
 }
 
-// A job is one request for one controller.
+// A job is one request for one controller. The context of its reconciles holds it under jobKey.
 type job struct {
 	queue   *queue
 	request reconcile.Request
+
+	// wanted is set while it waits for a reconcile, and timer while it waits to be added.
+	wanted bool
+	timer  *timer
+	// began is when the reconcile under way began, or zero.
+	began time.Time
+	// errorIsTold is set if the last call of that reconcile failed, and the story says so.
+	errorIsTold bool
+	// reconciled is set once a reconcile has returned, and err is the error of the last one.
+	reconciled bool
+	err        error
 }
 
-func (j job) compare(o job) int {
+type jobKey struct{}
+
+func (j *job) running() bool { return !j.began.IsZero() }
+
+func (j *job) compare(o *job) int {
 	return cmp.Or(cmp.Compare(j.queue.number, o.queue.number), cmp.Compare(j.request.Namespace, o.request.Namespace), cmp.Compare(j.request.Name, o.request.Name))
 }
 
 // path returns, for example, "default/web".
-func (j job) path() string {
-	if j.request.Namespace == "" {
-		return j.request.Name
-	}
-	return j.request.String()
-}
+func (j *job) path() string { return strings.TrimPrefix(j.request.String(), "/") }
 
-// reconciling is a job under way. Its context holds it under reconcileKey.
-type reconciling struct {
-	job
-	// errorIsTold is set if its last call failed, and the story says so.
-	errorIsTold bool
-}
-
-type reconcileKey struct{}
-
-func (r *reconciling) String() string {
-	if r == nil {
+func (j *job) String() string {
+	if j == nil {
 		return ""
 	}
-	return r.queue.name + " " + r.path()
+	return j.queue.name + " " + j.path()
 }
-
-func (p *process) newQueue(name string, reconciler reconcile.Reconciler, workers int) *queue {
-	p.history.mu.Lock()
-	defer p.history.mu.Unlock()
-	q := &queue{
-		process: p, number: len(p.queues), name: name, reconciler: reconciler, workers: workers,
-		wanted:   map[reconcile.Request]bool{},
-		running:  map[reconcile.Request]time.Time{},
-		timers:   map[reconcile.Request]*timer{},
-		outcomes: map[reconcile.Request]error{},
-	}
-	p.queues = append(p.queues, q)
-	return q
-}
-
-func (q *queue) String() string { return "the " + q.name + " controller" }
 
 // nextJob returns the index of the first ready job from an index on whose controller has a free worker, or -1.
 func (p *process) nextJob(from int) int {
-	p.history.mu.Lock()
-	defer p.history.mu.Unlock()
-	slices.SortFunc(p.arrived, job.compare)
+	slices.SortFunc(p.arrived, (*job).compare)
 	p.ready, p.arrived = append(p.ready, p.arrived...), nil
 	for i := from; i < len(p.ready); i++ {
-		if q := p.ready[i].queue; len(q.running) < q.workers {
+		if p.ready[i].queue.idle > 0 {
 			return i
 		}
 	}
@@ -108,52 +90,50 @@ func (h *history) startReconcile() bool {
 	if i < 0 {
 		return false
 	}
-	r := &reconciling{job: p.ready[i]}
-	if h.stepEarly(stepComesEarly, "before "+r.queue.String()+" gets to "+r.path()) {
+	j := p.ready[i]
+	if h.stepEarly(stepComesEarly, "before "+j.queue.String()+" gets to "+j.path()) {
 		return true
 	}
-	if other := p.nextJob(i + 1); other >= 0 && h.plan.takes(reconcileOvertakes, r.String()) {
-		i, r.job = other, p.ready[other]
-		h.tellFault("%s gets to %s out of turn", r.queue, r.path())
+	if other := p.nextJob(i + 1); other >= 0 && h.plan.takes(reconcileOvertakes, j.String()) {
+		i, j = other, p.ready[other]
+		h.tellFault("%s gets to %s out of turn", j.queue, j.path())
 	}
-	copy(p.ready[1:], p.ready[:i])
-	p.ready = p.ready[1:]
-	delete(r.queue.wanted, r.request)
-	r.queue.running[r.request] = time.Now()
+	p.ready = slices.Delete(p.ready, i, i+1)
+	j.wanted, j.began, j.errorIsTold = false, time.Now(), false
+	j.queue.idle--
 	h.reconciles++
-	h.setOrigin(origin{from: r})
-	go h.guard(fmt.Sprintf("the reconcile of %s by %s", r.path(), r.queue), r.run)
+	h.setOrigin(origin{from: j})
+	go h.guard(fmt.Sprintf("the reconcile of %s by %s", j.path(), j.queue), j.run)
 	return true
 }
 
 // run reconciles, and treats the result as controller-runtime does.
-func (r *reconciling) run() {
-	q, p, h := r.queue, r.queue.process, r.queue.process.history
-	result, err := q.reconciler.Reconcile(log.IntoContext(context.WithValue(p.ctx, reconcileKey{}, r), logr.Discard()), r.request)
+func (j *job) run() {
+	q, p, h := j.queue, j.queue.process, j.queue.process.history
+	result, err := q.reconciler.Reconcile(log.IntoContext(context.WithValue(p.ctx, jobKey{}, j), logr.Discard()), j.request)
 	if p.ctx.Err() != nil {
 		return
 	}
-	terminal := errors.Is(err, reconcile.TerminalError(nil))
-	if err != nil && !r.errorIsTold {
-		h.tellOnce([2]any{r.job, err.Error()}, "%s fails on %s: %v", q, r.path(), err)
+	if err != nil && !j.errorIsTold {
+		h.tellOnce([2]any{j, err.Error()}, "%s fails on %s: %v", q, j.path(), err)
 	}
 	switch {
-	case terminal:
+	case errors.Is(err, reconcile.TerminalError(nil)):
 		err = nil
 	case err == nil && result.RequeueAfter > 0:
-		q.Forget(r.request)
-		q.AddAfter(r.request, result.RequeueAfter)
+		q.Forget(j.request)
+		q.AddAfter(j.request, result.RequeueAfter)
 	case err != nil || result.Requeue: //nolint:staticcheck // Reconcilers still use it.
-		q.AddRateLimited(r.request)
+		q.AddRateLimited(j.request)
 	default:
-		q.Forget(r.request)
+		q.Forget(j.request)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	q.outcomes[r.request] = err
-	delete(q.running, r.request)
-	if q.wanted[r.request] {
-		p.arrived = append(p.arrived, r.job)
+	j.began, j.reconciled, j.err = time.Time{}, true, err
+	q.idle++
+	if j.wanted {
+		p.arrived = append(p.arrived, j)
 	}
 	h.wakeUp()
 }
@@ -162,48 +142,45 @@ func (q *queue) Add(request reconcile.Request) { q.add(request, 0, false) }
 
 func (q *queue) AddAfter(request reconcile.Request, wait time.Duration) { q.add(request, wait, false) }
 
-func (q *queue) AddRateLimited(request reconcile.Request) {
-	q.add(request, q.limiter.When(request), true)
-}
+func (q *queue) AddRateLimited(request reconcile.Request) { q.add(request, q.When(request), true) }
 
 // add keeps one entry for each request, the earliest, as controller-runtime's default queue does.
 func (q *queue) add(request reconcile.Request, wait time.Duration, retry bool) {
 	p, h := q.process, q.process.history
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	now, old := time.Now(), q.timers[request]
-	if p.ctx.Err() != nil || q.wanted[request] || wait > 0 && (h.probing || old != nil && old.due.Before(now.Add(wait))) {
+	j := &job{queue: q, request: request}
+	if i, known := slices.BinarySearchFunc(p.jobs, j, (*job).compare); known {
+		j = p.jobs[i]
+	} else {
+		p.jobs = slices.Insert(p.jobs, i, j)
+	}
+	due := time.Now().Add(wait)
+	if p.ctx.Err() != nil || j.wanted || wait > 0 && (h.probing || j.timer != nil && j.timer.due.Before(due)) {
 		return
 	}
-	if old != nil {
-		old.Stop()
-		delete(q.timers, request)
-	}
+	j.dropTimer()
 	if wait > 0 {
-		q.timers[request] = &timer{time.AfterFunc(wait, func() { q.Add(request) }), now, now.Add(wait), retry}
+		j.timer = &timer{time.AfterFunc(wait, func() { q.Add(request) }), time.Now(), due, retry}
 		return
 	}
-	q.wanted[request] = true
-	if _, running := q.running[request]; !running {
-		p.arrived = append(p.arrived, job{q, request})
+	if j.wanted = true; !j.running() {
+		p.arrived = append(p.arrived, j)
 	}
 	h.wakeUp()
 }
 
-func (q *queue) dropTimers() {
-	for _, timer := range q.timers {
-		timer.Stop()
+func (j *job) dropTimer() {
+	if j.timer != nil {
+		j.timer.Stop()
+		j.timer = nil
 	}
-	clear(q.timers)
 }
-
-func (q *queue) Forget(request reconcile.Request)          { q.limiter.Forget(request) }
-func (q *queue) NumRequeues(request reconcile.Request) int { return q.limiter.NumRequeues(request) }
 
 func (q *queue) Len() int {
 	q.process.history.mu.Lock()
 	defer q.process.history.mu.Unlock()
-	return len(q.wanted)
+	return len(q.process.jobsThat(func(j *job) bool { return j.queue == q && j.wanted }))
 }
 
 func (q *queue) Get() (_ reconcile.Request, shutdown bool) {

@@ -5,35 +5,27 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 // quietAt returns when all will count as quiet, if nothing changes until then.
 func (h *history) quietAt() time.Time {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	p := h.process
+	p, untilQuiet := h.process, h.Duration == 0 || h.probing
 	waits := slices.Collect(maps.Values(p.lagging))
 	if p.chores.running != "" {
 		waits = append(waits, p.chores.since.Add(longestReconcile))
 	}
-	for _, q := range p.queues {
-		for _, since := range q.running {
-			waits = append(waits, since.Add(longestReconcile))
+	for _, j := range p.jobs {
+		if j.running() {
+			waits = append(waits, j.began.Add(longestReconcile))
+		}
+		// A reconcile that failed before the last change may succeed now, however long its backoff.
+		if untilQuiet && j.timer != nil && j.timer.retry && !j.timer.set.After(h.lastChange) {
+			waits = append(waits, j.timer.due)
 		}
 	}
 	switch {
-	case h.Duration == 0 || h.probing:
+	case untilQuiet:
 		waits = append(append(waits, h.alarms()...), h.lastChange.Add(h.quiet))
-		for _, q := range p.queues {
-			for _, timer := range q.timers {
-				// A reconcile that failed before the last change may succeed now, however long its backoff.
-				if timer.retry && !timer.set.After(h.lastChange) {
-					waits = append(waits, timer.due)
-				}
-			}
-		}
 	case h.scenario.next != nil:
 		waits = append(waits, h.scenario.lastStep.Add(h.quiet))
 	default:
@@ -68,31 +60,25 @@ func (h *history) keepTime() {
 	}
 }
 
-// requeues returns the jobs that wait for a RequeueAfter.
-func (h *history) requeues() []job {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	waiting := jobs(h.process, func(q *queue) map[reconcile.Request]*timer { return q.timers })
-	return slices.DeleteFunc(waiting, func(j job) bool { return j.queue.timers[j.request].retry })
-}
-
-// wait returns the RequeueAfter of a job that waits for one.
-func (j job) wait() time.Duration {
-	timer := j.queue.timers[j.request]
-	return timer.due.Sub(timer.set)
+// requeueAfter returns the RequeueAfter for which a job waits, or 0.
+func (j *job) requeueAfter() time.Duration {
+	if j.timer == nil || j.timer.retry {
+		return 0
+	}
+	return j.timer.due.Sub(j.timer.set)
 }
 
 // stillWaiting names a requeue, and says how to reach it.
-func (j job) stillWaiting() string {
+func (j *job) stillWaiting() string {
 	return fmt.Sprintf("All counted as quiet while a requeue after %s was waiting, of %s by %s. "+
-		"If that leads to a change, raise Test.Quiet, set Test.Duration, or let the scenario Sleep.", j.wait().Round(time.Second), j.path(), j.queue)
+		"If that leads to a change, raise Test.Quiet, set Test.Duration, or let the scenario Sleep.", j.requeueAfter().Round(time.Second), j.path(), j.queue)
 }
 
 // noteLongRequeue looks, when all is quiet, for a requeue that has waited all that time. One
 // of up to an hour is more likely the next part of the work than a resync.
 func (h *history) noteLongRequeue() {
-	for _, j := range h.requeues() {
-		if wait := j.wait(); h.Duration == 0 && wait > h.Quiet-time.Second && wait < time.Hour {
+	for _, j := range h.process.jobs {
+		if wait := j.requeueAfter(); h.Duration == 0 && wait > max(0, h.Quiet-time.Second) && wait < time.Hour {
 			h.longRequeue = j.stillWaiting()
 			return
 		}

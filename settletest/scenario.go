@@ -2,13 +2,7 @@ package settletest
 
 import (
 	"iter"
-	"net/http"
-	"sync"
 	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/settle/settle/settletest/internal/apiserver"
 )
 
 // user is the scenario's name in a story.
@@ -45,27 +39,6 @@ type step struct {
 	postponed bool
 }
 
-// directClient returns a function that makes, once, a client whose requests do not wait for the scheduler.
-func (h *history) directClient(agent string, do func(*apiserver.Request) ([]byte, error)) func() client.Client {
-	return sync.OnceValue(func() client.Client {
-		return h.newClient(restConfig(agent, func(request *http.Request) (*http.Response, error) {
-			r, err := h.catalog.Parse(request)
-			if err != nil {
-				return nil, err
-			}
-			return r.Respond(do(r)), nil
-		}), client.Options{})
-	})
-}
-
-func (h *history) newWorld(s *site) *World {
-	return &World{
-		history: h, site: s, decoded: map[reading]client.Object{},
-		user:   h.directClient("user", func(r *apiserver.Request) ([]byte, error) { return h.carryOut(user, s, r, "") }),
-		silent: h.directClient("user", func(r *apiserver.Request) ([]byte, error) { return h.ask(s, r) }),
-	}
-}
-
 func (h *history) beginScenario() {
 	sc := &h.scenario
 	sc.prompt = true
@@ -100,7 +73,8 @@ func (h *history) takeStep(early string) bool {
 	if sc.next.possible != nil && !sc.next.possible() {
 		return false
 	}
-	h.countStep()
+	sc.steps, sc.lastStep = sc.steps+1, time.Now()
+	h.renewLimits()
 	h.lastChange = time.Now() // Even after a wait, the scenario may change something outside the cluster.
 	postponed := sc.next.postponed
 	if sc.next.take != nil {

@@ -92,11 +92,10 @@ func (s *story) String() string {
 }
 
 func (l line) String() string {
-	mark := "  "
 	if l.fault {
-		mark = "! "
+		return "! " + l.text()
 	}
-	return mark + l.text()
+	return "  " + l.text()
 }
 
 // text is one line, even if it tells of joined errors.
@@ -188,7 +187,7 @@ func (w write) String() string {
 		return fmt.Sprintf("%s %s %s%s (%s)", w.who, doing[r.Verb], target(r, r.Key), w.where, count(len(w.changes), "change"))
 	}
 	change := w.changes[0]
-	return fmt.Sprintf("%s %s %s%s%v", w.who, doing[r.Verb], target(r, change.Key), w.where, effect{change, r.Verb == apiserver.Delete, w.atIssue})
+	return fmt.Sprintf("%s %s %s%s%s", w.who, doing[r.Verb], target(r, change.Key), w.where, effect(change, r.Verb == apiserver.Delete, w.atIssue))
 }
 
 func refusal(err error) string {
@@ -201,27 +200,21 @@ func refusal(err error) string {
 	return err.Error()
 }
 
-// An effect says what a write did, where its verb does not.
-type effect struct {
-	apiserver.Change
-	deletion bool
-	atIssue  []string
-}
-
-func (e effect) String() string {
+// effect says what a write did, where its verb does not. It tells first of the fields at issue.
+func effect(c apiserver.Change, deletion bool, atIssue []string) string {
 	switch {
-	case e.Old == nil || e.deletion && e.New == nil:
+	case c.Old == nil || deletion && c.New == nil:
 		return ""
-	case e.deletion && len(e.New.GetFinalizers()) == 0 && e.New.GetDeletionGracePeriodSeconds() != nil:
-		return ", which has " + count(int(*e.New.GetDeletionGracePeriodSeconds()), "second") + " to stop"
-	case e.deletion && len(e.New.GetFinalizers()) == 0:
+	case deletion && len(c.New.GetFinalizers()) == 0 && c.New.GetDeletionGracePeriodSeconds() != nil:
+		return ", which has " + count(int(*c.New.GetDeletionGracePeriodSeconds()), "second") + " to stop"
+	case deletion && len(c.New.GetFinalizers()) == 0:
 		return ""
-	case e.deletion:
-		return ", which waits for " + strings.Join(e.New.GetFinalizers(), " and ")
-	case e.New == nil:
+	case deletion:
+		return ", which waits for " + strings.Join(c.New.GetFinalizers(), " and ")
+	case c.New == nil:
 		return ", which loses its last finalizer and is gone"
 	}
-	if edits := state.Edits(e.Old, e.New, e.atIssue...); edits != "" {
+	if edits := state.Edits(c.Old, c.New, atIssue...); edits != "" {
 		return ": " + edits
 	}
 	return ""
@@ -240,7 +233,7 @@ func (u unseen) String() string {
 	case u.New == nil:
 		return "that " + name + " is gone"
 	default:
-		return "a change to " + name + effect{Change: u.Change}.String()
+		return "a change to " + name + effect(u.Change, false, nil)
 	}
 }
 

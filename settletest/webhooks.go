@@ -47,21 +47,18 @@ func (s *webhookServer) Register(path string, handler http.Handler) {
 // subjectOf returns the kind that a webhook is for, or nil. A real server is told that by
 // a manifest. Here it comes from the type of a Defaulter or a Validator, or else from the path.
 func (h *history) subjectOf(path string, handler http.Handler) (kind *apiserver.Kind, mutating bool) {
-	typed, mutating := typeOf(handler)
+	typed, defaults := typeOf(handler)
+	verb, rest, _ := strings.Cut(path, "-")
 	for gvk, goType := range h.Scheme.AllKnownTypes() {
-		if kind = h.catalog.Kind(gvk); kind != nil && reflect.PointerTo(goType) == typed {
-			return kind, mutating
+		switch k := h.catalog.Kind(gvk); {
+		case k == nil:
+		case reflect.PointerTo(goType) == typed:
+			return k, defaults
+		case (verb == "/mutate" || verb == "/validate") && slices.Contains(pathsOf(gvk), rest):
+			kind = k
 		}
 	}
-	for gvk := range h.Scheme.AllKnownTypes() {
-		if kind = h.catalog.Kind(gvk); kind == nil {
-			continue
-		}
-		if verb, rest, _ := strings.Cut(path, "-"); (verb == "/mutate" || verb == "/validate") && slices.Contains(pathsOf(gvk), rest) {
-			return kind, verb == "/mutate"
-		}
-	}
-	return nil, false
+	return kind, verb == "/mutate"
 }
 
 // typeOf returns the T of the admission.Defaulter[T] or Validator[T] behind a handler, if there is one.

@@ -2,6 +2,7 @@ package settletest
 
 import (
 	"context"
+	"net/http"
 	"reflect"
 	"time"
 
@@ -21,8 +22,8 @@ import (
 type World struct {
 	history *history
 	site    *site
-	// A request through silent leaves no trace in the story.
-	user, silent func() client.Client
+	// The requests of client do not wait for the scheduler.
+	client client.Client
 	// decoded holds what Get has read. Always reads after every write, and most objects have not changed.
 	decoded map[reading]client.Object
 }
@@ -31,6 +32,17 @@ type World struct {
 type reading struct {
 	stored *apiserver.Object
 	as     reflect.Type
+}
+
+func (h *history) newWorld(s *site) *World {
+	config := restConfig("user", func(request *http.Request) (*http.Response, error) {
+		r, err := h.catalog.Parse(request)
+		if err != nil {
+			return nil, err
+		}
+		return r.Respond(h.carryOut(user, s, r, "")), nil
+	})
+	return &World{history: h, site: s, client: h.newClient(config, client.Options{}), decoded: map[reading]client.Object{}}
 }
 
 // In returns the world of one of [Test.Clusters].
@@ -45,7 +57,7 @@ func (w *World) Get(obj client.Object) bool {
 		assign(obj, clone(known))
 		return true
 	}
-	err := w.silent().Get(context.Background(), client.ObjectKeyFromObject(obj), obj)
+	err := w.client.Get(context.Background(), client.ObjectKeyFromObject(obj), obj)
 	w.must("get", obj, client.IgnoreNotFound(err))
 	if err == nil && read.stored != nil {
 		w.decoded[read] = clone(obj)
@@ -55,7 +67,7 @@ func (w *World) Get(obj client.Object) bool {
 
 // List reads objects into list.
 func (w *World) List(list client.ObjectList, opts ...client.ListOption) {
-	w.must("list", list, w.silent().List(context.Background(), list, opts...))
+	w.must("list", list, w.client.List(context.Background(), list, opts...))
 }
 
 // Create creates obj, once no object has its name.
@@ -68,7 +80,7 @@ func (w *World) Create(obj client.Object) {
 	w.history.await(&step{
 		obstacle: key.String() + w.site.where() + " cannot be created because it still exists",
 		possible: func() bool { return w.site.server.Get(key) == nil && !w.history.webhookIsDown(w.site, key.Kind) },
-		take:     func() { w.must("create", obj, w.user().Create(context.Background(), obj)) },
+		take:     func() { w.must("create", obj, w.client.Create(context.Background(), obj)) },
 	})
 }
 
@@ -81,18 +93,18 @@ func (w *World) Edit(obj client.Object, change func()) {
 		before := clone(obj)
 		change()
 		edited, updated := clone(obj), clone(obj)
-		w.must("edit", obj, w.user().Update(context.Background(), updated))
+		w.must("edit", obj, w.client.Update(context.Background(), updated))
 		if !equality.Semantic.DeepEqual(statusOf(edited), statusOf(before)) {
 			edited.SetResourceVersion(updated.GetResourceVersion())
 			// The first write was enough for a kind with no status subresource.
-			w.must("edit the status of", obj, client.IgnoreNotFound(w.user().Status().Update(context.Background(), edited)))
+			w.must("edit the status of", obj, client.IgnoreNotFound(w.client.Status().Update(context.Background(), edited)))
 		}
 	})
 }
 
 // Delete deletes an object, once it exists.
 func (w *World) Delete(obj client.Object, opts ...client.DeleteOption) {
-	w.once(obj, "deleted", func() { w.must("delete", obj, w.user().Delete(context.Background(), clone(obj), opts...)) })
+	w.once(obj, "deleted", func() { w.must("delete", obj, w.client.Delete(context.Background(), clone(obj), opts...)) })
 }
 
 // Settle waits until all is quiet, whatever the faults. Call it before you read what the
@@ -134,9 +146,9 @@ func (w *World) once(obj client.Object, done string, take func()) {
 }
 
 func (w *World) key(obj client.Object) apiserver.Key {
-	gvk, err := w.silent().GroupVersionKindFor(obj)
+	gvk, err := w.client.GroupVersionKindFor(obj)
 	w.must("use", obj, err)
-	_, err = w.silent().RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+	_, err = w.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
 	w.must("use", obj, err)
 	key := apiserver.Key{Kind: w.history.catalog.Kind(gvk), Name: obj.GetName()}
 	if key.Kind.Namespaced {

@@ -99,11 +99,12 @@ func kindsOf(data []byte) (kinds []*Kind, err error) {
 			return nil, fmt.Errorf("version %s of %s has no schema.openAPIV3Schema", k.Version, k.Kind)
 		}
 		var props apiextensions.JSONSchemaProps
-		if err = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil); err == nil {
+		err = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil)
+		if err == nil {
 			k.schema, err = structural.NewStructural(&props)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("version %s of %s has a schema that no CRD may have; write it out as a structural one: %w", k.Version, k.Kind, err)
+			return nil, fmt.Errorf("version %s of %s needs a structural schema, written out in full: %w", k.Version, k.Kind, err)
 		}
 		for _, selectable := range version.SelectableFields {
 			k.selectable = append(k.selectable, strings.TrimPrefix(selectable.JSONPath, "."))

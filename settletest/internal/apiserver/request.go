@@ -55,7 +55,7 @@ type Request struct {
 	metadataOnly bool
 }
 
-// NewRequest returns a write by the cluster's own controllers. Body is the object, or the options of a deletion.
+// NewRequest returns a write that comes through no client. Body is the object, or the options of a deletion.
 func NewRequest(verb Verb, key Key, subresource string, body any) *Request {
 	return &Request{Verb: verb, Key: key, Subresource: subresource, body: encode(body), manager: "kubernetes"}
 }

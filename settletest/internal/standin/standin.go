@@ -83,19 +83,20 @@ func (c *Controllers) concerns(o *apiserver.Object) bool {
 
 // Step has writes made until one changes something, and reports whether one did. It plans at most once.
 func (c *Controllers) Step(changes func(Write) bool) bool {
-	for planned := false; ; {
-		if len(c.planned) == 0 && !planned && c.Due() {
-			c.plan()
-			planned = true
-		}
-		if len(c.planned) == 0 {
-			return false
-		}
-		w := c.planned[0]
-		if c.planned = c.planned[1:]; changes(w) {
-			return true
-		}
+	if c.writeNext(changes) {
+		return true
 	}
+	if c.Due() {
+		c.plan()
+	}
+	return c.writeNext(changes)
+}
+
+func (c *Controllers) writeNext(changes func(Write) bool) (changed bool) {
+	for !changed && len(c.planned) > 0 {
+		changed, c.planned = changes(c.planned[0]), c.planned[1:]
+	}
+	return changed
 }
 
 // A round is one look of every controller at its objects.

@@ -31,17 +31,13 @@ func (ig Ignored) Of(servers map[string]*apiserver.Server) State {
 		}
 	}
 	mask := func(text string) string {
-		if text = star(text); !strings.Contains(text, apiserver.UIDPrefix) {
-			return text
-		}
-		return uid.ReplaceAllStringFunc(text, func(id string) string { return "<the UID of " + cmp.Or(owners[id], "a deleted object") + ">" })
+		return uid.ReplaceAllStringFunc(star(text), func(id string) string { return "<the UID of " + cmp.Or(owners[id], "a deleted object") + ">" })
 	}
 	s := State{}
 	for o, name := range names {
-		if ig.hasKind(o.Key.Kind) {
-			continue
+		if !ig.hasKind(o.Key.Kind) {
+			s[name] = append(s[name], ig.content(o).rewrite(mask, mask))
 		}
-		s[name] = append(s[name], ig.content(o).rewrite(mask, mask))
 	}
 	return s
 }
