@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -157,4 +158,14 @@ func TestCacheOptionsThatARealCacheRefusesAreNamed(t *testing.T) {
 	mustFail(t, mirrorWith(func(test *Test) {
 		test.Cache.ByObject = map[client.Object]cache.ByObject{&corev1.Node{}: {Namespaces: map[string]cache.Config{"default": {}}}}
 	}), "Test.Cache: type *v1.Node is not namespaced")
+}
+
+func TestAnInformerOffersNoStoreWhoseVersionMightMislead(t *testing.T) {
+	Check(t, alsoSetUp(func(mgr ctrl.Manager) error {
+		byType, err1 := mgr.GetCache().GetInformer(context.TODO(), &Widget{})
+		byKind, err2 := mgr.GetCache().GetInformerForKind(context.TODO(), widgetVersion.WithKind("Widget"))
+		_, shared1 := byType.(toolscache.SharedInformer)
+		_, shared2 := byKind.(toolscache.SharedInformer)
+		return errors.Join(err1, err2, expect("a store", shared1 || shared2, false))
+	}))
 }

@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	crcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -133,13 +134,25 @@ func (c *Cache) reportStale(ctx context.Context, out runtime.Object, suffix stri
 	}
 }
 
+// storeless hides an informer's store from the operator, since the version that the store reports is not kept up to date.
+type storeless struct{ crcache.Informer }
+
 // GetInformer implements [crcache.Cache].
 func (c *Cache) GetInformer(ctx context.Context, obj client.Object, opts ...crcache.InformerGetOption) (crcache.Informer, error) {
 	i, err := c.Cache.GetInformer(ctx, obj, opts...)
 	if err != nil {
 		return nil, c.fatal(fmt.Errorf("cannot watch %T: %w. A custom resource needs both Test.Scheme and Test.CRDs", obj, err))
 	}
-	return i, nil
+	return storeless{i}, nil
+}
+
+// GetInformerForKind implements [crcache.Cache].
+func (c *Cache) GetInformerForKind(ctx context.Context, gvk schema.GroupVersionKind, opts ...crcache.InformerGetOption) (crcache.Informer, error) {
+	i, err := c.Cache.GetInformerForKind(ctx, gvk, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return storeless{i}, nil
 }
 
 // IndexField implements [client.FieldIndexer].
