@@ -39,7 +39,7 @@ func (r *releaseReconciler) Reconcile(ctx context.Context, release *v1alpha1.Rel
 		Targets:    r.targets(ctx, spec),
 		Policy:     spec.Rollout,
 		State:      &status.Rollout,
-		Contents:   &status.Revisions, // A new operator needs none.
+		Contents:   &status.Revisions, // Only for content stored before InSecrets was set.
 		Conditions: &status.Conditions,
 		Decided:    func(d rollout.Decision) { status.Counts, status.Summary = d.Counts, d.Summary },
 		Read:       readChild,
@@ -94,7 +94,7 @@ func readChild(child *v1alpha1.Delivery) adapter.Child[v1alpha1.Content] {
 	return adapter.Child[v1alpha1.Content]{
 		Target:     child.Spec.TargetName(),
 		Assignment: &child.Spec.Assignment,
-		Content:    &child.Spec.Content, // A new operator needs none.
+		Content:    &child.Spec.Content, // Only for content stored before InSecrets was set.
 		State:      child.Status.State,
 		Conditions: child.Status.Conditions,
 	}
