@@ -142,16 +142,11 @@ func (r *rolloutRun[C, Content]) write(ctx context.Context, write []C) error {
 		} else {
 			err = r.Update(ctx, child, strict)
 		}
-		switch {
-		case lacksField(err):
-			err = outdated(r.kindOf(child).Kind, err)
-			r.event(r.parent, corev1.EventTypeWarning, ReasonOutdatedCRD, "RollOut", err.Error())
+		if reason, err := r.unstorable(child, err); reason != "" {
+			r.event(r.parent, corev1.EventTypeWarning, reason, "RollOut", err.Error())
 			return err
-		case isTooLarge(err):
-			err = tooLarge(r.kindOf(child).Kind, child)
-			r.event(r.parent, corev1.EventTypeWarning, ReasonTooLarge, "RollOut", err.Error())
-			return err
-		case apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err):
+		}
+		if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) {
 			r.event(r.parent, corev1.EventTypeWarning, delivery.ReasonRefused, "RollOut", err.Error())
 		}
 		errs = append(errs, err)

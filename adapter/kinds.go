@@ -3,6 +3,7 @@ package adapter
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -121,11 +122,7 @@ func (k *kinds) forgetIfGone(at endpoint, err error) bool {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for kind, known := range k.served {
-		if known == at {
-			delete(k.served, kind)
-		}
-	}
+	maps.DeleteFunc(k.served, func(_ schema.GroupVersionKind, known endpoint) bool { return known == at })
 	return true
 }
 

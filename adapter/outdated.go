@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -26,12 +25,6 @@ var outdatedAt atomic.Int64
 // lacksField reports whether a strict write was refused for a field that the schema lacks.
 func lacksField(err error) bool {
 	return (apierrors.IsBadRequest(err) || apierrors.IsInvalid(err)) && strings.Contains(err.Error(), "strict decoding error: unknown field")
-}
-
-// outdated notes such a refusal, and returns an error that gives the cure.
-func outdated(kind string, err error) error {
-	outdatedAt.Store(time.Now().Unix())
-	return fmt.Errorf("the CRD of %s is older than this program, so nothing is done; regenerate the CRD and apply it: %w", kind, err)
 }
 
 // checkWhole returns an error if the cache's copy of an object has lost fields. For some seconds after a

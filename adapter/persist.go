@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -95,19 +96,28 @@ func (c *Controller) persist(ctx context.Context, w statusWrite) error {
 		// The error does not wrap the NotFound, since many callers ignore those.
 		return fmt.Errorf("the CRD of %s has no status subresource; mark the type with +kubebuilder:subresource:status, and generate the CRD again", c.kindOf(w.obj).Kind)
 	}
-	reason := ReasonOutdatedCRD
-	switch {
-	case lacksField(err):
-		err = outdated(c.kindOf(w.obj).Kind, err)
-	case isTooLarge(err):
-		reason, err = ReasonTooLarge, tooLarge(c.kindOf(w.obj).Kind, w.obj)
-	default:
-		return err
-	}
-	if stored != nil {
+	reason, err := c.unstorable(w.obj, err)
+	if reason != "" && stored != nil {
 		c.explainOnly(ctx, w, stored, settle.Progress{Activity: settle.Stuck, Reason: reason, Message: err.Error()})
 	}
 	return err
+}
+
+// unstorable returns a reason, and an error that gives the cure, if a strict write failed because the
+// object does not fit its CRD or the API server. It returns any other error as it is, with no reason.
+func (c *Controller) unstorable(obj client.Object, err error) (reason string, _ error) {
+	switch {
+	case lacksField(err):
+		outdatedAt.Store(time.Now().Unix())
+		return ReasonOutdatedCRD, fmt.Errorf("the CRD of %s is older than this program, so nothing is done; "+
+			"regenerate the CRD and apply it: %w", c.kindOf(obj).Kind, err)
+	case isTooLarge(err):
+		// The server's words are left out, since their count of bytes changes from one try to the next.
+		data, _ := json.Marshal(obj)
+		return ReasonTooLarge, fmt.Errorf("the %s would have about %.1f MB, which is more than the API server stores, so nothing is done; "+
+			"make it smaller, or keep its content in Secrets", c.kindOf(obj).Kind, float64(len(data))/1e6)
+	}
+	return "", err
 }
 
 // explainOnly puts the reason why a status was not stored in the conditions, beside the status as it was.
@@ -181,13 +191,6 @@ func sameJSON(a, b client.Object) bool {
 func isTooLarge(err error) bool {
 	return apierrors.IsRequestEntityTooLargeError(err) ||
 		err != nil && (strings.Contains(err.Error(), "request is too large") || strings.Contains(err.Error(), "message larger than max"))
-}
-
-// tooLarge leaves out the server's words, whose count of bytes changes from one try to the next.
-func tooLarge(kind string, obj client.Object) error {
-	data, _ := json.Marshal(obj)
-	return fmt.Errorf("the %s would have about %.1f MB, which is more than the API server stores, so nothing is done; "+
-		"make it smaller, or keep its content in Secrets", kind, float64(len(data))/1e6)
 }
 
 // event records an Event. Those that differ only in their note are merged, and keep the first.

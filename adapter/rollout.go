@@ -142,12 +142,7 @@ func (r *rolloutRun[C, Content]) shelve(ctx context.Context, children map[string
 	contents := map[string]Content{}
 	maps.Copy(contents, ptr.Deref(r.job.Contents, nil))
 	contents[r.job.Revision] = r.job.Content
-	for revision, content := range contents {
-		if err := r.shelf.take(revision, func() ([]byte, error) { return json.Marshal(content) }); err != nil {
-			return err
-		}
-	}
-	return r.shelf.fill(ctx)
+	return fill(ctx, r.shelf, contents)
 }
 
 // contents returns what Contents is to hold.

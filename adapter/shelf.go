@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -104,24 +105,21 @@ func (s *shelf) refOf(revision string) string {
 	return head.Name + "/" + string(head.UID)
 }
 
-// take remembers the content of a revision, if that is new.
-func (s *shelf) take(revision string, encode func() ([]byte, error)) error {
-	if s.packed[revision] != nil {
-		return nil
+// fill remembers the contents that are new, and stores each remembered revision that is not on the shelf.
+func fill[Content any](ctx context.Context, s *shelf, contents map[string]Content) error {
+	for revision, content := range contents {
+		if s.packed[revision] != nil {
+			continue
+		}
+		data, err := json.Marshal(content)
+		if err == nil && len(data) > largestContent {
+			err = fmt.Errorf("it has %d MiB, and the limit is %d MiB", len(data)>>20, largestContent>>20)
+		}
+		if err != nil {
+			return loop.InvalidError{Err: fmt.Errorf("the content of revision %s cannot be stored: %w", revision, err)}
+		}
+		s.packed[revision] = compress(data)
 	}
-	data, err := encode()
-	if err == nil && len(data) > largestContent {
-		err = fmt.Errorf("it has %d MiB, and the limit is %d MiB", len(data)>>20, largestContent>>20)
-	}
-	if err != nil {
-		return loop.InvalidError{Err: fmt.Errorf("the content of revision %s cannot be stored: %w", revision, err)}
-	}
-	s.packed[revision] = compress(data)
-	return nil
-}
-
-// fill stores each remembered revision that is not there.
-func (s *shelf) fill(ctx context.Context) error {
 	for _, revision := range slices.Sorted(maps.Keys(s.packed)) {
 		if err := s.put(ctx, revision); err != nil {
 			return err

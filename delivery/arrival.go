@@ -31,7 +31,7 @@ func (it *item) isGitOps() bool {
 
 // hidesGeneration reports whether a custom resource has conditions that do not say which spec they are about.
 func (it *item) hidesGeneration() bool {
-	if it.live == nil || object.IsBuiltInGroup(groupOf(it.ref)) || it.isGitOps() {
+	if it.live == nil || isBuiltIn(it.ref) || it.isGitOps() {
 		return false
 	}
 	status := object.Of(it.live).Get("status")

@@ -32,7 +32,7 @@ type healing struct {
 
 // heal steps the drift engine. When a check is due and the target differs from its own
 // revision, it names the objects to put back.
-func (f *facts) heal(v standing, recovering recovering) (healing, error) {
+func (f *facts) heal(v standing) (healing, error) {
 	policy := f.policy.Drift
 	// A change may wait long for a phase, and what it has written is kept in place meanwhile.
 	waits := v.landing && f.gate.message != "" && f.gate.failure == ""
@@ -45,7 +45,7 @@ func (f *facts) heal(v standing, recovering recovering) (healing, error) {
 		return healing{}, err
 	}
 	// A check from before new rules, or from before a restore, no longer holds.
-	rules, err := json.Marshal([]any{f.policy.Diff, recovering.state.Tokens})
+	rules, err := json.Marshal([]any{f.policy.Diff, f.recovering.state.Tokens})
 	if err != nil {
 		return healing{}, err
 	}
@@ -63,7 +63,7 @@ func (f *facts) heal(v standing, recovering recovering) (healing, error) {
 	snapshot := drift.Snapshot{
 		Owner: f.Owner, Key: f.Key, Kind: f.Kind.Kind, StartedAt: f.StartedAt,
 		Revision: nameOf(f.change), Rules: string(rules), Token: f.DriftToken,
-		Paused: f.Paused, Permission: recovering.permission,
+		Paused: f.Paused, Permission: f.recovering.permission,
 		// With such an object, finding no drift in the others does not show that there is none.
 		InFlight: !h.atRest || len(paths) == 0 && f.any(elsewhere),
 		// Every step compares, so any new difference makes a check due, and nothing else does.
@@ -85,7 +85,7 @@ func (f *facts) heal(v standing, recovering recovering) (healing, error) {
 	if h.due = sets.New[prune.Ref](); backedOff {
 		h.contested = slices.Clone(f.stored.Contested)
 	}
-	if !d.Heal && (!backedOff || !h.allowed || f.Paused || !recovering.permission.MayApply()) {
+	if !d.Heal && (!backedOff || !h.allowed || !f.mayApply()) {
 		return h, nil
 	}
 	for _, it := range f.items {

@@ -23,13 +23,18 @@ type rulings struct {
 	finished bool
 }
 
+// firstRulings returns those that need no object: whether the cluster answers, and how far a recovery has come.
+func (f *facts) firstRulings() rulings {
+	state := f.stored
+	state.Breaker, state.ReadError = f.breaker, f.readError
+	state.Recovery, state.Adopted, state.Serial = f.recovering.state, false, f.serial
+	return rulings{state: state, note: f.recovering.note.and(f.note)}
+}
+
 // judge steps the engines, each with what those before it have found.
 func judge(f *facts) (r rulings, err error) {
-	r.state = f.stored
+	r = f.firstRulings()
 	state := &r.state
-	state.Breaker, state.ReadError = f.breaker, f.readError
-	recovering := f.recovering
-	state.Recovery, state.Adopted, state.Serial = recovering.state, false, f.serial
 
 	// While the cluster does not answer, the assessment stands still.
 	seen, assessed := f.health, note{}
@@ -55,20 +60,20 @@ func judge(f *facts) (r rulings, err error) {
 	}
 	state.Regression, state.Turn = watched.regression, f.turnAfter(state.Assessment, watched.sound && !f.turn.changed)
 	v.inFlight = !f.lone() && (f.Assignment.InFlight || state.OwesReport(f.Assignment))
-	if r.note = recovering.note.and(f.note, f.gate.note(), assessed, watched.note, f.turnNote(state.Turn)); !f.reachable {
+	if r.note = r.note.and(f.gate.note(), assessed, watched.note, f.turnNote(state.Turn)); !f.reachable {
 		return r, nil
 	}
 
 	state.Cause, r.note = f.storedCause(), r.note.and(f.causeNote(), f.arrivalNote(), f.pollNote(v))
 	r.landing = v.landing && !f.turn.changed
-	if r.healing, err = f.heal(v, recovering); err != nil {
+	if r.healing, err = f.heal(v); err != nil {
 		return r, err
 	}
 	var pruned note
 	if f.turn.changed {
 		// The inventory stays that of the objects that run.
-		r.pruning = prune.Decision{State: state.Prune, MayApply: !f.Paused && recovering.permission.MayApply()}
-	} else if r.pruning, pruned, err = f.prune(v, state.Regression, recovering.permission); err != nil {
+		r.pruning = prune.Decision{State: state.Prune, MayApply: f.mayApply()}
+	} else if r.pruning, pruned, err = f.prune(v, state.Regression); err != nil {
 		return r, err
 	}
 	state.Drift, state.Contested, state.Prune = r.healing.state, r.healing.contested, r.pruning.State

@@ -115,7 +115,7 @@ func (f *facts) gateOf(aside bool) (g gate) {
 	return g
 }
 
-// patience is how long a phase or a hook may take.
+// patience is how long a phase, a hook or a return to health may take.
 func (in *inputs) patience() time.Duration {
 	return times.Or(in.policy.Assessment.ValidityWindow, assessment.DefaultValidityWindow)
 }

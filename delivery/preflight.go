@@ -65,7 +65,7 @@ func (f *facts) runPreflight() (p preflight, err error) {
 
 // mayPreflight reports whether a change is about to be written. A GitOps tool makes its own dry runs.
 func (f *facts) mayPreflight() bool {
-	writes := !f.Paused && !f.change.Halted && f.recovering.permission.MayApply() && !f.turn.changed && !f.tearsDown() &&
+	writes := f.mayApply() && !f.change.Halted && !f.turn.changed && !f.tearsDown() &&
 		(!f.assessing() || f.standingOf(f.stored.Assessment).landing)
 	return f.HasDryRuns && !f.Propagation.GitOps && (writes || f.previews)
 }

@@ -16,7 +16,7 @@ import (
 
 // prune steps the prune engine. It records the desired objects in the inventory, which
 // must happen before any is written, and asks to delete what an earlier revision left behind.
-func (f *facts) prune(v standing, regression Regression, permission settle.Permission) (prune.Decision, note, error) {
+func (f *facts) prune(v standing, regression Regression) (prune.Decision, note, error) {
 	policy := f.policy.Prune
 	if f.change.RollBack {
 		// What is left is known to be a whole revision, however much the failed one added.
@@ -24,7 +24,7 @@ func (f *facts) prune(v standing, regression Regression, permission settle.Permi
 	}
 	// A lone target's old pods serve until the new ones are healthy.
 	oldPodsServe := f.lone() && (v.landing || f.health.Status != health.Healthy)
-	d, err := f.stepPrune(policy, refsOf(f.sources), f.keepsOldObjects(v, regression), permission, oldPodsServe)
+	d, err := f.stepPrune(policy, refsOf(f.sources), f.keepsOldObjects(v, regression), f.recovering.permission, oldPodsServe)
 	return d, quietly(d.Next, d.Progress, d.Progress.Reason == prune.ReasonInFlight && !v.worked), err
 }
 

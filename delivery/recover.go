@@ -67,6 +67,9 @@ func (f *facts) recover() (r recovering, err error) {
 	return r, nil
 }
 
+// mayApply reports whether neither a pause nor a recovery holds the writes.
+func (f *facts) mayApply() bool { return !f.Paused && f.recovering.permission.MayApply() }
+
 // restores returns a token for each sign of a restore.
 func (f *facts) restores() []string {
 	state, rewind := &f.stored, f.Rewind

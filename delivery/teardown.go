@@ -58,8 +58,13 @@ func leaveAll(state State) Decision {
 	return Decision{State: state, Progress: settle.Progress{Activity: settle.Done, Reason: ReasonTornDown, Message: "the objects are left in place"}}
 }
 
+// tearDown takes the place of judge and plan for an owner that is deleted.
 func tearDown(f *facts) (Decision, error) {
-	r, err := judgeTeardown(f)
+	r := f.firstRulings()
+	if r.state.Teardown.StartedAt.IsZero() {
+		r.state.Teardown.StartedAt = times.RoundUp(f.now)
+	}
+	r, err := f.removeAll(r)
 	if err != nil {
 		return Decision{}, err
 	}
@@ -67,23 +72,11 @@ func tearDown(f *facts) (Decision, error) {
 	return f.concludeTeardown(d, r), err
 }
 
-// judgeTeardown takes the place of judge for an owner that is deleted.
-func judgeTeardown(f *facts) (r rulings, err error) {
-	r.state = f.stored
-	state := &r.state
-	state.Breaker, state.ReadError, state.Recovery, state.Adopted, state.Serial = f.breaker, f.readError, f.recovering.state, false, f.serial
-	if state.Teardown.StartedAt.IsZero() {
-		state.Teardown.StartedAt = times.RoundUp(f.now)
-	}
-	r.note, r.pruning.State = f.recovering.note.and(f.note), state.Prune
+// removeAll runs the hooks or the prune of the present stage, and moves on to the next when that is done.
+func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 	if !f.reachable {
 		return r, nil
 	}
-	return f.removeAll(r)
-}
-
-// removeAll runs the hooks or the prune of the present stage, and moves on to the next when that is done.
-func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 	state, stage := &r.state, f.stored.Teardown.Stage
 	state.Jobs = f.runs()
 	state.Course.Phase, state.Course.Since = f.aside.waitsFor, f.aside.since

@@ -123,7 +123,7 @@ func (f *facts) regress(regression Regression, seen health.Report, next settle.N
 	if regression.Health != health.Progressing && regression.Health != health.Missing {
 		return regression, next
 	}
-	deadline := times.RoundUp(regression.Since.Add(times.Or(f.policy.Assessment.ValidityWindow, assessment.DefaultValidityWindow))).Time
+	deadline := times.RoundUp(regression.Since.Add(f.patience())).Time
 	if f.now.Before(deadline) {
 		return regression, settle.Earliest(next, settle.At(deadline))
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -134,7 +133,7 @@ func (a *Assessed) healthOf(ctx context.Context, target delivery.Read, want asse
 	if report.Status == health.Healthy {
 		return assessment.ScoreReport(runChecks(ctx, a.Checks, a.Cluster, a.Monitoring, a.Clock.Now(), nil))
 	}
-	if slices.Contains([]health.Status{health.Progressing, health.Degraded}, report.Status) {
+	if report.Status == health.Progressing || report.Status == health.Degraded {
 		if cause := health.Cause(target.Object, list); cause != "" {
 			report.Message = a.Target.String() + ": " + cause
 		}

@@ -94,6 +94,7 @@ func newRun(target Target) *run {
 	r.State.Adopt(r.Snapshot.Owner)
 	r.Snapshot.HasDryRuns, r.Snapshot.HasLists, r.Snapshot.HasSchemas, r.Snapshot.Watched = true, true, true, true
 	r.Snapshot.HasChecks = len(r.Checks.Checks()) > 0
+	r.Snapshot.Reads.Schemas, r.Snapshot.Reads.Lists = map[schema.GroupVersionKind]health.Reporting{}, map[delivery.List]delivery.Listed{}
 	return r
 }
 
@@ -165,15 +166,9 @@ func (r *run) read(ctx context.Context, needs delivery.Needs) {
 		}
 	}
 	for _, kind := range needs.Schemas {
-		if reads.Schemas == nil {
-			reads.Schemas = map[schema.GroupVersionKind]health.Reporting{}
-		}
 		reads.Schemas[kind] = r.Cluster.Reporting(ctx, kind)
 	}
 	for _, list := range needs.Lists {
-		if reads.Lists == nil {
-			reads.Lists = map[delivery.List]delivery.Listed{}
-		}
 		listed := r.Cluster.List(ctx, list)
 		list.Since = time.Time{}
 		reads.Lists[list] = listed
