@@ -72,6 +72,17 @@ func TestAnObjectMovesToTheVersionThatComesWithItsCRD(t *testing.T) {
 	r.rests()
 }
 
+func TestTheItemsOfAListGetANamespaceToo(t *testing.T) {
+	r := newRig(t)
+	r.adjust = func(job *adapter.Delivery) { job.Namespace = r.namespace }
+	settings := r.configMap("settings", "1")
+	bare := settings.DeepCopy()
+	bare.SetNamespace("")
+	r.want(&unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "List", "items": []any{bare.Object}}})
+	r.saysWithin(time.Minute, "Ready=True")
+	r.same("whether it is there", r.exists(settings), "true")
+}
+
 func TestObjectsWithoutANamespaceGetOneUnlessTheirKindHasNone(t *testing.T) {
 	r := newRig(t)
 	r.adjust = func(job *adapter.Delivery) { job.Namespace = r.namespace }

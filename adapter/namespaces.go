@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -19,13 +20,7 @@ import (
 // cannot say, all the reads of the visit fail, so that nothing is done with objects that are misnamed.
 func (v *visit) inNamespace(ctx context.Context, namespace string, given []runtime.Object) (objects []runtime.Object) {
 	for _, obj := range given {
-		if !object.IsNil(obj) && meta.IsListType(obj) {
-			if items, err := meta.ExtractList(obj); err == nil {
-				objects = append(objects, items...)
-				continue
-			}
-		}
-		objects = append(objects, obj)
+		objects = append(objects, unlisted(obj)...)
 	}
 	clusterScoped, homeless := map[schema.GroupKind]bool{}, map[int]schema.GroupVersionKind{}
 	for i, obj := range objects {
@@ -60,4 +55,19 @@ func (v *visit) inNamespace(ctx context.Context, namespace string, given []runti
 		}
 	}
 	return objects
+}
+
+// unlisted returns the items of a List, typed or unstructured. An object of another kind stands for itself,
+// even if it has a field named items, and so does a malformed List, which the engine refuses.
+func unlisted(obj runtime.Object) (items []runtime.Object) {
+	kind := object.GVK(obj).Kind
+	isList := !object.IsNil(obj) && meta.IsListType(obj) && (kind == "" || strings.HasSuffix(kind, "List"))
+	collect := func(item runtime.Object) error {
+		items = append(items, item)
+		return nil
+	}
+	if !isList || meta.EachListItem(obj, collect) != nil {
+		return []runtime.Object{obj}
+	}
+	return items
 }
