@@ -46,7 +46,7 @@ func (in *inputs) findClaimOwners(refs []prune.Ref) (c claimOwners, err error) {
 	namespaces := sets.New[string]()
 	for _, ref := range refs {
 		// What a Namespace or a CRD holds is listed anyway.
-		if rankOf(ref) != rankContainer {
+		if !is(ref, "Namespace") && !is(ref, "CustomResourceDefinition") {
 			namespaces.Insert(ref.Namespace)
 		}
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/drift/diff"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 )
 
@@ -376,4 +377,22 @@ func TestALongNameStillMakesALabel(t *testing.T) {
 	if a, b := label(long+"a"), label(long+"b"); a == b || len(a) > 63 {
 		t.Errorf("the labels are %q and %q", a, b)
 	}
+}
+
+func TestACustomKindNamedNamespaceNeedsAnApprovalIfItOwnsABoundClaim(t *testing.T) {
+	kept := []runtime.Object{configMap("a", "1"), configMap("b", "1")}
+	shop := newWorld(t).target("shop", append(kept, manifest("example.com/v1", "Namespace", "queues", "spec", map[string]any{}))...)
+	shop.snapshot.Health = func(context.Context, health.Snapshot) health.Report { return health.Report{Status: health.Healthy} }
+	shop.runFor(time.Hour)
+	shop.wrote("apply queues, apply a, apply b")
+
+	claim := manifest("v1", "PersistentVolumeClaim", "data", "spec", map[string]any{"volumeName": "disk"})
+	claim.SetUID("data")
+	claim.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Namespace", Name: "queues", UID: "queues"}})
+	claims := delivery.List{Kind: claim.GroupVersionKind(), Namespace: "shop"}
+	shop.snapshot.Objects, shop.snapshot.HasLists = kept, true
+	shop.snapshot.Reads.Lists = map[delivery.List]delivery.Listed{claims: {Objects: []runtime.Object{claim}}}
+	shop.runFor(time.Hour)
+	shop.wrote("")
+	shop.expect(settle.Stuck, prune.ReasonUnconfirmed, "queues")
 }
