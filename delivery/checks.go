@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"github.com/settle/settle/delivery/internal/worst"
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
@@ -18,7 +19,7 @@ func (f *facts) withChecks(objects health.Report) (health.Report, error) {
 	if f.Reads.Checks.Status == "" {
 		return objects, unanswered{Needs{Checks: true, Unchecked: f.dropped()}}
 	}
-	return worstOf(objects, health.Report{Status: f.Reads.Checks.Status, Message: f.Reads.Checks.Message}), nil
+	return worst.Of(objects, health.Report{Status: f.Reads.Checks.Status, Message: f.Reads.Checks.Message}), nil
 }
 
 // storedCause returns [State.Cause].

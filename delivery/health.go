@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/delivery/internal/worst"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/text"
 )
@@ -46,7 +46,7 @@ func (f *facts) judgeObjects() (health.Report, error) {
 	}
 	if len(present) == 0 {
 		f.judgeEach(health.Snapshot{}, health.Report{}, len(reports) > 0)
-		return worstOf(reports...), nil
+		return worst.Of(reports...), nil
 	}
 
 	snapshot := health.Snapshot{Objects: make([]runtime.Object, len(present)), Now: f.now, ChangedAt: f.changedAt(), Reporting: map[schema.GroupKind]health.Reporting{}}
@@ -82,7 +82,7 @@ func (f *facts) judgeObjects() (health.Report, error) {
 		})
 	})}
 	f.judgeEach(snapshot, report, len(reports) > 0 || report.Status != health.Healthy)
-	return worstOf(append(reports, report)...), needs.orNil()
+	return worst.Of(append(reports, report)...), needs.orNil()
 }
 
 // judgeEach gives each item its own health, if a phase may have to wait for it or a cause is to be
@@ -121,26 +121,4 @@ func (f *facts) judgeEach(snapshot health.Snapshot, report health.Report, unheal
 			it.health = health.Result{Status: health.Healthy} // One that is absent is pending.
 		}
 	}
-}
-
-// worstOf merges reports. What is seen to be wrong comes before what cannot be seen, so that
-// an Unknown object never hides a failed one.
-func worstOf(reports ...health.Report) health.Report {
-	var known []health.Report
-	for _, report := range reports {
-		if report.Status != health.Unknown {
-			known = append(known, report)
-			continue
-		}
-		for _, o := range report.Objects {
-			if o.Status != health.Unknown && o.Status != health.Healthy {
-				name := prune.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}.String()
-				known = append(known, health.Report{Status: o.Status, Message: text.Message(name + ": " + o.Message)})
-			}
-		}
-	}
-	if wrong := health.Merge(known...); wrong.Status != health.Healthy {
-		return wrong
-	}
-	return health.Merge(reports...)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/delivery/internal/worst"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
@@ -42,7 +43,7 @@ func (f *facts) watch(v standing, regression Regression, seen health.Report) (w 
 			regression.Since = times.RoundDown(from) // The next change's baseline ends there.
 		}
 	case assessment.Unknown, assessment.NoData:
-		seen = worstOf(seen, health.Report{Status: health.Unknown, Message: metrics.Message})
+		seen = worst.Of(seen, health.Report{Status: health.Unknown, Message: metrics.Message})
 	}
 
 	switch {
@@ -106,7 +107,7 @@ func (f *facts) withAlerts(objects health.Report, regression Regression) (health
 	if f.Reads.Alerts.Finding == "" {
 		return objects, unanswered{Needs{Alerts: true}}
 	}
-	return worstOf(objects, f.policy.Assessment.AlertHealth(f.Reads.Alerts)), nil
+	return worst.Of(objects, f.policy.Assessment.AlertHealth(f.Reads.Alerts)), nil
 }
 
 // regress records that the target is unhealthy. A Deployment whose pods start to

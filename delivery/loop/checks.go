@@ -11,15 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/internal/worst"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/object"
 )
 
-// runChecks makes the reads of each check, and runs it. What is seen to be wrong comes before what
-// could not be seen, so that a check that cannot run hides no failure.
+// runChecks makes the reads of each check, runs it, and merges the reports.
 func runChecks(ctx context.Context, suite *health.Suite, cluster Cluster, monitoring Monitoring, now time.Time, unchecked []prune.Ref) health.Report {
-	known, all := health.Merge(), health.Merge()
+	var reports []health.Report
 	lists := map[delivery.List]delivery.Listed{}
 	for _, check := range suite.Checks() {
 		query, snapshot := check.Query(), health.Snapshot{Now: now, Metrics: map[string]float64{}}
@@ -37,15 +37,9 @@ func runChecks(ctx context.Context, suite *health.Suite, cluster Cluster, monito
 				snapshot.Err = fmt.Errorf("metric %q: %w", metric.Name, snapshot.Err)
 			}
 		}
-		report := check.Evaluate(ctx, snapshot)
-		if all = health.Merge(all, report); report.Status != health.Unknown {
-			known = health.Merge(known, report)
-		}
+		reports = append(reports, check.Evaluate(ctx, snapshot))
 	}
-	if known.Status != health.Healthy {
-		return known
-	}
-	return all
+	return worst.Of(reports...)
 }
 
 // goesWith reports whether an object is one of some others, belongs to one, or is a pod of one that is a Deployment.
