@@ -84,6 +84,7 @@ func TestDeleteHooksRunBeforeAndAfterTheRemoval(t *testing.T) {
 	r.same("during the last hook", []bool{r.exists(a), r.exists(before)}, "[false false]")
 	r.same("the hooks", r.runHooks("gone"), "[after]")
 	r.same("the last hook", r.exists(after), "false")
+	r.same("the last Event", r.events("TornDown"), "[the objects are removed]")
 }
 
 func TestAnOrphaningDeleteRemovesNothing(t *testing.T) {

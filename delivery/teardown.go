@@ -138,7 +138,8 @@ func (f *facts) concludeTeardown(d Decision, r rulings) Decision {
 		for _, held := range r.pruning.Held {
 			d.Kept = append(d.Kept, held.Ref)
 		}
-		d.Next, d.Progress = settle.Never(), settle.Progress{Activity: settle.Done, Reason: ReasonTornDown, Message: r.pruning.Progress.Message}
+		message := cmp.Or(r.pruning.Progress.Message, "the objects are removed")
+		d.Next, d.Progress = settle.Never(), settle.Progress{Activity: settle.Done, Reason: ReasonTornDown, Message: message}
 		return d
 	}
 	if d.Progress.Activity == settle.Done {
