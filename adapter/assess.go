@@ -81,7 +81,7 @@ func (c *Controller) Assess(ctx context.Context, owner client.Object, job Assess
 		d, err := loop.Assess(ctx, loop.Assessed{
 			Engine: engine, Differ: differ, Clock: c.options.Clock, Owner: owner.GetUID(), State: *job.State, Change: job.Change,
 			Target: job.Target, GitOps: job.GitOps, Goal: job.Goal, Cluster: awaited{cluster, await}, Checks: job.Checks,
-			Monitoring: watcher, HasAlerts: watcher.hasAlerts(), HasMetrics: len(job.Policy.Metrics) > 0,
+			Monitoring: awaitedMonitoring{watcher, await}, HasAlerts: watcher.hasAlerts(), HasMetrics: len(job.Policy.Metrics) > 0,
 		})
 		return run.store(ctx, c, d, err)
 	})

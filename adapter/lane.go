@@ -7,14 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/delivery/loop"
-	"github.com/settle/settle/drift/prune"
-	"github.com/settle/settle/health"
 )
 
 // No worker waits long for a cluster. A loop runs as a coroutine, and is parked when a call to the
@@ -186,40 +180,4 @@ func (l *lane[Job]) wakeNext() {
 		l.waiting[0].wake()
 		l.waiting = l.waiting[1:]
 	}
-}
-
-// awaited is a cluster whose calls may park the loop that makes them.
-type awaited struct {
-	cluster loop.Cluster
-	await   func(call func())
-}
-
-func (a awaited) Read(ctx context.Context, refs []prune.Ref) (reads []delivery.Read, watched bool) {
-	a.await(func() { reads, watched = a.cluster.Read(ctx, refs) })
-	return reads, watched
-}
-
-func (a awaited) Ping(ctx context.Context) (err error) {
-	a.await(func() { err = a.cluster.Ping(ctx) })
-	return err
-}
-
-func (a awaited) Write(ctx context.Context, writes []delivery.Write) (answers []delivery.Read) {
-	a.await(func() { answers = a.cluster.Write(ctx, writes) })
-	return answers
-}
-
-func (a awaited) List(ctx context.Context, list delivery.List) (listed delivery.Listed) {
-	a.await(func() { listed = a.cluster.List(ctx, list) })
-	return listed
-}
-
-func (a awaited) Contents(ctx context.Context, container prune.Ref) (listing prune.Listing) {
-	a.await(func() { listing = a.cluster.Contents(ctx, container) })
-	return listing
-}
-
-func (a awaited) Reporting(ctx context.Context, kind schema.GroupVersionKind) (reporting health.Reporting) {
-	a.await(func() { reporting = a.cluster.Reporting(ctx, kind) })
-	return reporting
 }

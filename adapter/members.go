@@ -25,6 +25,8 @@ import (
 // zero value is empty, and it is safe for concurrent use.
 type Members struct {
 	// Shard, if set, selects by their labels the members that this replica delivers to. Set it before any other use.
+	// The selector of exactly one replica must match a member with no labels, as "!shard" does. That
+	// replica also serves the owners whose member has left.
 	Shard labels.Selector
 
 	mu sync.Mutex

@@ -307,3 +307,33 @@ func TestKubeconfigSecretsBecomeMembers(t *testing.T) {
 	must(live.Delete(c.ctx, &corev1.Secret{ObjectMeta: c.meta("east-kubeconfig")}))
 	eventually(func() error { return expect(!slices.Contains(names(), "east"), "east has not left") })
 }
+
+func TestNoWorkerWaitsForAMembersPrometheusThatHangs(t *testing.T) {
+	t.Parallel()
+	c, released := courier{newStage(), &adapter.Members{}}, make(chan struct{})
+	t.Cleanup(c.stop)
+	defer close(released)
+	var hanging atomic.Int32
+	// These requests outlast their deadlines, so a worker that waited for one would never return.
+	hung := served(func(http.ResponseWriter, *http.Request) { hanging.Add(1); <-released }).prometheus()
+	controller := adapter.New(c, c.namespace, adapter.Options{})
+	deliver := reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+		w := &Widget{}
+		if err := controller.Get(ctx, request.NamespacedName, w); err != nil {
+			return ctrl.Result{}, client.IgnoreNotFound(err)
+		}
+		member, _ := c.members.Get(w.Spec.Target)
+		job := adapter.Delivery{Cluster: member.Cluster, Objects: []runtime.Object{configMapOf(w)}, State: &w.Status.Delivery, Conditions: &w.Status.Conditions}
+		if job.Policy.Assessment.StabilizationWindow = (&metav1.Duration{}); member.Name == "far" {
+			job.Prometheus, job.Match = hung, east
+		}
+		return controller.Deliver(ctx, w, job)
+	})
+	must(ctrl.NewControllerManagedBy(c).For(&Widget{}).WatchesRawSource(c.members).Complete(controller.Guard(deliver)))
+	must(c.members.Set("far", nil, config))
+	must(c.members.Set("near", nil, config))
+	c.start()
+	c.send("far", "far")
+	eventually(func() error { return expect(hanging.Load() > 0, "nothing hangs") })
+	c.await(c.send("near", "near"), "Effective")
+}

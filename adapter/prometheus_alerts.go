@@ -56,7 +56,7 @@ func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assess
 	}
 
 	reading := assessment.ScoreAlerts(assessment.Alerts{Match: match, Items: active})
-	doubt = cmp.Or(doubt, p.checkRulers(ctx, match))
+	doubt = cmp.Or(doubt, p.checkSources(ctx, match))
 	switch {
 	case reading.Finding != assessment.Bad && doubt != nil:
 		return assessment.Unreadable(doubt)

@@ -186,24 +186,29 @@ func TestPrometheusAlertsFromOtherServers(t *testing.T) {
 	}
 }
 
-func TestPrometheusAlertsAreUnknownOnceThanosHasForgottenARuler(t *testing.T) {
+func TestPrometheusAlertsAreUnknownOnceThanosHasForgottenASource(t *testing.T) {
 	var stores string
 	thanos := served(func(w http.ResponseWriter, r *http.Request) {
 		data := map[string]string{"rules": `"groups":[{"rules":[{"type":"alerting","name":"Down","health":"ok"}]}]`, "stores": stores}
 		fmt.Fprint(w, `{"status":"success","data":{`+data[path.Base(r.URL.Path)]+`}}`)
 	}).prometheus()
 	thanos.URL += "/" + rand.Text() // What is remembered of this address must not reach other tests.
-	const west = `{"labelSets":[{"target":"west"}]}`
+	const (
+		west, own     = `{"labelSets":[{"target":"west"}]}`, `{"labelSets":[{"target":"east"}]}`
+		first, second = `{"labelSets":[{"team":"a","rule_replica":"0"}]}`, `{"labelSets":[{"team":"a","rule_replica":"1"}]}`
+	)
 	for _, c := range []struct {
-		what, rulers string
-		want         assessment.Finding
+		what, rulers, sidecars string
+		want                   assessment.Finding
 	}{
-		{"all are there", `{"labelSets":[{"team":"a","rule_replica":"0"}]},` + west, assessment.Good},
-		{"that of another target has gone", `{"labelSets":[{"team":"a","rule_replica":"0"}]}`, assessment.Good},
-		{"all have gone", "", assessment.Unknown},
-		{"another replica is back", `{"labelSets":[{"team":"a","rule_replica":"1"}]}`, assessment.Good},
+		{"all are there", first + "," + west, own + "," + west + "," + first, assessment.Good},
+		{"the sidecars that do not name the target have gone, and another's ruler", first, own, assessment.Good},
+		{"all the rulers have gone", "", own, assessment.Unknown},
+		{"another replica is back", second, own, assessment.Good},
+		{"the target's sidecar has gone", second, west, assessment.Unknown},
+		{"it is back", second, own, assessment.Good},
 	} {
-		stores = `"rule":[` + c.rulers + `]`
+		stores = `"rule":[` + c.rulers + `],"sidecar":[` + c.sidecars + `]`
 		if got := thanos.Alerts(t.Context(), east); got.Finding != c.want {
 			t.Errorf("%s: got %+v, want %s", c.what, got, c.want)
 		}

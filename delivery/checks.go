@@ -11,9 +11,11 @@ import (
 
 // withChecks adds the caller's checks to the health of the objects. They cost requests, and say nothing
 // of a change that is still on its way, so they run only once all the objects are written and healthy.
+// After the change has worked, an object that cannot be judged does not stop them, lest it hide a failure.
 func (f *facts) withChecks(objects health.Report) (health.Report, error) {
 	unfinished := func(it *item) bool { return it.pending || it.isArriving() || it.job.due }
-	if !f.HasChecks || f.tearsDown() || f.previews || objects.Status != health.Healthy || !f.hasLanded() && f.any(unfinished) {
+	ready := objects.Status == health.Healthy || objects.Status == health.Unknown && f.standingOf(f.stored.Assessment).worked
+	if !f.HasChecks || f.tearsDown() || f.previews || !ready || !f.hasLanded() && f.any(unfinished) {
 		return objects, nil
 	}
 	if f.Reads.Checks.Status == "" {

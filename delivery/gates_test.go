@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"context"
 	"regexp"
 	"strings"
 	"testing"
@@ -308,4 +309,19 @@ func TestARefusedChangeRollsBackWhateverTheDeadline(t *testing.T) {
 		f.rollOut("2", 3*time.Hour)
 		f.expect("1 1 1", settle.Stuck, rollout.ReasonRolledBack)
 	}
+}
+
+func TestAnObjectThatCannotBeJudgedHidesNoFailedCheck(t *testing.T) {
+	shop := newWorld(t).target("shop")
+	shop.snapshot.HasChecks, shop.snapshot.Reads.Checks = true, health.Report{Status: health.Healthy}
+	shop.assign("v1", 1, app("1"))
+	shop.runFor(time.Hour)
+	shop.expect(settle.Done, assessment.ReasonEffective)
+
+	shop.snapshot.Health = func(context.Context, health.Snapshot) health.Report {
+		return health.Report{Status: health.Unknown, Message: "the script failed"}
+	}
+	shop.snapshot.Reads.Checks = health.Report{Status: health.Degraded, Message: "check pods: it has crashed"}
+	shop.runFor(time.Hour)
+	equal(t, "the report", shop.last.Report.Health, health.Degraded)
 }
