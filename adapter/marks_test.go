@@ -85,3 +85,30 @@ func TestAServicesAddressIsCopiedInTheSameWrite(t *testing.T) {
 	r.same("the address", r.owner.Status.Colors["address"], r.field(desired, "spec/clusterIP"))
 	r.same("the writes of the status", r.writes.Load(), "2")
 }
+
+func TestACreateOnlyHookIsWrittenOnce(t *testing.T) {
+	r := newRig(t)
+	login := func(password string) *unstructured.Unstructured {
+		secret := r.manifest("v1 Secret login", "stringData: {password: %q}", password)
+		return delivery.CreateOnly(delivery.AsHook(secret, delivery.PreInstall, delivery.PreUpgrade))
+	}
+	r.has(r.configMap("a", "1"), login("first"))
+	first := r.field(login(""), "data")
+	r.has(r.configMap("a", "2"), login("second"))
+	r.same("the password", r.field(login(""), "data"), first)
+}
+
+func TestACreateOnlyObjectCanBeMarkedToBeKeptLater(t *testing.T) {
+	r := newRemovingRig(t)
+	login := func(password string) *unstructured.Unstructured {
+		return delivery.CreateOnly(r.manifest("v1 Secret login", "stringData: {password: %q}", password))
+	}
+	r.has(login("first"))
+	first := r.field(login(""), "data")
+	r.has(delivery.NeverDelete(login("second")))
+	r.rests()
+	r.deleteOwner()
+	r.goes()
+	r.same("whether it is there", r.exists(login("")), "true")
+	r.same("the password", r.field(login(""), "data"), first)
+}

@@ -189,3 +189,41 @@ func TestWhatAHeldChangeDoesNotTouchIsPutBack(t *testing.T) {
 	r.within(time.Minute, "the heal", func() bool { return r.exists(same) })
 	r.same("the change", fmt.Sprint(r.exists(r.configMap("new", "")), r.field(r.configMap("a", ""), "data/value")), "false1")
 }
+
+func TestAFailureHookDoesNotRunAgainWhenTheFixChangesIt(t *testing.T) {
+	r := newRig(t)
+	r.has(r.configMap("a", "1"))
+	migrate := func(image string) *unstructured.Unstructured {
+		return delivery.AsHook(r.job("migrate", image, ""), delivery.PreUpgrade)
+	}
+	restore := func(image string) *unstructured.Unstructured {
+		return delivery.AsHook(r.job("restore", image, ""), delivery.OnFailure)
+	}
+	r.want(r.configMap("a", "2"), migrate("app:2"), restore("app:2"))
+	r.finish(migrate("app:2"), false)
+	r.finish(restore("app:2"), true)
+	r.pass(time.Minute)
+	r.want(r.configMap("a", "2"), migrate("app:3"), restore("app:3"))
+	r.same("the hooks of the fix", r.runHooks("Ready=True"), "[migrate]")
+	r.same("the image of the last restore", r.field(restore(""), container+"image"), "app:2")
+}
+
+func TestAHooksPullSecretsAreMadeBeforeIt(t *testing.T) {
+	r := newRig(t)
+	own, accounts := r.manifest("v1 Secret own", ""), r.manifest("v1 Secret accounts", "")
+	account := r.manifest("v1 ServiceAccount migrator", "imagePullSecrets: [{name: accounts}]")
+	migrate := r.manifest("batch/v1 Job migrate", `spec: {template: {spec: {restartPolicy: Never,
+		serviceAccountName: migrator, imagePullSecrets: [{name: own}], containers: [{name: run, image: private}]}}}`)
+	r.want(own, accounts, account, r.configMap("a", "1"), delivery.AsHook(migrate, delivery.PreInstall))
+	r.says("the hook migrate")
+	r.same("what is there", []bool{r.exists(own), r.exists(accounts), r.exists(r.configMap("a", ""))}, "[true true false]")
+}
+
+func TestAFailedHookStopsAChangeThatOnlyDropsARule(t *testing.T) {
+	r := newRig(t)
+	rule := r.manifest("networking.k8s.io/v1 NetworkPolicy deny", "spec: {podSelector: {}, policyTypes: [Ingress]}")
+	r.has(r.padded(rule)...)
+	r.want(r.padded(delivery.AsHook(r.job("check", "bad", ""), delivery.PreUpgrade))...)
+	r.runHooks("PhaseFailed")
+	r.same("whether the rule is there", r.exists(rule), "true")
+}

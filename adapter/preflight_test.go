@@ -188,3 +188,13 @@ func TestAListStandsForItsItemsInAnyGoType(t *testing.T) {
 	r.has(decoded, &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMapList"}, Items: []unstructured.Unstructured{*b}})
 	r.same("they exist", []bool{r.exists(a), r.exists(b)}, "[true true]")
 }
+
+func TestAJobIsNotDeletedForAnInvalidOne(t *testing.T) {
+	r := newRig(t)
+	job := r.job("migrate", "a", "")
+	r.want(job)
+	r.pass(time.Minute)
+	r.want(r.job("migrate", "", ""))
+	r.says("Refused", "image")
+	r.same("the image of the running Job", r.field(job, container+"image"), "a")
+}

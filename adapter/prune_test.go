@@ -221,3 +221,33 @@ func TestARefusedDeleteIsNamedAndBacksOff(t *testing.T) {
 	r.says("Refused", "delete ConfigMap "+r.namespace+"/a: denied")
 	r.same("the tries", listsOf("a", r.takeWrites()), "6")
 }
+
+func TestWhatAControllerMakesWithOurLabelsUnderAPrunedNameStays(t *testing.T) {
+	r := newRig(t)
+	source, made := r.configMap("source", "1"), r.manifest("v1 Secret login", "")
+	r.has(r.padded(source, made)...)
+	r.want(r.padded(source)...)
+	r.within(time.Minute, "the prune", func() bool { return !r.exists(made) })
+	made = r.manifest("v1 Secret login", "")
+	made.SetLabels(r.get(source).GetLabels()) // As the endpoints controller does.
+	r.ownedBy(source, made)
+	r.takeCalls()
+	r.pass(5 * time.Minute)
+	r.same("the deletes", r.deleted(), "[]")
+}
+
+func TestWhatOwnsADesiredObjectThroughAnotherIsNotRecreated(t *testing.T) {
+	r := newRig(t)
+	owner := func(value string) *unstructured.Unstructured {
+		return delivery.MayRecreate(r.manifest("v1 ConfigMap owner", "immutable: true, data: {value: %q}", value))
+	}
+	desired := r.configMap("desired", "")
+	r.has(owner("1"), desired)
+	between := r.ownedBy(owner("1"), r.manifest("v1 Secret between", ""))
+	r.edit(desired, "stranger", "metadata: {ownerReferences: [{apiVersion: v1, kind: Secret, name: between, uid: "+r.field(between, "metadata/uid")+"}]}")
+	r.pass(time.Minute)
+	r.takeCalls()
+	r.want(owner("2"), desired)
+	r.pass(time.Minute)
+	r.same("the deletes", r.deleted(), "[]")
+}

@@ -172,3 +172,15 @@ func TestAnOwnerDoesNotWaitForItselfToLeaveItsNamespace(t *testing.T) {
 	r.goes()
 	r.same("what was deleted", r.deleted(), "[a]")
 }
+
+func TestAnOwnerThatNeverReachedItsClusterRunsNoDeleteHook(t *testing.T) {
+	r := newRemovingRig(t)
+	r.add(r.deployment("image: theirs", ""), "kubectl")
+	r.intercept(func(*http.Request) (*http.Response, error) { return nil, errors.New("connection refused") })
+	r.restart()
+	r.want(r.deployment("image: ours", ""), r.hook("wipe", delivery.PreDelete))
+	r.says("Unreachable")
+	r.deleteOwner()
+	r.intercept(nil)
+	r.same("the hooks", r.runHooks("gone"), "[]")
+}

@@ -138,9 +138,10 @@ func (f *facts) guardClaims(d prune.Decision, all []prune.Live) (_ []prune.Live,
 	return guarded, guessed, err
 }
 
-// markClaimOwners finds out whether the desired objects that may be deleted own claims. Those are
-// the ones to be recreated, and the hooks that are spent. What a Job or a Workflow owns goes with its run.
-func (f *facts) markClaimOwners() error {
+// markOwners finds out whether the desired objects that may be deleted own claims, or other desired
+// objects. Those are the ones to be recreated, and the hooks that are spent. The claims of a Job or a
+// Workflow go with its run.
+func (f *facts) markOwners() error {
 	for _, it := range f.items {
 		if it.live == nil || isRunnable(it.ref) || !f.isSpent(it) && (!it.recreates || f.lastRefusal(it.ref) == nil) {
 			continue
@@ -152,6 +153,11 @@ func (f *facts) markClaimOwners() error {
 		if it.ownsClaim = owners.include(it.ref, it.live.GetUID()); owners.err != nil {
 			it.obstacle = problemOf("list the claims of", it.ref, owners.err)
 		}
+		all, err := f.ownersOf(f.liveObjects(), sets.New[string]())
+		if err != nil {
+			return err
+		}
+		it.ownsDesired = slices.ContainsFunc(all, func(owner Read) bool { return owner.Object != nil && owner.Object.GetUID() == it.live.GetUID() })
 	}
 	return nil
 }

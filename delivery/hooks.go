@@ -86,7 +86,11 @@ func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {
 // succeed, and otherwise the one that made the live object.
 func (f *facts) hookFactsOf(it *item) (facts jobFacts, in stage) {
 	base := newRun(it.desired)
-	stored := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(was JobRun) bool { return was.Job != base.Job || was.Spec != base.Spec || was.Moment == "" })
+	stored := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(was JobRun) bool {
+		// A failure gets one run, even if the change that cures it has a new version of the hook.
+		answered := strings.HasPrefix(was.Moment, failureSlot) && was.ended()
+		return was.Job != base.Job || was.Spec != base.Spec && !answered || was.Moment == ""
+	})
 	follow := func(s slot) jobFacts {
 		run := base
 		run.Moment = s.name

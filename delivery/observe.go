@@ -64,10 +64,12 @@ type item struct {
 	// held says that it is not to be written: it waits for a turn, a mark says so, or it is a hook at rest.
 	held bool
 	// clearing removes the leftovers for which its apply has just been refused.
-	clearing    diff.Patch
+	clearing diff.Patch
+	// protecting gives a create-only object the marks against deletion that it was made without.
+	protecting  diff.Patch
 	replacement replacement
-	// ownsClaim is worked out only if the object may be deleted.
-	ownsClaim bool
+	// ownsClaim and ownsDesired are worked out only if the object may be deleted. Owners may lie between.
+	ownsClaim, ownsDesired bool
 }
 
 // drifted reports whether the object is seen not to be as desired.
@@ -150,7 +152,7 @@ func (f *facts) makeItems(all []desired) error {
 	if f.change.Halted = f.change.Halted || f.turn.staysHalted; f.isPhased() {
 		liftNeeds(f.items)
 	}
-	if err := f.markClaimOwners(); err != nil {
+	if err := f.markOwners(); err != nil {
 		return err
 	}
 	var needs Needs
@@ -206,7 +208,8 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		it.obstacle = problemOf("read", d.ref, read.Err, d.object)
 	}
 	it.phase = phaseOf(it, stageMain)
-	if d.neverWritten || it.live != nil && (d.createOnly && !d.isHook() || isLeftAlone(it.live)) {
+	madeForEachRun := d.isHook() && (isRunnable(d.ref) || d.goesOnSuccess)
+	if d.neverWritten || it.live != nil && (d.createOnly && !madeForEachRun || isLeftAlone(it.live)) {
 		return f.untouched(it)
 	}
 	if it.live != nil {
@@ -272,7 +275,7 @@ func (f *facts) untouched(it *item) *item {
 		run.Outcome, run.Message = outcomeOf(it.ref, it.live)
 		untouched.job = jobFacts{run: run, all: []JobRun{run}}
 	}
-	untouched.adopted = f.wasAdopted(it.ref)
+	untouched.adopted, untouched.protecting = f.wasAdopted(it.ref), f.protectionOf(untouched)
 	return untouched
 }
 
@@ -320,3 +323,13 @@ func (f *facts) driftedPaths(counts func(*item) bool) (paths []string) {
 
 // any reports whether some item passes a test.
 func (f *facts) any(test func(*item) bool) bool { return slices.ContainsFunc(f.items, test) }
+
+// liveObjects returns those of the desired objects that exist.
+func (f *facts) liveObjects() (all []*unstructured.Unstructured) {
+	for _, it := range f.items {
+		if it.live != nil {
+			all = append(all, it.live)
+		}
+	}
+	return all
+}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/assessment"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
+	"github.com/settle/settle/internal/object"
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
 )
@@ -151,7 +153,7 @@ func liftNeeds(items []*item) {
 		}
 		needs := append(it.configurationIn(items[:i]), namespaceOf(it.ref, items[:i]), definitionOf(it.ref, items[:i]))
 		if it.isHook() {
-			named := appendConfiguration(nil, it.object.Object["spec"], it.ref.Namespace)
+			named := it.neededToStart(items[:i])
 			for _, earlier := range items[:i] {
 				if earlier.isAbsent() && !earlier.isHook() && slices.Contains(named, earlier.ref) {
 					needs = append(needs, earlier)
@@ -164,4 +166,23 @@ func liftNeeds(items []*item) {
 			}
 		}
 	}
+}
+
+// neededToStart returns the configuration that a hook's pod names, and the Secrets with which its images
+// are pulled. Its ServiceAccount may name those too.
+func (it *item) neededToStart(earlier []*item) []prune.Ref {
+	named := appendConfiguration(nil, it.object.Object["spec"], it.ref.Namespace)
+	spec := object.Of(it.object).Get("spec")
+	pullers := []object.Value{spec, spec.Get("template", "spec")}
+	for _, other := range earlier {
+		if is(other.ref, "ServiceAccount") && slices.Contains(named, other.ref) {
+			pullers = append(pullers, object.Of(other.object))
+		}
+	}
+	for _, puller := range pullers {
+		for secret := range puller.Get("imagePullSecrets").Items() {
+			named = append(named, prune.Ref{APIVersion: "v1", Kind: "Secret", Namespace: it.ref.Namespace, Name: secret.Get("name").Str()})
+		}
+	}
+	return named
 }

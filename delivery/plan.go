@@ -107,6 +107,8 @@ func (d *Decision) add(ref prune.Ref, a action) {
 // needsWrite reports whether an object is to be written, and whether the time for that has come.
 func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due bool) {
 	switch {
+	case !it.protecting.IsZero():
+		return true, true
 	case it.held:
 		return false, false
 	case it.isHook() && it.unwritten() && !f.tearsDown() && f.any((*item).isAnothers):
@@ -130,6 +132,8 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 // whoever changed them, and removes those that were dropped.
 func (f *facts) write(it *item, r rulings) action {
 	switch {
+	case !it.protecting.IsZero():
+		return action{patch: it.protecting}
 	case it.leaving():
 		return action{}
 	case it.replacement.allowed, f.isSpent(it):

@@ -82,7 +82,8 @@ func (f *facts) try(test func(*item) bool, least int) error {
 			due = append(due, it)
 		}
 	}
-	if len(due) < least {
+	// An object that is replaced is deleted first, so its write comes too late to be a test.
+	if len(due) < least && !slices.ContainsFunc(due, func(it *item) bool { return it.replacement.allowed }) {
 		return nil
 	}
 	var needs Needs

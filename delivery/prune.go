@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -131,8 +132,20 @@ func (f *facts) inspect(ref prune.Ref) prune.Live {
 	case read.Object == nil:
 		return prune.Live{Ref: ref, Presence: prune.Absent}
 	default:
-		return f.describe(ref, read.Object)
+		live := f.describe(ref, read.Object)
+		live.Owned = live.Owned && !f.inheritsLabels(live, read.Object)
+		return live
 	}
+}
+
+// inheritsLabels reports whether a controller has made an object for one of ours, and copied our
+// labels to it. Kubernetes does that with a Service's Endpoints, and would make them again after each delete.
+func (f *facts) inheritsLabels(live prune.Live, obj *unstructured.Unstructured) bool {
+	if f.Manager == "" || f.Propagation.GitOps || !f.desires(live.Parent) {
+		return false
+	}
+	writers := obj.GetManagedFields()
+	return len(writers) > 0 && !slices.ContainsFunc(writers, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == f.Manager })
 }
 
 func (f *facts) describe(ref prune.Ref, obj *unstructured.Unstructured) prune.Live {
@@ -142,12 +155,15 @@ func (f *facts) describe(ref prune.Ref, obj *unstructured.Unstructured) prune.Li
 }
 
 // keepsOldObjects reports whether it is too early to prune anything. Under a rollout, the old
-// objects outlive a change that may yet be undone. With none, every write has been tried
-// first, and a rule that takes the place of an old one is there.
+// objects outlive a change that may yet be undone. With none, the hooks before it have succeeded,
+// every write has been tried, and a rule that takes the place of an old one is there.
 func (f *facts) keepsOldObjects(v standing, regression Regression) bool {
 	if f.lone() {
 		return v.landing && (f.preflight.blocked || f.any(func(it *item) bool {
-			return it.pending && it.phase.stage < stagePost && (f.problemWith(it) == nil || isRule(it.ref))
+			if !it.pending {
+				return it.job.due && it.phase.stage == stagePre
+			}
+			return it.phase.stage < stagePost && (f.problemWith(it) == nil || isRule(it.ref))
 		}))
 	}
 	unread := f.any(func(it *item) bool { return it.obstacle != nil && it.live == nil })
@@ -188,13 +204,10 @@ func (f *facts) ownersOutsideTheSet() (found []prune.Live, err error) {
 	for _, gone := range f.stored.Prune.Gone {
 		known.Insert(identityOf(gone.Ref))
 	}
-	var children []*unstructured.Unstructured
 	for _, it := range f.items {
-		if known.Insert(identityOf(it.ref)); it.live != nil {
-			children = append(children, it.live)
-		}
+		known.Insert(identityOf(it.ref))
 	}
-	owners, err := f.ownersOf(children, known)
+	owners, err := f.ownersOf(f.liveObjects(), known)
 	for _, owner := range owners {
 		if owner.Err == nil {
 			found = append(found, f.inspect(owner.Ref))

@@ -77,7 +77,11 @@ func (f *facts) replacementOf(it *item) replacement {
 	case f.needsApproval(it) && f.hasLanded():
 		return veto(refusal, "; to replace it would lose data, so delete it by hand")
 	case f.needsApproval(it) && !prune.Approves(f.approvals(), token):
-		r := veto(refusal, "; to replace it and lose its data, annotate the %s with %s=%s", f.Kind.Kind, f.qualified(annotationApprovePrune), token)
+		loss := "its data"
+		if rankOf(it.ref) == rankContainer {
+			loss = "all that it holds, whoever made it"
+		}
+		r := veto(refusal, "; to replace it and lose %s, annotate the %s with %s=%s", loss, f.Kind.Kind, f.qualified(annotationApprovePrune), token)
 		r.token = token
 		return r
 	}
@@ -104,7 +108,7 @@ func (f *facts) whyKeep(it *item) string {
 		return "it was there before us"
 	case !rerun && prune.LiveOf(it.ref, it.live, f.Labels).Protected:
 		return "it is marked to be kept"
-	case f.any(owns):
+	case it.ownsDesired || f.any(owns):
 		return "it owns another of the objects"
 	}
 	return ""

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -90,5 +91,28 @@ func (f *facts) clearingOf(it *item) diff.Patch {
 		return diff.Patch{}
 	}
 	patch, _ := f.differ.Clear(diff.Objects{Desired: sent, Live: it.live}, f.Manager, causes) // With no patch, the refusal stands.
+	return patch
+}
+
+// protectionOf returns the patch for [item.protecting]. A prune reads only the live object, so without
+// this a mark that comes in a later version would protect nothing.
+func (f *facts) protectionOf(it *item) diff.Patch {
+	if it.live == nil || isLeftAlone(it.live) || !f.hasLabels(it.live) {
+		return diff.Patch{}
+	}
+	wanted, has := prune.LiveOf(it.ref, it.object, f.Labels), prune.LiveOf(it.ref, it.live, f.Labels)
+	if has.Protected || !wanted.Protected && (has.Confirm || !wanted.Confirm) {
+		return diff.Patch{}
+	}
+	missing := map[string]string{}
+	for _, key := range []string{helmKeep, argoOptions, fluxPrune} {
+		if value := cmp.Or(annotationOf(it.object, key), labelOf(it.object, key)); value != "" && value != annotationOf(it.live, key) {
+			missing[key] = value
+		}
+	}
+	if len(missing) == 0 {
+		return diff.Patch{}
+	}
+	patch, _ := diff.Annotate(it.live, missing) // Text always has a JSON form.
 	return patch
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle"
+	"github.com/settle/settle/delay"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
@@ -45,11 +46,13 @@ type Teardown struct {
 
 func (s *Snapshot) tearsDown() bool { return s.Deleting && s.HasFinalizer }
 
-// forTeardown keeps the delete hooks among the sources.
+// forTeardown keeps the delete hooks among the sources, if the owner has once had all its objects.
 func (in *inputs) forTeardown() {
+	course := &in.stored.Course // It is empty in a state of format 1, and until the cluster has answered.
+	delivered := course.Delivered || course.Content == "" && in.stored.Assessment.Evidence == delay.Landed
 	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
 		_, err := desiredOf(s, nil)
-		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !in.stored.Course.Delivered && in.stored.Course.Content != ""
+		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !delivered
 	})
 }
 

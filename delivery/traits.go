@@ -23,6 +23,7 @@ const (
 	helmKeep         = "helm.sh/resource-policy"
 	fluxApply        = "kustomize.toolkit.fluxcd.io/ssa"
 	fluxForce        = "kustomize.toolkit.fluxcd.io/force"
+	fluxPrune        = "kustomize.toolkit.fluxcd.io/prune"
 	fluxReconcile    = "kustomize.toolkit.fluxcd.io/reconcile"
 	kappStrategy     = "kapp.k14s.io/update-strategy"
 	kptMutation      = "client.lifecycle.config.k8s.io/mutation"

@@ -1,8 +1,25 @@
 package diff
 
 import (
+	"encoding/json"
+	"maps"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
+
+// Annotate returns the patch that sets some annotations of a live object, and changes nothing else.
+func Annotate(live *unstructured.Unstructured, annotations map[string]string) (Patch, error) {
+	operations := []operation{testVersion(live.Object)}
+	if dig(live.Object, "metadata", "annotations") == nil {
+		operations = append(operations, operation{Op: Add, Path: "/metadata/annotations", Value: json.RawMessage("{}")})
+	}
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		value, _ := json.Marshal(annotations[key]) // It is a string.
+		operations = append(operations, operation{Op: Add, Path: "/metadata/annotations/" + escape(key), Value: value})
+	}
+	return patchOf(operations...)
+}
 
 // Unmark returns the patch that removes some labels and annotations from a live object, and
 // changes nothing else.
