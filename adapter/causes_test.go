@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -230,5 +231,28 @@ func ruleOf(passes func(health.Input) bool) health.RuleFunc {
 			return health.Result{Status: health.Healthy}
 		}
 		return health.Result{Status: health.Progressing, Message: "not yet"}
+	}
+}
+
+func TestACheckWhoseMessageVariesIsNoHotLoop(t *testing.T) {
+	r := newRig(t)
+	var runs atomic.Int32
+	rule := health.RuleFunc(func(context.Context, health.Input) health.Result {
+		return health.Result{Status: health.Progressing, Message: fmt.Sprint("the error rate is 0.0", runs.Add(1))}
+	})
+	suite, errs := health.Compilers{Lua: func(string) (health.Rule, error) { return rule, nil }}.Compile(
+		[]health.Check{{Name: "errors", Kind: "ConfigMap", Namespace: r.namespace, Script: "rate"}}, nil)
+	if len(errs) > 0 {
+		t.Fatal(errs)
+	}
+	r.adjust = func(job *adapter.Delivery) { job.Checks = suite }
+	r.want(r.configMap("a", "1"))
+	r.says("the error rate")
+	runs.Store(0)
+	for range 50 {
+		r.step(r.clock()) // The clock stands still.
+	}
+	if n := runs.Load(); n > 3 {
+		t.Errorf("the check ran %d times in one moment", n)
 	}
 }

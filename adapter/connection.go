@@ -27,6 +27,8 @@ type connection struct {
 	link      *link
 	// listed has a *memo for each delivery.List that was asked for in the last minute.
 	listed sync.Map
+	// failedChecks has a health.Report for each reportKey of the last minute.
+	failedChecks sync.Map
 	// elsewhere says that another replica delivers to the cluster.
 	elsewhere bool
 	// complain, if set, is told when the cluster ceases to answer.

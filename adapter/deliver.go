@@ -102,7 +102,8 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 		var tally loop.Tally
 		next, err := loop.Deliver(ctx, loop.Target{
 			Engine: engine, Clock: c.options.Clock, State: *run.job.State, Snapshot: snapshot,
-			Owner: run, Cluster: awaited{cluster, await}, Monitoring: awaitedMonitoring{watcher, await}, Checks: job.Checks, Tally: &tally,
+			Owner: run, Cluster: awaited{cluster, await}, Monitoring: awaitedMonitoring{watcher, await}, Tally: &tally,
+			Checks: job.Checks, Failed: reports{&conn.failedChecks, reportKey{controller: c, owner: t.key, generation: owner.GetGeneration()}},
 		})
 		heals.WithLabelValues(c.name).Add(float64(tally.Healed))
 		prunes.WithLabelValues(c.name).Add(float64(tally.Pruned))

@@ -224,3 +224,53 @@ func TestARefusedWriteBacksOffToTheTerminalInterval(t *testing.T) {
 		t.Errorf("%d calls in four hours", tries)
 	}
 }
+
+func TestAGenerationThatIsTextIsWaitedFor(t *testing.T) {
+	r := newRig(t)
+	r.add(r.definition("v1, subresources: {status: {}}"), "admin")
+	kettle := func(image string) *unstructured.Unstructured {
+		return r.manifest("$NS.test/v1 Kettle k", "spec: {image: %s}", image)
+	}
+	r.want(kettle("good"))
+	r.says("waiting for a condition")
+	// Argo Rollouts reports in this form.
+	r.report(kettle(""), "observedGeneration: '1', conditions: [{type: Available, status: 'True'}, {type: Healthy, status: 'True'}]")
+	r.says("Ready=True")
+	r.want(kettle("bad"))
+	r.pass(20 * time.Second)
+	r.same("Ready on the old status", strings.HasPrefix(r.status(), "Ready=True"), "false")
+}
+
+func TestAnOldFailedSyncDoesNotFailAnotherChange(t *testing.T) {
+	r := withGitOps(t)
+	const source = "source: {repoURL: 'https://git.example/shop', path: a, targetRevision: main}"
+	application := r.manifest("argoproj.io/v1alpha1 Application shop", "spec: {%s, destination: {name: own}}", source)
+	r.want(application, r.configMap("a", "1"))
+	r.says("Argo CD has not looked")
+	r.edit(application, "argocd", "status: {health: {status: Healthy}, sync: {status: Synced, revision: aaa, comparedTo: {"+source+"}}}")
+	r.says("Ready=True")
+
+	// The commit bbb failed to sync. Its revert ccc is Synced with no new operation.
+	r.edit(application, "argocd", "status: {reconciledAt: '2020-01-02T00:00:00Z', sync: {revision: ccc}, operationState: {phase: Failed, message: invalid, "+
+		"finishedAt: '2020-01-01T00:00:00Z', operation: {sync: {revision: bbb}}, syncResult: {revision: bbb, "+source+"}}}")
+	r.pass(time.Minute)
+	r.says("Ready=True")
+	r.has(application, r.configMap("a", "2"))
+}
+
+func TestARoutineReconcileOfFluxIsNoRegression(t *testing.T) {
+	r := withGitOps(t)
+	r.want(r.kustomization("a"))
+	r.says("Flux has reported no status")
+	r.fluxApplies("a")
+	r.says("Ready=True")
+	isReadyWith := func(conditions string) bool {
+		r.report(r.kustomization(""), "conditions: ["+conditions+"]")
+		r.pass(3 * time.Second)
+		return strings.HasPrefix(r.status(), "Ready=True")
+	}
+	const looking = "{type: Reconciling, status: 'True', reason: Progressing}, {type: Ready, status: Unknown, reason: Progressing}"
+	r.same("while Flux looks again", isReadyWith(looking), "true")
+	r.same("once it has failed", isReadyWith("{type: Ready, status: 'False', reason: HealthCheckFailed}"), "false")
+	r.same("while it tries again", isReadyWith(looking), "false")
+}

@@ -112,3 +112,16 @@ func TestACreateOnlyObjectCanBeMarkedToBeKeptLater(t *testing.T) {
 	r.same("whether it is there", r.exists(login("")), "true")
 	r.same("the password", r.field(login(""), "data"), first)
 }
+
+func TestAHookAtRestCanBeMarkedToBeKeptLater(t *testing.T) {
+	r := newRemovingRig(t)
+	login := func() *unstructured.Unstructured {
+		return delivery.AsHook(r.manifest("v1 Secret login", "stringData: {password: first}"), delivery.PreInstall)
+	}
+	r.has(r.configMap("a", "1"), login())
+	r.has(r.configMap("a", "2"), delivery.NeverDelete(login()))
+	r.rests()
+	r.deleteOwner()
+	r.goes()
+	r.same("whether it is there", r.exists(login()), "true")
+}

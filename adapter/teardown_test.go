@@ -184,3 +184,20 @@ func TestAnOwnerThatNeverReachedItsClusterRunsNoDeleteHook(t *testing.T) {
 	r.intercept(nil)
 	r.same("the hooks", r.runHooks("gone"), "[]")
 }
+
+func TestATeardownLeavesTheVolumeOfABoundClaim(t *testing.T) {
+	r := newRemovingRig(t)
+	volume := r.manifest("v1 PersistentVolume $NS-disk", `spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi},
+		nfs: {server: nfs.invalid, path: /data}, claimRef: {namespace: $NS, name: data}}`)
+	volume.SetNamespace("")
+	claim := r.manifest("v1 PersistentVolumeClaim data", "spec: {volumeName: $NS-disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}")
+	r.want(volume, claim, r.configMap("a", "1"))
+	r.within(time.Minute, "the objects", func() bool { return r.exists(volume) && r.exists(claim) })
+	r.report(volume, "phase: Bound")
+	r.report(claim, "phase: Bound")
+	r.says("Ready=True")
+	r.deleteOwner()
+	r.pass(time.Minute)
+	r.same("what is there", []bool{r.exists(volume), r.exists(claim)}, "[true true]")
+	r.goes()
+}

@@ -54,13 +54,16 @@ func fromApplication(v object.Value, goal Goal) Evidence {
 	applied := !goal.byGeneration() && (recorded || tried && !partial && phase == "Succeeded")
 	// A commit that changes no manifest is Synced without any sync.
 	synced := sync.Get("status").Str() == "Synced" && app.hasRevision(sync)
+	// So is the revert of a commit whose sync failed. The failed operation then stays in the status.
+	overtaken := goal.byGeneration() && synced && result.Exists() && !slices.EqualFunc(singularOrPlural(sync, "revision"), singularOrPlural(result, "revision"),
+		func(a, b object.Value) bool { return a.Str() == b.Str() })
 
 	finished, hasFinished := operation.Get("finishedAt").Time()
 	reconciled, _ := status.Get("reconciledAt").Time()
 	switch {
 	case app.ambiguous(sync, result, newest):
 		return report(Pending, "one source has that revision, but the change may be to another that does not; set the goal's Source to its name, ref, chart or repoURL%s", problemOf(v))
-	case tried && !applied && (phase == "Failed" || phase == "Error"):
+	case tried && !applied && !overtaken && (phase == "Failed" || phase == "Error"):
 		return report(Failed, "the sync failed: %s", operation.Get("message").Str())
 	case !synced && !applied:
 		return report(Pending, "Argo CD has not synced the change%s", problemOf(v))

@@ -40,7 +40,28 @@ func (it *item) hidesGeneration() bool {
 			return false
 		}
 	}
-	return status.Get("conditions").Len() > 0 && !status.Get("observedGeneration").Exists()
+	return status.Get("conditions").Len() > 0 && it.evidence().Status == delay.Unknown
+}
+
+// evidence says whether the controller of the live object has acted on its spec.
+func (it *item) evidence() delay.Evidence {
+	evidence := delay.EvidenceFrom(it.live, delay.Goal{Generation: it.live.GetGeneration()})
+	evidence.Message = text.Message(it.ref.String() + ": " + evidence.Message)
+	return evidence
+}
+
+// isRechecked reports whether Flux is only making its regular pass over an object that was healthy.
+// It says Reconciling each time, and that is no sign of trouble.
+func (f *facts) isRechecked(it *item) bool {
+	if !it.isGitOps() || !f.standingOf(f.stored.Assessment).worked || f.stored.Regression.Health != "" {
+		return false
+	}
+	live := object.Of(it.live)
+	status, pass := live.Get("status"), live.Condition("Reconciling")
+	observed, _ := status.Get("observedGeneration").Int()
+	applied, ready := status.Get("lastAppliedRevision").Str(), live.Condition("Ready").Get("status").Str()
+	return pass.Get("status").Str() == "True" && pass.Get("reason").Str() == "Progressing" && observed == it.live.GetGeneration() &&
+		(ready == "True" || ready == "Unknown" && applied != "" && applied == status.Get("lastAttemptedRevision").Str())
 }
 
 func (f *facts) arrivalOf(it *item) arrival {
@@ -48,14 +69,18 @@ func (f *facts) arrivalOf(it *item) arrival {
 		return arrival{}
 	}
 	if it.isGitOps() {
-		evidence := delay.EvidenceFrom(it.live, delay.Goal{Generation: it.live.GetGeneration()})
-		switch evidence.Message = text.Message(it.ref.String() + ": " + evidence.Message); evidence.Status {
+		evidence := it.evidence()
+		switch evidence.Status {
 		case delay.Landed:
 			return arrival{}
 		case delay.Unknown:
 			evidence.Status = delay.Pending
 		}
 		return arrival{Evidence: evidence}
+	}
+	// The rules of health pass over a generation that is text, as that of an Argo Rollout is.
+	if object.Of(it.live).Get("status", "observedGeneration").Str() != "" && it.evidence().Status == delay.Pending {
+		return arrival{Evidence: it.evidence()}
 	}
 	rewritten := it.live.GetGeneration() > 1 && f.hasWritten(it)
 	if !rewritten || !it.hidesGeneration() {

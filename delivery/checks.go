@@ -1,6 +1,9 @@
 package delivery
 
 import (
+	"fmt"
+	"time"
+
 	"github.com/settle/settle/delivery/internal/worst"
 	"github.com/settle/settle/drift"
 	"github.com/settle/settle/drift/prune"
@@ -19,9 +22,15 @@ func (f *facts) withChecks(objects health.Report) (health.Report, error) {
 		return objects, nil
 	}
 	if f.Reads.Checks.Status == "" {
-		return objects, unanswered{Needs{Checks: true, Unchecked: f.dropped()}}
+		key := fmt.Sprint(nameOf(f.change), " ", f.slotAfterNow(f.checkInterval()).UnixNano())
+		return objects, unanswered{Needs{Checks: true, Unchecked: f.dropped(), ChecksKey: key}}
 	}
 	return worst.Of(objects, health.Report{Status: f.Reads.Checks.Status, Message: f.Reads.Checks.Message}), nil
+}
+
+// checkInterval is how often a check that does not pass is run.
+func (f *facts) checkInterval() time.Duration {
+	return times.Or(f.policy.Drift.PendingInterval, causeInterval)
 }
 
 // storedCause returns [State.Cause].
@@ -46,7 +55,7 @@ func (f *facts) dropped() (refs []prune.Ref) {
 func (f *facts) pollNote(v standing) note {
 	switch {
 	case f.Reads.Checks.Status != "" && f.Reads.Checks.Status != health.Healthy:
-		return noteOf(f.nextSlot(times.Or(f.policy.Drift.PendingInterval, causeInterval)))
+		return noteOf(f.nextSlot(f.checkInterval()))
 	case f.Watched && f.Reads.Checks.Status == "", v.judged && !v.worked && !f.lone():
 		return note{}
 	case f.health.Status == health.Progressing, f.health.Status == health.Missing:

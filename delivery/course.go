@@ -75,9 +75,15 @@ func (f *facts) courseOf(all []desired) Course {
 	if !f.assessing() {
 		c.Tried, c.Withheld, c.Phase, c.Since, c.Failure = false, nil, "", metav1.Time{}, ""
 	}
-	newSecret := !f.assessing() && was.Evidence == delay.Landed && slices.ContainsFunc(all, f.isNewSecret)
+	// The hash does not show a Secret's values. A child's revision does, even if the last one never landed.
+	newRevision := !f.lone() && was.Revision != "" && was.Revision != f.change.Revision
+	newSecret := !f.assessing() && (was.Evidence == delay.Landed || newRevision) && slices.ContainsFunc(all, f.isNewSecret)
+	turnsBack := newRevision && f.change.RollBack && was.Evidence != delay.Landed
 	waitsForTurn := !f.lone() && f.assessing() && f.stored.Turn.Content != ""
-	if f.tearsDown() || waitsForTurn || c.Content == f.content && !newSecret {
+	if c.Occasion == Install && !c.Installed && !f.tearsDown() && f.findsAnothers(all) {
+		c.Occasion, c.Installed, c.OwesPostInstall = Upgrade, true, false
+	}
+	if f.tearsDown() || waitsForTurn || c.Content == f.content && !newSecret && !turnsBack {
 		return c
 	}
 
@@ -120,6 +126,16 @@ func (f *facts) findInstalled(all []desired) (installed, unchanged bool) {
 		}
 	}
 	return installed || count > 0 && found == count, count > 0 && same == count
+}
+
+// findsAnothers reports whether a workload that we did not make has come to light before any hook
+// began, as when it could not be read at first.
+func (f *facts) findsAnothers(all []desired) bool {
+	begun := slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Moment != "" && run.Outcome != "" })
+	return !begun && slices.ContainsFunc(all, func(d desired) bool {
+		live := f.reads[d.ref].Object
+		return !d.isHook() && !d.neverWritten && rankOf(d.ref) == rankWorkload && live != nil && !f.hasLabels(live)
+	})
 }
 
 // courseAfter returns [State.Course].

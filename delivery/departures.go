@@ -65,6 +65,11 @@ const notice = 30 * time.Second
 func giveNotice(s FleetSnapshot, departed []string, assign map[string]Assignment, now time.Time) (remove []string, n note) {
 	var noticed, cutOff []string
 	var last time.Time
+	// A list that is filling up again may bring back the others too, so each return renews the notice.
+	renew := slices.ContainsFunc(s.Targets, func(t rollout.Target) bool {
+		child := s.Children[t.Name]
+		return !child.Deleting && !child.Assignment.LeftAt.IsZero()
+	})
 	for _, name := range departed {
 		child := s.Children[name]
 		next := child.Assignment
@@ -76,8 +81,8 @@ func giveNotice(s FleetSnapshot, departed []string, assign map[string]Assignment
 			next.LeftAt, cutOff = metav1.Time{}, append(cutOff, name)
 		default:
 			// A time far ahead is from another clock.
-			if next.LeftAt.IsZero() || next.LeftAt.After(now.Add(notice)) {
-				next.LeftAt = times.RoundUp(now)
+			if renew || next.LeftAt.IsZero() || next.LeftAt.After(now.Add(notice)) {
+				next.LeftAt, renew = times.RoundUp(now), false // Only the last time counts.
 			}
 			if noticed = append(noticed, name); next.LeftAt.After(last) {
 				last = next.LeftAt.Time
@@ -100,6 +105,16 @@ func giveNotice(s FleetSnapshot, departed []string, assign map[string]Assignment
 		}))
 	}
 	return slices.Sorted(slices.Values(append(remove, noticed...))), n
+}
+
+// takeNoticeBack keeps the notice from running out while the departures are held.
+func takeNoticeBack(s FleetSnapshot, departed []string, assign map[string]Assignment) {
+	for _, name := range departed {
+		if next := s.Children[name].Assignment; !next.LeftAt.IsZero() {
+			next.LeftAt = metav1.Time{}
+			assign[name] = next
+		}
+	}
 }
 
 func (s *FleetSnapshot) childrenTearDown() bool {

@@ -58,7 +58,13 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 		return FleetDecision{Decision: rollout.Decision{State: state}}, err
 	}
 	gathering := gatheringUntil(state, snapshot, now)
+	departed, held := departuresOf(snapshot)
 	fleet := snapshot.Snapshot
+	// A target whose child stays may yet come back, and must not find its soak forgotten.
+	fleet.Fresh = fleet.Fresh && !slices.ContainsFunc(departed, func(name string) bool {
+		child := snapshot.Children[name]
+		return child.Assignment.InFlight && (held != nil || child.HasFinalizer) && state.InFlight(name)
+	})
 	fleet.Targets = slices.Clone(fleet.Targets)
 	for i := range fleet.Targets {
 		if child, ok := snapshot.Children[fleet.Targets[i].Name]; ok {
@@ -99,11 +105,11 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	if causes := causesSince(d.State, snapshot); len(causes) > 0 && d.Progress.Activity == settle.Stuck {
 		d.Progress.Message = text.Message(d.Progress.Message + "; now " + strings.Join(causes, "; "))
 	}
-	departed, held := departuresOf(snapshot)
 	var notice note
-	d.Remove, notice = giveNotice(snapshot, departed, d.Assign, now)
-	if held != nil {
-		d.Remove, notice.progress = nil, nil
+	if held == nil {
+		d.Remove, notice = giveNotice(snapshot, departed, d.Assign, now)
+	} else {
+		takeNoticeBack(snapshot, departed, d.Assign)
 	}
 	d.Next, d.Finalizer = settle.Earliest(d.Next, notice.next), snapshot.childrenTearDown()
 	d.Progress = merge(append([]settle.Progress{d.Progress, leaving(snapshot)}, notice.progress...)...)
@@ -184,7 +190,10 @@ func (f *Fleet) assign(d rollout.Decision, snapshot FleetSnapshot, inFlight sets
 		if apply, ok := applies[target.Name]; ok {
 			next = Assignment{Revision: apply.Revision, Attempt: apply.Attempt, Stage: apply.Stage, Orphaned: old.Orphaned}
 			good := d.State.LastGood
-			next.RollBack = apply.Revision == good.Revision && old.Attempt > good.Attempt && (old.RollBack || old.Revision != good.Revision)
+			// A target that was away while the others were rolled back has an older attempt than theirs.
+			missedIt := d.State.Phase == rollout.PhaseRolledBack || d.State.Phase == rollout.PhaseRollingBack
+			later := old.Attempt > good.Attempt || missedIt && old.Revision == d.State.Revision
+			next.RollBack = apply.Revision == good.Revision && later && (old.RollBack || old.Revision != good.Revision)
 		}
 		if next.Revision == "" {
 			continue
@@ -204,7 +213,9 @@ func (f *Fleet) assign(d rollout.Decision, snapshot FleetSnapshot, inFlight sets
 		if next.Revision == d.State.Revision {
 			touched := next.Attempt >= d.State.FirstAttempt || d.State.Stop.Reason == rollout.ReasonAborted || next.Revision != d.State.LastGood.Revision
 			// A retry lifts a halt once the child knows of it, since it then waits for a turn to undo an edit.
-			stays := next.Halted && (f.policy.Paused || !child.State.Turn.Halted)
+			// One whose change never landed would apply it at once, so it stays halted until its turn.
+			landed := child.State.Turn.Content != "" && child.State.Assessment.Attempt == next.Attempt
+			stays := next.Halted && (f.policy.Paused || !child.State.Turn.Halted || !landed)
 			next.Halted = stays || stopped && touched && (!inFlight.Has(target.Name) || child.applied(next))
 		}
 		if !next.equal(old) {

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle"
@@ -231,7 +232,8 @@ func TestAWithdrawalWaitsForTheTargetToStayAway(t *testing.T) {
 	equal(t, "when another follows", d.after(20*time.Second, 1), "")
 	equal(t, "a minute later", d.after(time.Minute, 1), "")
 	d.expect("1 1 1", settle.Stuck, prune.ReasonTooMany, "2 of 3")
-	equal(t, "once the other is back", d.after(0, 2), "c")
+	equal(t, "as soon as the other is back", d.after(0, 2), "")
+	equal(t, "after a new notice", d.after(time.Minute, 2), "c")
 
 	d.change("c", func(c *delivery.Child) { c.Deleting = true })
 	d.after(time.Second, 3)
@@ -324,4 +326,93 @@ func TestAnObjectThatCannotBeJudgedHidesNoFailedCheck(t *testing.T) {
 	shop.snapshot.Reads.Checks = health.Report{Status: health.Degraded, Message: "check pods: it has crashed"}
 	shop.runFor(time.Hour)
 	equal(t, "the report", shop.last.Report.Health, health.Degraded)
+}
+
+func TestARollbackDeletesNothingThatWaitedForAnApproval(t *testing.T) {
+	f := newFleet(t, rollout.Policy{OnFailure: rollout.FailureRollBack})
+	f.extras = map[string][]runtime.Object{"2": {configMap("x", "2"), configMap("y", "2")}}
+	f.rollOut("2", 2*time.Hour)
+	f.rollOut("3", 2*time.Hour)
+	f.expect("3 3 3", settle.Stuck, prune.ReasonTooMany)
+
+	f.rollOut("bad", 2*time.Hour)
+	equal(t, "the phase", f.state.Phase, rollout.PhaseRolledBack)
+	equal(t, "what nobody has approved to delete", f.a.value("x")+" "+f.a.value("y"), "2 2")
+}
+
+func TestAListThatIsEmptyForAMomentEndsNoSoak(t *testing.T) {
+	f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
+	f.rollOut("2", 10*time.Minute)
+	f.expect("2 1 1", settle.Working, rollout.ReasonSoaking)
+
+	snapshot := f.snapshot()
+	snapshot.Targets = nil
+	snapshot.Fresh = f.step(snapshot).NeedsFresh // As the loop does.
+	d := f.step(snapshot)
+	equal(t, "the children that are deleted", len(d.Remove), 0)
+	f.state = d.State
+
+	f.runFor(time.Minute)
+	f.expect("2 1 1", settle.Working, rollout.ReasonSoaking)
+}
+
+func TestARetryPacesTheTargetsThatNeverGotTheRevision(t *testing.T) {
+	f := newFleet(t, rollout.Policy{MaxFailures: ptr.To(intstr.FromInt32(2))})
+	for _, child := range f.children() {
+		child.readErr = errDown
+	}
+	f.rollOut("2", 5*time.Hour)
+	for _, child := range f.children() {
+		child.readErr = nil
+	}
+	f.runFor(20 * time.Minute)
+	f.expect("1 1 1", settle.Stuck, rollout.ReasonBudgetExceeded)
+
+	f.policy.RetryToken = "again"
+	f.runFor(time.Minute)
+	f.expect("2 1 1", settle.Working, rollout.ReasonUpdating)
+	f.runFor(time.Hour)
+	f.expect("2 2 2", settle.Done, rollout.ReasonCompleted)
+}
+
+func TestAListThatFillsUpAgainWithdrawsFromNobody(t *testing.T) {
+	d := newDeparting(t)
+	equal(t, "when it is emptied", d.after(0, 0), "")
+	equal(t, "while it is empty", d.after(time.Hour, 0), "")
+	for back := 1; back <= 3; back++ {
+		equal(t, "while the targets come back", d.after(time.Second, back), "")
+	}
+
+	d.Departures.MaxPercent = ptr.To[int32](100)
+	equal(t, "when two leave within the limit", d.after(time.Hour, 1), "")
+	equal(t, "when one of them is back", d.after(20*time.Second, 2), "")
+	equal(t, "at the end of the first notice", d.after(20*time.Second, 2), "")
+	equal(t, "at the end of the second", d.after(20*time.Second, 2), "c")
+}
+
+func TestATargetThatMissedARollbackIsRolledBackOnItsReturn(t *testing.T) {
+	f := newFleet(t, rollout.Policy{OnFailure: rollout.FailureRollBack})
+	f.rollOut("2", 7*time.Minute)
+	f.expect("2 2 1", settle.Working, rollout.ReasonUpdating)
+
+	// The child of a stays, as it does while its cluster does not answer.
+	f.policy.AbortRevision = "2"
+	for range 60 {
+		snapshot := f.snapshot()
+		a := snapshot.Children["a"]
+		a.HasFinalizer, a.State.ReadError = true, errDown.Error()
+		snapshot.Children["a"], snapshot.Targets, snapshot.Fresh = a, snapshot.Targets[1:], true
+		d := f.step(snapshot)
+		f.state = d.State
+		if given, ok := d.Assign["b"]; ok {
+			f.b.snapshot.Assignment = &given
+		}
+		f.b.snapshot.Objects = []runtime.Object{app(f.b.snapshot.Assignment.Revision)}
+		f.b.runFor(time.Minute)
+	}
+	equal(t, "the phase", f.state.Phase, rollout.PhaseRolledBack)
+
+	given := f.step(f.snapshot()).Assign["a"]
+	equal(t, "its revision", given.Revision, "1")
+	equal(t, "it is a rollback", given.RollBack, true)
 }

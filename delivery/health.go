@@ -40,6 +40,7 @@ func (f *facts) judgeObjects() (health.Report, error) {
 		case it.job.gone:
 		case it.live == nil:
 			reports = append(reports, health.Report{Status: health.Missing, Message: it.ref.String() + " is missing"})
+		case f.isRechecked(it):
 		default:
 			present = append(present, it)
 		}

@@ -40,7 +40,7 @@ type slot struct {
 }
 
 // slotsOf returns the slots of a hook in the present change, or in the teardown, in order.
-func (f *facts) slotsOf(t *traits) (slots []slot) {
+func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 	add := func(s stage, name string, moments ...Moment) {
 		if t.runsAt(moments...) {
 			slots = append(slots, slot{s, name})
@@ -54,11 +54,15 @@ func (f *facts) slotsOf(t *traits) (slots []slot) {
 	case !f.tearsDown() && occasion != "":
 		add(stagePre, "pre"+number, "pre-"+occasion)
 		add(stageMain, "sync"+number, withTheRest)
-		if after := "post-" + occasion; f.course.OwesPostInstall {
-			add(stagePost, "post"+number, after, PostInstall)
-		} else {
-			add(stagePost, "post"+number, after)
+		after, name := "post-"+occasion, "post"+number
+		if f.course.OwesPostInstall && !t.runsAt(after) {
+			// The run that the install has begun still counts.
+			if i := slices.IndexFunc(stored, func(run JobRun) bool { return strings.HasPrefix(run.Moment, "post/") }); i >= 0 {
+				name = stored[i].Moment
+			}
+			after = PostInstall
 		}
+		add(stagePost, name, after)
 	}
 	return slots
 }
@@ -73,8 +77,11 @@ func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {
 	}
 	i := slices.IndexFunc(stored, func(run JobRun) bool { return strings.HasPrefix(run.Moment, failureSlot) })
 	was := &f.stored.Assessment
-	if failed := was.Evidence == delay.Failed || was.Verdict == assessment.Ineffective; failed && (i < 0 || stored[i].ended()) {
-		return slot{stageAside, failureSlot + strconv.Itoa(int(f.stored.Serial))}, true
+	latest := failureSlot + strconv.Itoa(int(f.stored.Serial))
+	// The next change may bring the same hook under another name.
+	answered := i < 0 && !f.assessing() && slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Moment == latest })
+	if failed := was.Evidence == delay.Failed || was.Verdict == assessment.Ineffective; failed && !answered && (i < 0 || stored[i].ended()) {
+		return slot{stageAside, latest}, true
 	}
 	if i < 0 {
 		return slot{}, false
@@ -88,20 +95,22 @@ func (f *facts) hookFactsOf(it *item) (facts jobFacts, in stage) {
 	base := newRun(it.desired)
 	stored := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(was JobRun) bool {
 		// A failure gets one run, even if the change that cures it has a new version of the hook.
-		answered := strings.HasPrefix(was.Moment, failureSlot) && was.ended()
+		answered := strings.HasPrefix(was.Moment, failureSlot) && was.Outcome != ""
 		return was.Job != base.Job || was.Spec != base.Spec && !answered || was.Moment == ""
 	})
 	follow := func(s slot) jobFacts {
 		run := base
 		run.Moment = s.name
 		if i := slices.IndexFunc(stored, func(was JobRun) bool { return was.Moment == s.name }); i >= 0 {
-			run = f.resumed(stored[i])
+			if run = f.resumed(stored[i]); s.stage != stageAside && f.isSuperseded(it, run) {
+				run = run.next()
+			}
 		}
 		return f.followRun(it, run)
 	}
 	var all []JobRun
 	due := false
-	for _, s := range f.slotsOf(&it.traits) {
+	for _, s := range f.slotsOf(&it.traits, stored) {
 		if !due {
 			facts, in = follow(s), s.stage
 			all, due = append(all, facts.run), facts.run.Outcome != JobSucceeded
@@ -124,6 +133,24 @@ func (f *facts) hookFactsOf(it *item) (facts jobFacts, in stage) {
 	}
 	facts.all, facts.due = all, due
 	return facts, in
+}
+
+// isSuperseded reports whether a new change makes a run again that it has taken over from an unfinished
+// one. It does so if the run failed, or wrote a Secret whose values have since been corrected.
+func (f *facts) isSuperseded(it *item, run JobRun) bool {
+	if f.assessing() || f.stored.Assessment.Evidence == delay.Landed {
+		return false
+	}
+	corrected := is(it.ref, "Secret") && !it.createOnly && it.obstacle == nil && annotationOf(it.live, marks.Digest) != it.digest
+	return run.Outcome == JobFailed || run.Outcome == JobSucceeded && corrected
+}
+
+// mustWait reports whether a hook could work on an application that is not ours, or install one that is there already.
+func (f *facts) mustWait(hook *item) bool {
+	unread := func(it *item) bool {
+		return !it.isHook() && rankOf(it.ref) == rankWorkload && f.reads[it.ref].Err != nil
+	}
+	return f.any((*item).isAnothers) || !f.course.Installed && isRunnable(hook.ref) && f.any(unread)
 }
 
 // isRunnable reports whether an object does its work when it is made, and so has to be made

@@ -67,6 +67,11 @@ type JobRun struct {
 
 func (r JobRun) ended() bool { return r.Outcome == JobSucceeded || r.Outcome == JobFailed }
 
+// next returns the run that makes this one again.
+func (r JobRun) next() JobRun {
+	return JobRun{Job: r.Job, Spec: r.Spec, Moment: r.Moment, Retries: oneMore(r.Retries)}
+}
+
 // mark is the annotation [marks.Run] of the Job that makes this run.
 func (r JobRun) mark() string {
 	return strings.TrimSuffix(r.Spec+"/"+strconv.Itoa(int(r.Retries))+"/"+r.Moment, "/")
@@ -138,7 +143,7 @@ func (f *facts) jobFactsOf(it *item, earlier []*item) jobFacts {
 // resumed returns a stored run, or the next one if a person has asked for it to be made again.
 func (f *facts) resumed(run JobRun) JobRun {
 	if f.retries(run) {
-		return JobRun{Job: run.Job, Spec: run.Spec, Moment: run.Moment, Retries: oneMore(run.Retries)}
+		return run.next()
 	}
 	return run
 }

@@ -77,6 +77,7 @@ func judge(f *facts) (r rulings, err error) {
 		return r, err
 	}
 	state.Drift, state.Contested, state.Prune = r.healing.state, r.healing.contested, r.pruning.State
+	state.Unpruned = f.unprunedAfter(r.pruning)
 	r.note, r.permitted = r.note.and(r.healing.note, pruned), r.pruning.MayApply && !f.change.Halted
 	return r, nil
 }

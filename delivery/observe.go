@@ -65,7 +65,7 @@ type item struct {
 	held bool
 	// clearing removes the leftovers for which its apply has just been refused.
 	clearing diff.Patch
-	// protecting gives a create-only object the marks against deletion that it was made without.
+	// protecting gives a create-only object, or a hook at rest, the marks against deletion that it was made without.
 	protecting  diff.Patch
 	replacement replacement
 	// ownsClaim and ownsDesired are worked out only if the object may be deleted. Owners may lie between.
@@ -209,7 +209,9 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 	}
 	it.phase = phaseOf(it, stageMain)
 	madeForEachRun := d.isHook() && (isRunnable(d.ref) || d.goesOnSuccess)
-	if d.neverWritten || it.live != nil && (d.createOnly && !madeForEachRun || isLeftAlone(it.live)) {
+	// The run of a hook is still followed while a person has it left alone.
+	leftAlone := isLeftAlone(it.live) && (!d.isHook() || !isRunnable(d.ref))
+	if d.neverWritten || leftAlone || it.live != nil && d.createOnly && !madeForEachRun {
 		return f.untouched(it)
 	}
 	if it.live != nil {
@@ -235,7 +237,9 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		// A hook is written for each run, and never healed.
 		if it.phase, it.changes = phaseOf(it, in), nil; !it.job.due || it.job.run.Outcome != "" {
 			it.current, it.obstacle, it.refusal = true, nil, nil
-			it.held = it.taking != diff.Keeping || !f.hasLabels(it.live)
+			if it.held = it.taking != diff.Keeping || !f.hasLabels(it.live) || isLeftAlone(it.live); !isRunnable(it.ref) {
+				it.protecting = f.protectionOf(it)
+			}
 			return it
 		}
 		it.current = in == stageAside

@@ -111,8 +111,8 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 		return true, true
 	case it.held:
 		return false, false
-	case it.isHook() && it.unwritten() && !f.tearsDown() && f.any((*item).isAnothers):
-		return true, false // It would work on an application that is not ours.
+	case it.isHook() && it.unwritten() && !f.tearsDown() && f.mustWait(it):
+		return true, false
 	case it.pending && (r.landing || r.state.Assessment.LandedAt.IsZero()):
 		return true, r.landing && f.admits(it)
 	case it.phase.stage == stageAside && it.unwritten():

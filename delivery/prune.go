@@ -19,7 +19,7 @@ import (
 // must happen before any is written, and asks to delete what an earlier revision left behind.
 func (f *facts) prune(v standing, regression Regression) (prune.Decision, note, error) {
 	policy := f.policy.Prune
-	if f.change.RollBack {
+	if f.change.RollBack && !slices.Contains(f.stored.Unpruned, f.revisionHash()) {
 		// What is left is known to be a whole revision, however much the failed one added.
 		policy.MaxPercent = ptr.To[int32](100)
 	}
@@ -27,6 +27,26 @@ func (f *facts) prune(v standing, regression Regression) (prune.Decision, note, 
 	oldPodsServe := f.lone() && (v.landing || f.health.Status != health.Healthy)
 	d, err := f.stepPrune(policy, refsOf(f.sources), f.keepsOldObjects(v, regression), f.recovering.permission, oldPodsServe)
 	return d, quietly(d.Next, d.Progress, d.Progress.Reason == prune.ReasonInFlight && !v.worked), err
+}
+
+func (f *facts) revisionHash() string { return digest([]byte(f.change.Revision)) }
+
+// mostUnpruned is how many revisions [State.Unpruned] lists. The latest are kept.
+const mostUnpruned = 16
+
+// unprunedAfter returns [State.Unpruned].
+func (f *facts) unprunedAfter(pruning prune.Decision) []string {
+	all, own := f.stored.Unpruned, f.revisionHash()
+	others := slices.DeleteFunc(slices.Clone(all), func(hash string) bool { return hash == own })
+	switch {
+	case f.lone() || f.turn.changed:
+		return all
+	case pruning.Progress.Activity == settle.Done || len(f.dropped()) == 0:
+		return others
+	case f.change.RollBack && len(others) == len(all):
+		return all // What it drops is what the failed revision added.
+	}
+	return append(others[max(len(others)+1-mostUnpruned, 0):], own)
 }
 
 // stepPrune steps the engine with all the reads that it wants.
@@ -109,8 +129,8 @@ func (f *facts) answer(d prune.Decision, snapshot prune.Snapshot, oldPodsServe b
 	for _, ref := range d.Inspect {
 		live := f.inspect(ref)
 		live.StillUsed = oldPodsServe && !f.mayBlock(ref, f.reads[ref].Object)
-		// A teardown does not wait for an approval to lose data. It leaves the claim.
-		live.Protected = live.Protected || f.tearsDown() && live.Confirm && is(ref, "PersistentVolumeClaim")
+		// A teardown does not wait for an approval to lose data. It leaves the claim, and its volume.
+		live.Protected = live.Protected || f.tearsDown() && live.Confirm && (is(ref, "PersistentVolumeClaim") || is(ref, "PersistentVolume"))
 		snapshot.Live = append(snapshot.Live, live)
 	}
 	return snapshot, needs.orNil()
@@ -160,10 +180,7 @@ func (f *facts) describe(ref prune.Ref, obj *unstructured.Unstructured) prune.Li
 func (f *facts) keepsOldObjects(v standing, regression Regression) bool {
 	if f.lone() {
 		return v.landing && (f.preflight.blocked || f.any(func(it *item) bool {
-			if !it.pending {
-				return it.job.due && it.phase.stage == stagePre
-			}
-			return it.phase.stage < stagePost && (f.problemWith(it) == nil || isRule(it.ref))
+			return it.job.due && it.phase.stage == stagePre || it.pending && it.phase.stage < stagePost && (f.problemWith(it) == nil || isRule(it.ref))
 		}))
 	}
 	unread := f.any(func(it *item) bool { return it.obstacle != nil && it.live == nil })

@@ -106,6 +106,8 @@ func (f *facts) whyKeep(it *item) string {
 	switch {
 	case it.adopted || it.taking == diff.Adopting:
 		return "it was there before us"
+	case isLeftAlone(it.live):
+		return "it is marked to be left alone"
 	case !rerun && prune.LiveOf(it.ref, it.live, f.Labels).Protected:
 		return "it is marked to be kept"
 	case it.ownsDesired || f.any(owns):

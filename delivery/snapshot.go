@@ -116,6 +116,9 @@ type Needs struct {
 	// Leave out Unchecked and their pods: they were dropped, and go only once the checks pass.
 	Checks    bool
 	Unchecked []prune.Ref
+	// ChecksKey lets you answer with a report that did not pass, and that you made for the same key. A
+	// message that varies would otherwise change the status, and so cause another reconcile, without end.
+	ChecksKey string
 	// Alerts asks for the target's alerts.
 	Alerts bool
 	// Metrics are the queries of the policy's metric rules.

@@ -92,6 +92,12 @@ type State struct {
 	// +optional
 	Prune prune.State `json:"prune,omitempty,omitzero"`
 
+	// Unpruned has a hash of each revision of a child that dropped objects and has not pruned them, as
+	// for lack of an approval. Such a revision may lack them by mistake, so a rollback to it keeps the limits of a prune.
+	// +optional
+	// +listType=atomic
+	Unpruned []string `json:"unpruned,omitempty"`
+
 	// Recovery is how far the target has resumed after a restore.
 	// +optional
 	Recovery recovery.State `json:"recovery,omitempty,omitzero"`

@@ -167,6 +167,11 @@ func (in *State) DeepCopyInto(out *State) {
 	}
 	out.Request = in.Request
 	in.Prune.DeepCopyInto(&out.Prune)
+	if in.Unpruned != nil {
+		in, out := &in.Unpruned, &out.Unpruned
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	in.Recovery.DeepCopyInto(&out.Recovery)
 	in.Breaker.DeepCopyInto(&out.Breaker)
 }

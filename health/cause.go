@@ -42,6 +42,10 @@ func Cause(workload runtime.Object, list func(Query) []runtime.Object) string {
 	return text.Message(w.causeInEvents(pods))
 }
 
+// manyPods is as many as a caller may be expected to list. Of a larger workload, only the pods of
+// the current revision are asked for, so that the few that are new are among them.
+const manyPods = 100
+
 // troubled is a workload whose cause is sought.
 type troubled struct {
 	subject
@@ -52,12 +56,14 @@ type troubled struct {
 func (s *subject) name() string { return s.metadata.Get("name").Str() }
 func (s *subject) uid() string  { return s.metadata.Get("uid").Str() }
 
-// controlled returns the objects of a kind that an owner controls, and that are not being deleted, sorted by name.
-func (w *troubled) controlled(owner *subject, kind schema.GroupVersionKind) (found []subject) {
+// controlled returns the objects of a kind that an owner controls, and that are not being deleted,
+// sorted by name. They must also have the labels in more.
+func (w *troubled) controlled(owner *subject, kind schema.GroupVersionKind, more labels.Set) (found []subject) {
 	var written metav1.LabelSelector
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(fieldsOf(owner.spec.Get("selector")), &written) != nil {
 		return nil
 	}
+	written.MatchLabels = labels.Merge(written.MatchLabels, more)
 	selector, err := metav1.LabelSelectorAsSelector(&written)
 	if err != nil {
 		return nil
@@ -79,11 +85,11 @@ func (w *troubled) currentPods() []subject {
 	var label, revision string
 	switch w.kind {
 	case "Job.batch":
-		return w.controlled(&w.subject, podKind)
+		return w.controlled(&w.subject, podKind, nil)
 	case "Deployment.apps":
-		for _, set := range w.controlled(&w.subject, schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "ReplicaSet"}) {
+		for _, set := range w.controlled(&w.subject, schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "ReplicaSet"}, nil) {
 			if reflect.DeepEqual(set.template(), w.template()) {
-				return w.controlled(&set, podKind)
+				return withoutReplaced(w.controlled(&set, podKind, nil), set.number(set.spec, "replicas"))
 			}
 		}
 		return nil
@@ -92,12 +98,25 @@ func (w *troubled) currentPods() []subject {
 	default:
 		label, revision = "pod-template-generation", w.annotation("deprecated.daemonset.template.generation")
 	}
-	return slices.DeleteFunc(w.controlled(&w.subject, podKind), func(pod subject) bool {
+	var narrowed labels.Set
+	if revision != "" && w.count("replicas")+w.count("currentNumberScheduled") > manyPods {
+		narrowed = labels.Set{label: revision}
+	}
+	return slices.DeleteFunc(w.controlled(&w.subject, podKind, narrowed), func(pod subject) bool {
 		if own := pod.metadata.Get("labels", label).Str(); own != "" && revision != "" {
 			return own != revision
 		}
 		return !slices.Equal(imagesOf(pod.spec), imagesOf(w.spec.Get("template", "spec")))
 	})
+}
+
+// withoutReplaced leaves out the failed pods of a ReplicaSet that has enough others. They stay until they are collected.
+func withoutReplaced(pods []subject, replicas int64) []subject {
+	others := slices.DeleteFunc(slices.Clone(pods), func(pod subject) bool { return pod.status.Get("phase").Str() == "Failed" })
+	if int64(len(others)) < max(replicas, 1) {
+		return pods
+	}
+	return others
 }
 
 // template returns a pod template without the label that a Deployment adds to its ReplicaSets' copies.
@@ -157,7 +176,7 @@ func containerTrouble(c object.Value) string {
 	case reason == "CrashLoopBackOff":
 		return "keeps crashing (CrashLoopBackOff): container " + name + " " + exit
 	case cannotStart(c) != "":
-		return explain("cannot start container "+name+" ("+reason+")", waiting.Get("message").Str())
+		return explain("cannot start container "+name+" ("+reason+")", whyWaiting(waiting))
 	case code != 0:
 		return "has crashed: container " + name + " " + exit
 	}

@@ -3,8 +3,10 @@ package health_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/settle/settle/health"
@@ -84,5 +86,55 @@ func TestNothingIsListedWithoutNeed(t *testing.T) {
 		parse(t, "apps/v1 Deployment", "status: {conditions: [{type: ReplicaFailure, status: 'True'}]}"),
 	} {
 		health.Cause(obj, func(q health.Query) []runtime.Object { t.Errorf("%v: listed %v", obj, q); return nil })
+	}
+}
+
+func webAndItsSet(t *testing.T) (deployment, set runtime.Object) {
+	return parse(t, "apps/v1 Deployment", "metadata: {name: web, uid: web, generation: 2}, status: {observedGeneration: 2}, "+fmt.Sprintf(webSpec, "", "web:2")),
+		parse(t, "apps/v1 ReplicaSet", "metadata: {name: now, uid: now, ownerReferences: [{uid: web}]}, "+fmt.Sprintf(webSpec, ", pod-template-hash: now", "web:2"))
+}
+
+func TestTheOutputOfAPostStartHookIsNotQuoted(t *testing.T) {
+	deployment, set := webAndItsSet(t)
+	pod := podOf(t, "p", "now", "", `phase: Running, containerStatuses: [{name: web, state: {waiting: {reason: PostStartHookError,
+		message: 'Exec lifecycle hook ([sh -xc login]) for Container "web" failed - error: exited with 1, message: "+ mysql -pswordfish"'}}}]`)
+	if got := causeAmong(deployment, set, pod); !strings.Contains(got, "PostStartHookError") || strings.Contains(got, "swordfish") {
+		t.Errorf("the cause: %q", got)
+	}
+	if got := health.Evaluate(t.Context(), nil, health.Snapshot{Objects: []runtime.Object{pod}}); strings.Contains(got.Message, "swordfish") {
+		t.Errorf("the pod's health: %q", got.Message)
+	}
+}
+
+func TestAPodThatHasBeenReplacedIsNoCause(t *testing.T) {
+	deployment, set := webAndItsSet(t)
+	evicted := podOf(t, "a", "now", "", "phase: Failed, reason: Evicted")
+	stuck := podOf(t, "b", "now", "", "phase: Pending, conditions: [{type: PodScheduled, status: 'False', message: 3 Insufficient memory}]")
+	if got, want := causeAmong(deployment, set, evicted, stuck), "pod b cannot be scheduled: 3 Insufficient memory"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := causeAmong(deployment, set, evicted, podOf(t, "b", "now", "", "phase: Pending")); got != "" {
+		t.Errorf("a pod on its way: got %q", got)
+	}
+}
+
+func TestTheCauseIsFoundInALargeDaemonSet(t *testing.T) {
+	workload := parse(t, "apps/v1 DaemonSet", `metadata: {name: web, uid: web, generation: 2, annotations: {deprecated.daemonset.template.generation: '2'}},
+		status: {observedGeneration: 2, currentNumberScheduled: 300}, `+fmt.Sprintf(webSpec, "", "web:2"))
+	// As the adapter does, it returns the first 100 that the selector matches.
+	list := func(query health.Query) (found []runtime.Object) {
+		for i := 0; i < 300 && len(found) < 100 && query.GroupVersionKind.Kind == "Pod"; i++ {
+			generation, status := "1", "phase: Running"
+			if i == 250 {
+				generation, status = "2", "containerStatuses: [{name: web, image: 'web:2', state: {waiting: {reason: ErrImagePull}}}]"
+			}
+			if query.Selector.Matches(labels.Set{"app": "web", "pod-template-generation": generation}) {
+				found = append(found, podOf(t, fmt.Sprintf("p%03d", i), "web", "pod-template-generation: '"+generation+"'", status))
+			}
+		}
+		return found
+	}
+	if got := health.Cause(workload, list); !strings.Contains(got, "cannot pull") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -88,7 +88,15 @@ func cannotStart(c object.Value) string {
 	if !strings.HasPrefix(reason, "Err") && !strings.HasSuffix(reason, "Error") && !strings.HasSuffix(reason, "BackOff") {
 		return ""
 	}
-	return explain("container "+c.Get("name").Str()+" is in "+reason, waiting.Get("message").Str())
+	return explain("container "+c.Get("name").Str()+" is in "+reason, whyWaiting(waiting))
+}
+
+// whyWaiting leaves out the kubelet's message about a hook, which quotes its command and its output.
+func whyWaiting(waiting object.Value) string {
+	if strings.HasSuffix(waiting.Get("reason").Str(), "HookError") {
+		return ""
+	}
+	return waiting.Get("message").Str()
 }
 
 func exitedBadly(c object.Value) string {

@@ -59,3 +59,23 @@ func goesWith(obj runtime.Object, refs []prune.Ref) bool {
 	}
 	return among(object.GVK(obj), metadata.Get("name").Str())
 }
+
+// Reports holds reports under [delivery.Needs.ChecksKey], from one reconcile to the next. It may forget them after a minute.
+type Reports interface {
+	Load(key string) (_ health.Report, found bool)
+	Store(key string, report health.Report)
+}
+
+// check runs the checks, unless they have just been run and did not pass.
+func (r *run) check(ctx context.Context, needs delivery.Needs) health.Report {
+	if r.Failed != nil {
+		if report, found := r.Failed.Load(needs.ChecksKey); found {
+			return report
+		}
+	}
+	report := runChecks(ctx, r.Checks, r.Cluster, r.Monitoring, r.Clock.Now(), needs.Unchecked)
+	if r.Failed != nil && report.Status != health.Healthy && ctx.Err() == nil {
+		r.Failed.Store(needs.ChecksKey, health.Report{Status: report.Status, Message: report.Message})
+	}
+	return report
+}

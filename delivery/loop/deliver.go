@@ -32,6 +32,8 @@ type Target struct {
 	Monitoring Monitoring
 	// Checks, if set, add to the health of the objects.
 	Checks *health.Suite
+	// Failed, if set, remembers the reports of the owner's checks that did not pass.
+	Failed Reports
 	// Tally, if set, is filled in.
 	Tally *Tally
 }
@@ -174,7 +176,7 @@ func (r *run) read(ctx context.Context, needs delivery.Needs) {
 		reads.Lists[list] = listed
 	}
 	if needs.Checks {
-		reads.Checks = runChecks(ctx, r.Checks, r.Cluster, r.Monitoring, r.Clock.Now(), needs.Unchecked)
+		reads.Checks = r.check(ctx, needs)
 	}
 	if needs.Alerts {
 		reads.Alerts = r.Monitoring.Alerts(ctx)

@@ -79,7 +79,7 @@ type Live struct {
 //	argocd.argoproj.io/sync-wave                                      Phase
 //
 // Flux's marks may be labels or annotations, and the others are annotations. Confirm is
-// also set for a bound PersistentVolumeClaim, and for a StatefulSet that deletes its claims.
+// also set for a bound claim or PersistentVolume, and for a StatefulSet that deletes its claims.
 // For a mark of your own, set the field yourself.
 //
 // Read a CustomResourceDefinition whole. With only its metadata, its kind is guessed from
@@ -132,6 +132,8 @@ func holdsData(kind string, obj object.Value, annotations map[string]string) boo
 	switch spec := obj.Get("spec"); kind {
 	case "PersistentVolumeClaim":
 		return obj.Get("status", "phase").Str() == "Bound" || spec.Get("volumeName").Str() != "" || annotations["pv.kubernetes.io/bind-completed"] != ""
+	case "PersistentVolume":
+		return obj.Get("status", "phase").Str() == "Bound"
 	case "StatefulSet":
 		return spec.Get("persistentVolumeClaimRetentionPolicy", "whenDeleted").Str() == "Delete" && spec.Get("volumeClaimTemplates").Len() > 0
 	}

@@ -126,11 +126,23 @@ func appendValues(values []string, v any, secret, inData bool) []string {
 	case int64:
 		return appendValues(values, strconv.FormatInt(x, 10), false, false)
 	case string:
-		if len(x) >= shortest {
-			values = append(values, x)
-		}
+		values = appendText(values, x, secret)
 		if decoded, err := base64.StdEncoding.DecodeString(x); secret && err == nil {
-			return appendValues(values, strings.TrimSpace(string(decoded)), false, false)
+			return appendText(values, strings.TrimSpace(string(decoded)), true)
+		}
+	}
+	return values
+}
+
+// appendText adds a value. A message has its white space collapsed and may be cut at the end of a
+// line, so each line of a secret value is also added in that form.
+func appendText(values []string, value string, secret bool) []string {
+	if len(value) >= shortest {
+		values = append(values, value)
+	}
+	for line := range strings.Lines(value) {
+		if line = strings.Join(strings.Fields(line), " "); secret && len(line) >= shortest {
+			values = append(values, line)
 		}
 	}
 	return values

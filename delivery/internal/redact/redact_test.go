@@ -66,3 +66,10 @@ func FuzzAPasswordIsNeverQuoted(f *testing.F) {
 		}
 	})
 }
+
+func TestAValueOfSeveralLinesIsNeverQuoted(t *testing.T) {
+	const value = "user: admin\npassword: swordfish"
+	if got := Error(errors.New(`webhook "w" denied the request: cannot parse `+value), secretOf(value)); strings.Contains(got, "swordfish") {
+		t.Error(got)
+	}
+}

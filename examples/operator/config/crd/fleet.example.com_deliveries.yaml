@@ -1853,6 +1853,14 @@ spec:
                     format: date-time
                     type: string
                 type: object
+              unpruned:
+                description: |-
+                  Unpruned has a hash of each revision of a child that dropped objects and has not pruned them, as
+                  for lack of an approval. Such a revision may lack them by mistake, so a rollback to it keeps the limits of a prune.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               version:
                 description: Version is the format of the state. It is 0 before the
                   first step.

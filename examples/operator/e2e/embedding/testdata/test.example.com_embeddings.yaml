@@ -2385,6 +2385,11 @@ spec:
                         format: date-time
                         type: string
                     type: object
+                  unpruned:
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   version:
                     format: int32
                     minimum: 0

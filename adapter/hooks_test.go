@@ -1,0 +1,163 @@
+package adapter_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/settle/settle/delivery"
+)
+
+func TestAFailureHookDoesNotRunAgainWhenTheFixChangesIt(t *testing.T) {
+	r := newRig(t)
+	r.has(r.configMap("a", "1"))
+	migrate := func(image string) *unstructured.Unstructured {
+		return delivery.AsHook(r.job("migrate", image, ""), delivery.PreUpgrade)
+	}
+	restore := func(image string) *unstructured.Unstructured {
+		return delivery.AsHook(r.job("restore", image, ""), delivery.OnFailure)
+	}
+	r.want(r.configMap("a", "2"), migrate("app:2"), restore("app:2"))
+	r.finish(migrate("app:2"), false)
+	r.finish(restore("app:2"), true)
+	r.pass(time.Minute)
+	r.want(r.configMap("a", "2"), migrate("app:3"), restore("app:3"))
+	r.same("the hooks of the fix", r.runHooks("Ready=True"), "[migrate]")
+	r.same("the image of the last restore", r.field(restore(""), container+"image"), "app:2")
+}
+
+func TestAHooksPullSecretsAreMadeBeforeIt(t *testing.T) {
+	r := newRig(t)
+	own, accounts := r.manifest("v1 Secret own", ""), r.manifest("v1 Secret accounts", "")
+	account := r.manifest("v1 ServiceAccount migrator", "imagePullSecrets: [{name: accounts}]")
+	migrate := r.manifest("batch/v1 Job migrate", `spec: {template: {spec: {restartPolicy: Never,
+		serviceAccountName: migrator, imagePullSecrets: [{name: own}], containers: [{name: run, image: private}]}}}`)
+	r.want(own, accounts, account, r.configMap("a", "1"), delivery.AsHook(migrate, delivery.PreInstall))
+	r.says("the hook migrate")
+	r.same("what is there", []bool{r.exists(own), r.exists(accounts), r.exists(r.configMap("a", ""))}, "[true true false]")
+}
+
+func TestAFailedHookStopsAChangeThatOnlyDropsARule(t *testing.T) {
+	r := newRig(t)
+	rule := r.manifest("networking.k8s.io/v1 NetworkPolicy deny", "spec: {podSelector: {}, policyTypes: [Ingress]}")
+	r.has(r.padded(rule)...)
+	r.want(r.padded(delivery.AsHook(r.job("check", "bad", ""), delivery.PreUpgrade))...)
+	r.runHooks("PhaseFailed")
+	r.same("whether the rule is there", r.exists(rule), "true")
+}
+
+func TestAHookThatCannotBeWrittenStopsAChangeThatOnlyDropsARule(t *testing.T) {
+	r := newRig(t)
+	rule := r.manifest("networking.k8s.io/v1 NetworkPolicy deny", "spec: {podSelector: {}, policyTypes: [Ingress]}")
+	r.has(r.padded(rule)...)
+	r.fail(http.StatusInternalServerError, "etcd is busy", writesTo("check"))
+	r.want(r.padded(r.hook("check", delivery.PreUpgrade))...)
+	r.pass(time.Minute)
+	r.same("whether the rule is there", r.exists(rule), "true")
+}
+
+func TestAFailureHookDoesNotRunAgainAfterAnOutageOrUnderANewName(t *testing.T) {
+	for _, name := range []string{"restore", "restore-3"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			job := func(name, image string, moment delivery.Moment) *unstructured.Unstructured {
+				return delivery.AsHook(r.job(name, image, ""), moment)
+			}
+			migrate, restore := job("migrate", "app:2", delivery.PreUpgrade), job("restore", "app:2", delivery.OnFailure)
+			r.has(r.configMap("a", "1"))
+			r.want(r.padded(r.configMap("a", "2"), migrate, restore)...)
+			r.finish(migrate, false)
+			r.within(time.Minute, "the failure hook", func() bool { return r.exists(restore) })
+			r.pass(time.Second)
+			r.report(restore, `startTime: "2030-01-01T00:00:00Z", completionTime: "2030-01-01T00:00:09Z",
+				conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]`)
+			if name != "restore" {
+				r.pass(time.Minute) // Its outcome is stored.
+			}
+			r.restart()
+			r.want(r.padded(r.configMap("a", "2"), job("migrate", "app:3", delivery.PreUpgrade), job(name, "app:3", delivery.OnFailure))...)
+			r.same("the hooks of the fix", r.runHooks("Ready=True"), "[migrate]")
+		})
+	}
+}
+
+func TestARetryGetsTheCorrectedSecretOfItsHook(t *testing.T) {
+	r := newRig(t)
+	login := func(password string) *unstructured.Unstructured {
+		return delivery.AsHook(r.manifest("v1 Secret login", "stringData: {password: %q}", password), delivery.PreInstall)
+	}
+	migrate := r.hook("migrate", delivery.PreInstall)
+	r.want(r.configMap("a", "1"), login("wrong"), migrate)
+	r.finish(migrate, false)
+	r.says("PhaseFailed")
+	r.want(r.configMap("a", "2"), login("right"), migrate)
+	r.editOwner("metadata: {annotations: {reconcile.fluxcd.io/requestedAt: now}}")
+	r.within(time.Minute, "the next run", func() bool { return r.exists(migrate) && r.field(migrate, "status/startTime") == "<nil>" })
+	r.same("the password", r.field(login(""), "data/password"), "cmlnaHQ=")
+}
+
+func TestAnInstallRunsAFailedHookAgainForItsFix(t *testing.T) {
+	r := newRig(t)
+	first, migrate := r.hook("first", delivery.PreInstall), r.hook("migrate", delivery.PreInstall)
+	r.want(r.configMap("a", "1"), first, migrate)
+	r.finish(first, true)
+	r.finish(migrate, false)
+	r.says("PhaseFailed")
+	r.want(r.configMap("a", "2"), first, migrate)
+	r.same("the hooks of the fix", r.runHooks("Ready=True"), "[migrate]")
+}
+
+func TestAChangeOfASecretAloneRollsBack(t *testing.T) {
+	r := newRig(t)
+	check := r.hook("check", delivery.PostUpgrade)
+	change := func(a delivery.Assignment) {
+		r.assign(a)
+		r.want(r.manifest("v1 Secret login", "stringData: {password: %q}", a.Revision), check, r.hook("back", delivery.PreRollback))
+	}
+	change(delivery.Assignment{Revision: "v1", Attempt: 1})
+	r.says("Ready=True")
+	change(delivery.Assignment{Revision: "v2", Attempt: 2})
+	r.finish(check, false)
+	r.says("PhaseFailed")
+	change(delivery.Assignment{Revision: "v1", Attempt: 3, RollBack: true})
+	r.same("the hooks of the rollback", r.runHooks("Ready=True"), "[back]")
+}
+
+func TestAPostInstallHookThatHasSucceededIsNotOwed(t *testing.T) {
+	r := newRig(t)
+	seed := r.hook("seed", delivery.PostInstall)
+	verify := func(image string) *unstructured.Unstructured {
+		return delivery.AsHook(r.job("verify", image, ""), delivery.PostInstall)
+	}
+	r.want(r.configMap("a", "1"), seed, verify("bad"))
+	r.same("the hooks of the install", r.runHooks("PhaseFailed"), "[seed verify]")
+	r.want(r.configMap("a", "1"), seed, verify("good"))
+	r.same("the hooks of the fix", r.runHooks("Ready=True"), "[verify]")
+}
+
+func TestAWorkloadThatCannotBeReadIsNotTakenForAbsent(t *testing.T) {
+	r := newRig(t)
+	web, install := r.deployment("image: a", ""), r.hook("install", delivery.PreInstall)
+	r.add(web, "helm")
+	r.fail(http.StatusForbidden, "no rights yet", func(request *http.Request) bool { return strings.Contains(request.URL.Path, "/deployments") })
+	r.want(web, r.configMap("a", "1"), install, r.hook("upgrade", delivery.PreUpgrade))
+	r.pass(time.Minute)
+	r.same("whether the install hook ran", r.exists(install), "false")
+	r.fail(0, "", nil)
+	r.pass(2 * time.Minute)
+	r.same("the occasion", r.owner.Status.Delivery.Course.Occasion, "Upgrade")
+}
+
+func TestAFailedHookThatIsLeftAloneStillStopsTheChange(t *testing.T) {
+	r := newRig(t)
+	r.has(r.configMap("a", "1"))
+	migrate := delivery.AsHook(r.job("migrate", "bad", ""), delivery.PreUpgrade)
+	r.want(r.configMap("a", "2"), migrate)
+	r.runHooks("PhaseFailed")
+	r.edit(migrate, "person", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}")
+	r.pass(time.Minute)
+	r.same("the value", r.field(r.configMap("a", ""), "data/value"), "1")
+}
