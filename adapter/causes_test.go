@@ -250,7 +250,7 @@ func TestACheckWhoseMessageVariesIsNoHotLoop(t *testing.T) {
 	r.says("the error rate")
 	runs.Store(0)
 	for range 50 {
-		r.step(r.clock()) // The clock stands still.
+		r.reconcileNow() // As each write of the status would have it. The clock stands still.
 	}
 	if n := runs.Load(); n > 3 {
 		t.Errorf("the check ran %d times in one moment", n)

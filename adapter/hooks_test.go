@@ -142,7 +142,7 @@ func TestAWorkloadThatCannotBeReadIsNotTakenForAbsent(t *testing.T) {
 	r := newRig(t)
 	web, install := r.deployment("image: a", ""), r.hook("install", delivery.PreInstall)
 	r.add(web, "helm")
-	r.fail(http.StatusForbidden, "no rights yet", func(request *http.Request) bool { return strings.Contains(request.URL.Path, "/deployments") })
+	r.fail(http.StatusForbidden, "no rights yet", about("deployments"))
 	r.want(web, r.configMap("a", "1"), install, r.hook("upgrade", delivery.PreUpgrade))
 	r.pass(time.Minute)
 	r.same("whether the install hook ran", r.exists(install), "false")
@@ -160,4 +160,88 @@ func TestAFailedHookThatIsLeftAloneStillStopsTheChange(t *testing.T) {
 	r.edit(migrate, "person", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}")
 	r.pass(time.Minute)
 	r.same("the value", r.field(r.configMap("a", ""), "data/value"), "1")
+}
+
+func about(resource string) func(*http.Request) bool {
+	return func(request *http.Request) bool { return strings.Contains(request.URL.Path, "/"+resource) }
+}
+
+func TestAFailureHookThatHasYetToBeginRunsThoughTheNextChangeAltersIt(t *testing.T) {
+	r := newRig(t)
+	migrate := func(image string) *unstructured.Unstructured {
+		return delivery.AsHook(r.job("migrate", image, ""), delivery.PreUpgrade)
+	}
+	onFailure := func(name, image string) *unstructured.Unstructured {
+		return delivery.AsHook(r.job(name, image, ""), delivery.OnFailure)
+	}
+	restore := func(image string) *unstructured.Unstructured { return delivery.InPhase(1, onFailure("restore", image)) }
+	r.has(r.configMap("a", "1"))
+	r.want(r.configMap("a", "2"), migrate("app:2"), onFailure("dump", "app:2"), restore("app:2"))
+	r.finish(migrate("app:2"), false)
+	r.within(time.Minute, "the first failure hook", func() bool { return r.exists(onFailure("dump", "")) })
+	r.pass(time.Second)
+	r.want(r.configMap("a", "2"), migrate("app:3"), onFailure("dump", "app:3"), restore("app:3"))
+	r.pass(time.Second)
+	r.finish(onFailure("dump", ""), true)
+	r.within(time.Minute, "the second failure hook", func() bool { return r.exists(restore("")) })
+}
+
+func TestAHookThatIsNoJobDoesNotMakeAnInstallOfAnUpgrade(t *testing.T) {
+	r := newRig(t)
+	web := r.deployment("image: a", "")
+	account := delivery.AsHook(r.manifest("v1 ServiceAccount installer", ""), delivery.PreInstall, delivery.PreUpgrade)
+	r.add(web, "helm")
+	r.fail(http.StatusForbidden, "no rights yet", about("deployments"))
+	r.want(web, r.configMap("a", "1"), account, r.hook("install", delivery.PreInstall), r.hook("upgrade", delivery.PreUpgrade))
+	r.pass(time.Minute)
+	r.fail(0, "", nil)
+	r.pass(2 * time.Minute)
+	r.same("the occasion", r.owner.Status.Delivery.Course.Occasion, "Upgrade")
+}
+
+func TestARetryGetsTheCorrectedSecretAfterAFailedRead(t *testing.T) {
+	r := newRig(t)
+	login := func(password string) *unstructured.Unstructured {
+		return delivery.AsHook(r.manifest("v1 Secret login", "stringData: {password: %q}", password), delivery.PreInstall)
+	}
+	migrate := r.hook("migrate", delivery.PreInstall)
+	r.want(r.configMap("a", "1"), login("wrong"), migrate)
+	r.finish(migrate, false)
+	r.says("PhaseFailed")
+	r.fail(http.StatusForbidden, "no rights for a moment", about("secrets"))
+	r.restart()
+	r.want(r.configMap("a", "2"), login("right"), migrate)
+	r.pass(10 * time.Second)
+	r.fail(0, "", nil)
+	r.pass(3 * time.Minute)
+	r.same("the password", r.field(login(""), "data/password"), "cmlnaHQ=")
+}
+
+func TestACreateOnlyHookIsNotHealed(t *testing.T) {
+	r := newRig(t)
+	token := delivery.CreateOnly(delivery.AsHook(r.manifest("v1 Secret bootstrap", "stringData: {token: once}"), delivery.PreInstall))
+	r.has(r.configMap("a", "1"), token)
+	r.remove(token)
+	r.pass(time.Hour)
+	r.same("whether it ran again", r.exists(token), "false")
+}
+
+func TestAFailureHookThatEndsAfterItsFixIsNotDeletedForItsTTL(t *testing.T) {
+	r := newRig(t)
+	migrate := func(image string) *unstructured.Unstructured {
+		return delivery.AsHook(r.job("migrate", image, ""), delivery.PreUpgrade)
+	}
+	restore := func(image string) *unstructured.Unstructured {
+		return delivery.AsHook(r.job("restore", image, "ttlSecondsAfterFinished: 86400"), delivery.OnFailure)
+	}
+	r.has(r.configMap("a", "1"))
+	r.want(r.configMap("a", "2"), migrate("app:2"), restore("app:2"))
+	r.finish(migrate("app:2"), false)
+	r.within(time.Minute, "the failure hook", func() bool { return r.exists(restore("")) })
+	r.pass(time.Second)
+	r.want(r.configMap("a", "2"), migrate("app:3"), restore("app:3"))
+	r.pass(time.Second)
+	r.finish(restore(""), true)
+	r.pass(time.Minute)
+	r.same("whether the Job is there", r.exists(restore("")), "true")
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -37,22 +38,31 @@ func (p *Prometheus) get(ctx context.Context, endpoint string, query url.Values)
 	}
 	response, err := cmp.Or(p.Client, http.DefaultClient).Do(request)
 	if err != nil {
-		return nil, nil, fmt.Errorf("no answer from Prometheus: %w", errors.Unwrap(err))
+		return nil, nil, fmt.Errorf("no answer from Prometheus: %w", steadyError{errors.Unwrap(err)})
 	}
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(io.LimitReader(response.Body, largestAnswer+1))
 	switch {
 	case err != nil:
-		return nil, nil, fmt.Errorf("no whole answer from Prometheus: %w", err)
+		return nil, nil, fmt.Errorf("no whole answer from Prometheus: %w", steadyError{err})
 	case len(body) > largestAnswer:
 		return nil, nil, errors.New("the answer from Prometheus is over 64 MiB; ask for fewer series")
 	case response.StatusCode != http.StatusOK:
 		var failure struct{ Error string }
 		_ = json.Unmarshal(body, &failure) // A proxy's page has no such field.
-		return nil, nil, prometheusError{response.StatusCode, cmp.Or(failure.Error, "no reason given")}
+		return nil, nil, prometheusError{response.StatusCode, cmp.Or(localAddress.ReplaceAllString(failure.Error, ""), "no reason given for /api/v1/"+endpoint)}
 	}
 	return body, response.Header, nil
 }
+
+// localAddress is the part of a network error that differs with each try, as in "read tcp 10.0.0.5:43122->".
+var localAddress = regexp.MustCompile(`\S+:\d+->`)
+
+// A steadyError leaves that out. Each new message is stored in a status, which causes another reconcile.
+type steadyError struct{ cause error }
+
+func (e steadyError) Error() string { return localAddress.ReplaceAllString(e.cause.Error(), "") }
+func (e steadyError) Unwrap() error { return e.cause }
 
 // prometheusError is an answer whose HTTP status is not 200.
 type prometheusError struct {

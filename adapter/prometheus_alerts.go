@@ -24,6 +24,9 @@ import (
 // a rule that could raise such an alert fails or has not been evaluated lately.
 func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assessment.Reading {
 	body, header, err := p.get(ctx, "rules", url.Values{"type": {"alert"}})
+	if failure := (prometheusError{}); errors.As(err, &failure) && failure.code == http.StatusNotFound && p.answersQueries(ctx) {
+		return noRules
+	}
 	if err != nil {
 		return assessment.Unreadable(err)
 	}
@@ -61,9 +64,18 @@ func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assess
 	case reading.Finding != assessment.Bad && doubt != nil:
 		return assessment.Unreadable(doubt)
 	case len(rules) == 0:
-		return assessment.Reading{Finding: assessment.NoData, Message: "the server has no alerting rules; add some, or judge by metric rules"}
+		return noRules
 	}
 	return reading
+}
+
+var noRules = assessment.Reading{Finding: assessment.NoData, Message: "the server has no alerting rules; add some, or judge by metric rules"}
+
+// answersQueries tells a server that has no endpoint for rules from a wrong address.
+func (p *Prometheus) answersQueries(ctx context.Context) bool {
+	var answer struct{ Status string }
+	body, _, err := p.get(ctx, "query", url.Values{"query": {"1"}})
+	return err == nil && json.Unmarshal(body, &answer) == nil && answer.Status == "success"
 }
 
 // alertingRule is an entry of /api/v1/rules. Unlike /api/v1/alerts, that tells a rule

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -63,7 +64,8 @@ func (p *Prometheus) answer(ctx context.Context, query assessment.Query, values 
 		return assessment.Answer{Query: query, Err: err}
 	}
 	answer, _ := assessment.ParseAnswer(query, body) // The answer holds the error too.
-	if answer.Err != nil || len(answer.Series) > 0 {
+	// "or vector(0)" gives a series even if nothing matches.
+	if answer.Err != nil || len(answer.Series) > 0 && !strings.Contains(query.Expression, "vector(") {
 		return answer
 	}
 	for _, m := range matchersOf(query.Expression) {

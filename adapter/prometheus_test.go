@@ -2,7 +2,9 @@ package adapter_test
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -72,7 +74,8 @@ func (s served) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (s served) prometheus() *adapter.Prometheus {
-	return &adapter.Prometheus{URL: "http://127.0.0.1", Client: &http.Client{Transport: s}}
+	// Each has an address of its own, since what is remembered of one must not reach other tests.
+	return &adapter.Prometheus{URL: "http://" + rand.Text() + ".invalid", Client: &http.Client{Transport: s}}
 }
 
 const noSeries = `{"status":"success","data":{"resultType":"matrix","result":[]}}`
@@ -192,7 +195,6 @@ func TestPrometheusAlertsAreUnknownOnceThanosHasForgottenASource(t *testing.T) {
 		data := map[string]string{"rules": `"groups":[{"rules":[{"type":"alerting","name":"Down","health":"ok"}]}]`, "stores": stores}
 		fmt.Fprint(w, `{"status":"success","data":{`+data[path.Base(r.URL.Path)]+`}}`)
 	}).prometheus()
-	thanos.URL += "/" + rand.Text() // What is remembered of this address must not reach other tests.
 	const (
 		west, own     = `{"labelSets":[{"target":"west"}]}`, `{"labelSets":[{"target":"east"}]}`
 		first, second = `{"labelSets":[{"team":"a","rule_replica":"0"}]}`, `{"labelSets":[{"team":"a","rule_replica":"1"}]}`
@@ -235,5 +237,46 @@ func TestPrometheusAlertsAreUnknownWhileThanosLeavesOutARulerThatIsDown(t *testi
 		if got.Finding != c.want {
 			t.Errorf("%s: got %+v, want %s", c.stores, got, c.want)
 		}
+	}
+}
+
+func TestPrometheusNamesAnExternalLabelBehindOrVector(t *testing.T) {
+	prometheus := served(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, map[string]string{
+			"query_range": `{"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[[1893456000,"0"]]}]}}`,
+			"config":      `{"status":"success","data":{"yaml":"global:\n  external_labels:\n    target: east\n"}}`,
+			"values":      `{"status":"success","data":[]}`,
+		}[path.Base(r.URL.Path)])
+	}).prometheus()
+	query := assessment.Query{Expression: `sum(rate(errors_total{target=$target}[1m])) or vector(0)`}
+	if err := prometheus.Metrics(t.Context(), []assessment.Query{query}, east)[0].Err; !strings.Contains(fmt.Sprint(err), "external label") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAServerThatOnlyAnswersQueriesHasNoAlertingRules(t *testing.T) {
+	got := served(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/api/v1/query" {
+			w.WriteHeader(http.StatusNotFound)
+			return
+		}
+		fmt.Fprint(w, `{"status":"success","data":{"resultType":"scalar","result":[1893456000,"1"]}}`)
+	}).prometheus().Alerts(t.Context(), east)
+	if got.Finding != assessment.NoData {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// A message that differed each time would change the status, and so cause another reconcile, without end.
+func TestAnErrorOfPrometheusLeavesOutTheLocalPort(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, err := http.NewResponseController(w).Hijack()
+		must(err)
+		must(errors.Join(conn.(*net.TCPConn).SetLinger(0), conn.Close()))
+	}))
+	defer server.Close()
+	prometheus := &adapter.Prometheus{URL: server.URL}
+	if first, second := prometheus.Alerts(t.Context(), east), prometheus.Alerts(t.Context(), east); first != second || !strings.Contains(first.Message, "reset") {
+		t.Errorf("got %+v, and then %+v", first, second)
 	}
 }

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,7 +41,7 @@ func (p *Prometheus) checkSources(ctx context.Context, match map[string]string) 
 	var answer struct {
 		Data struct{ Rule, Sidecar []thanosStore }
 	}
-	body, _, _ := p.get(ctx, "stores", nil)
+	body, _, unlisted := p.get(ctx, "stores", nil)
 	_ = json.Unmarshal(body, &answer)
 	now, mayMatch := time.Now(), func(labels map[string]string) bool { return !contradicts(labels, match) }
 	listed := map[sourceKey]bool{}
@@ -67,7 +68,7 @@ func (p *Prometheus) checkSources(ctx context.Context, match map[string]string) 
 		case now.Sub(seen.at) > sourceMemory:
 			ruleSources.Delete(key)
 		case key.url == p.URL && !listed[key] && concerns && mayMatch(seen.labels):
-			missing = fmt.Errorf("the alerts of the %s {%s} are missing, since Thanos no longer lists it; if it was retired, restart the controller", key.kind, key.labels)
+			missing = cmp.Or(unlisted, fmt.Errorf("the alerts of the %s {%s} are missing, since Thanos no longer lists it; if it was retired, restart the controller", key.kind, key.labels))
 		}
 	}
 	return missing

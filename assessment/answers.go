@@ -39,6 +39,8 @@ type SeriesReading struct {
 	excess float64
 	// latelyPast says that the mean of its last few values is past a limit.
 	latelyPast bool
+	// silent says that its latest samples are missing.
+	silent bool
 }
 
 // ScoreAnswers judges the answers to [Engine.Queries], in any order, and returns

@@ -70,12 +70,16 @@ func byTime(a, b Sample) int {
 	return cmp.Compare(a.Value, b.Value)
 }
 
-// increase is how much a counter has counted. One that has fallen was reset to 0.
+// increase is how much a counter has counted, or NaN if that cannot be told. One that has lost most of its
+// value was reset to 0. A smaller fall is that of a sum which has lost a pod, and what is left is not new.
 func increase(from, to float64) float64 {
-	if to < from && finite(from) {
+	switch {
+	case to >= from || !finite(from):
+		return to - from
+	case to <= from/4:
 		return to
 	}
-	return to - from
+	return math.NaN()
 }
 
 func present(v float64) bool { return !math.IsNaN(v) }

@@ -52,7 +52,7 @@ func (l *ruleLook) tryLimits(s *SeriesReading, h history, control *history) {
 	if l.comparing {
 		s.Score = tests[0].Score
 	}
-	if s.Finding == Good && h.after.silence() > spacing(h.before, h.after)+1 {
+	if s.silent = h.after.silence() > spacing(h.before, h.after)+1; s.silent && s.Finding == Good {
 		s.Finding, s.Message = Unsettled, "the latest samples are missing; until then, "+s.Message
 	}
 	s.Reading = l.checkForTotal(h, s.Reading)

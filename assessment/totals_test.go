@@ -61,3 +61,29 @@ func TestARunningTotalIsNotJudgedByItsLevel(t *testing.T) {
 		}
 	}
 }
+
+// A sum over pods falls by one pod's count when that pod goes.
+func TestASumOfCountersThatLosesAPodIsNoSpike(t *testing.T) {
+	const rule = "[{name: m, query: sum(errors_total), counter: true}]"
+	w := ruled(t, rule, metric{series: climbing(1, 1, map[int]float64{3: 0.9, 7: 0.9})})
+	if w.runUntil(60 * minute); w.state.Verdict != assessment.Effective {
+		t.Errorf("a harmless change is %s (%s)", w.state.Verdict, w.state.Message)
+	}
+
+	// Some minutes have no error, so the plain mean is used.
+	sum := 5000.0
+	w = ruled(t, rule, metric{series: shaped(func(m int) float64 {
+		switch {
+		case m < 0 && m%10 == -5:
+			sum *= 0.9
+		case m > 0:
+			sum += 10
+		case m%4 != 0:
+			sum++
+		}
+		return sum
+	})})
+	if w.runUntil(60 * minute); w.state.Verdict != assessment.Ineffective {
+		t.Errorf("ten times the errors are %s (%s)", w.state.Verdict, w.state.Message)
+	}
+}

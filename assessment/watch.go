@@ -23,7 +23,7 @@ func (e *Engine) WantsToWatch(state State) Want {
 //
 //   - Bad: a series is clearly past its limit.
 //   - Unknown or NoData: a series cannot be seen.
-//   - Unsettled: the latest samples are past a limit, though not clearly. Do not end a soak yet.
+//   - Unsettled: the latest samples are missing, or past a limit though not clearly. Do not end a soak yet.
 //   - Good: none of these.
 //
 // A soak may be of any length, so each further stretch of it gets a smaller share of the
@@ -46,6 +46,8 @@ func (e *Engine) Watch(want Want, answers []Answer) Reading {
 			case r.Finding == Bad, unseen && i == 0:
 			case slices.ContainsFunc(r.Series, func(s SeriesReading) bool { return s.latelyPast }):
 				r.Reading = Reading{Finding: Unsettled, Message: "the latest samples are past the limit"}
+			case i == 0 && slices.ContainsFunc(r.Series, func(s SeriesReading) bool { return s.silent }):
+				r.Reading = Reading{Finding: Unsettled, Message: "the latest samples are missing"}
 			default:
 				continue
 			}

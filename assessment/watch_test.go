@@ -88,3 +88,22 @@ func TestAMetricThatVanishesInASoakIsNotGood(t *testing.T) {
 		t.Errorf("the change is %s", verdict)
 	}
 }
+
+func TestASoakDoesNotEndWhileItsLatestSamplesAreMissing(t *testing.T) {
+	k := kinds[0]
+	d := diceFor(k, 0)
+	d.length = 2 * 60 * minute
+	passed := assess(t, k, k.draw(d, 1))
+
+	// The same history ends a minute after the verdict, and the soak seven minutes after that.
+	m := k.draw(diceFor(k, 0), 1)
+	for i, s := range m.series {
+		for s.Samples[len(s.Samples)-1].At.After(passed.FinishedAt.Add(minute)) {
+			s.Samples = s.Samples[:len(s.Samples)-1]
+		}
+		m.series[i] = s
+	}
+	if verdict := soak(t, k, m, 8*minute); verdict != assessment.Inconclusive {
+		t.Errorf("the change is %s", verdict)
+	}
+}

@@ -91,12 +91,13 @@ func (f *facts) assess(evidence delay.Evidence, seen health.Report) (assessment.
 	if err != nil {
 		return assessment.State{}, note{}, err
 	}
+	ran := func(it *item) bool { return it.live != nil && rankOf(it.ref) != rankContainer }
 	snapshot := assessment.Snapshot{
 		Owner: f.Owner, Evidence: evidence,
 		Sources: assessment.Sources{Evidence: true, Health: true, Alerts: f.HasAlerts, Metrics: len(policy.Metrics) > 0},
 		Change: assessment.Change{
 			Revision: f.change.Revision, Attempt: f.change.Attempt, Target: f.propagation(), Proactive: policy.ProactiveAlertDelay != nil,
-			Initial: !f.any(func(it *item) bool { return it.live != nil }), GoodUntil: f.stored.Regression.Since.Time,
+			Initial: !f.any(ran), GoodUntil: f.stored.Regression.Since.Time,
 		},
 	}
 

@@ -128,10 +128,12 @@ func (f *facts) findInstalled(all []desired) (installed, unchanged bool) {
 	return installed || count > 0 && found == count, count > 0 && same == count
 }
 
-// findsAnothers reports whether a workload that we did not make has come to light before any hook
-// began, as when it could not be read at first.
+// findsAnothers reports whether a workload that we did not make has come to light before any Job
+// of a hook began, as when it could not be read at first.
 func (f *facts) findsAnothers(all []desired) bool {
-	begun := slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Moment != "" && run.Outcome != "" })
+	begun := slices.ContainsFunc(all, func(d desired) bool {
+		return d.isHook() && isRunnable(d.ref) && slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Job == newRun(d).Job && run.Outcome != "" })
+	})
 	return !begun && slices.ContainsFunc(all, func(d desired) bool {
 		live := f.reads[d.ref].Object
 		return !d.isHook() && !d.neverWritten && rankOf(d.ref) == rankWorkload && live != nil && !f.hasLabels(live)

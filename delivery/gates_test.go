@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -415,4 +416,15 @@ func TestATargetThatMissedARollbackIsRolledBackOnItsReturn(t *testing.T) {
 	given := f.step(f.snapshot()).Assign["a"]
 	equal(t, "its revision", given.Revision, "1")
 	equal(t, "it is a rollback", given.RollBack, true)
+}
+
+func TestAFirstInstallIntoANamespaceThatExistsHasNoBaseline(t *testing.T) {
+	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": "shop"}}}
+	shop := newWorld(t).target("shop", namespace, app("1"))
+	shop.policy.Assessment.Metrics = []assessment.MetricRule{{Name: "errors"}}
+	shop.objects["shop"] = namespace.DeepCopy()
+	shop.objects["shop"].SetUID("made by hand")
+	shop.runFor(time.Minute)
+	equal(t, "the version", shop.version(), "1")
+	equal(t, "nothing ran before", shop.state.Assessment.LastGood.None, true)
 }

@@ -78,8 +78,9 @@ func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {
 	i := slices.IndexFunc(stored, func(run JobRun) bool { return strings.HasPrefix(run.Moment, failureSlot) })
 	was := &f.stored.Assessment
 	latest := failureSlot + strconv.Itoa(int(f.stored.Serial))
-	// The next change may bring the same hook under another name.
-	answered := i < 0 && !f.assessing() && slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Moment == latest })
+	// The next change may bring the hooks under other names, after they have all ended.
+	runs := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(run JobRun) bool { return run.Moment != latest })
+	answered := i < 0 && !f.assessing() && len(runs) > 0 && !slices.ContainsFunc(runs, func(run JobRun) bool { return !run.ended() })
 	if failed := was.Evidence == delay.Failed || was.Verdict == assessment.Ineffective; failed && !answered && (i < 0 || stored[i].ended()) {
 		return slot{stageAside, latest}, true
 	}
@@ -95,7 +96,7 @@ func (f *facts) hookFactsOf(it *item) (facts jobFacts, in stage) {
 	base := newRun(it.desired)
 	stored := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(was JobRun) bool {
 		// A failure gets one run, even if the change that cures it has a new version of the hook.
-		answered := strings.HasPrefix(was.Moment, failureSlot) && was.Outcome != ""
+		answered := strings.HasPrefix(was.Moment, failureSlot) && (was.Outcome != "" || was.mark() == annotationOf(it.live, marks.Run))
 		return was.Job != base.Job || was.Spec != base.Spec && !answered || was.Moment == ""
 	})
 	follow := func(s slot) jobFacts {
@@ -141,7 +142,7 @@ func (f *facts) isSuperseded(it *item, run JobRun) bool {
 	if f.assessing() || f.stored.Assessment.Evidence == delay.Landed {
 		return false
 	}
-	corrected := is(it.ref, "Secret") && !it.createOnly && it.obstacle == nil && annotationOf(it.live, marks.Digest) != it.digest
+	corrected := is(it.ref, "Secret") && !it.createOnly && annotationOf(it.live, marks.Digest) != it.digest
 	return run.Outcome == JobFailed || run.Outcome == JobSucceeded && corrected
 }
 

@@ -157,7 +157,9 @@ func (f *facts) followRun(it *item, run JobRun) jobFacts {
 	mark := annotationOf(shown, marks.Run)
 	// A Job that we have yet to write is this run if it has its spec.
 	unmarked := shown != nil && mark == "" && !it.isHook() && (run.Outcome != "" || it.live != nil && run.Retries == 0 && !slices.ContainsFunc(it.changes, changesSpec))
-	isRun := mark == run.mark() || unmarked
+	// A create-only hook that stays has done its work for every run.
+	serves := it.live != nil && it.createOnly && !isRunnable(it.ref) && !it.goesOnSuccess
+	isRun := mark == run.mark() || unmarked || serves
 	switch {
 	case run.ended():
 	case isRun:
@@ -227,9 +229,10 @@ func ttlOf(job *unstructured.Unstructured) any {
 	return ttl
 }
 
-// lacksTTL reports whether a Job has ended, and has yet to get its TTL.
+// lacksTTL reports whether a Job has ended, and has yet to get its TTL. One of an older spec cannot be given it.
 func (it *item) lacksTTL() bool {
-	return is(it.ref, "Job") && it.job.run.ended() && !it.job.gone && it.live != nil && ttlOf(it.object) != nil && ttlOf(it.live) == nil
+	return is(it.ref, "Job") && it.job.run.ended() && !it.job.gone && it.live != nil && ttlOf(it.object) != nil && ttlOf(it.live) == nil &&
+		it.job.run.Spec == newRun(it.desired).Spec
 }
 
 func (f *facts) runs() (runs []JobRun) {

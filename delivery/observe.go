@@ -208,10 +208,9 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		it.obstacle = problemOf("read", d.ref, read.Err, d.object)
 	}
 	it.phase = phaseOf(it, stageMain)
-	madeForEachRun := d.isHook() && (isRunnable(d.ref) || d.goesOnSuccess)
 	// The run of a hook is still followed while a person has it left alone.
 	leftAlone := isLeftAlone(it.live) && (!d.isHook() || !isRunnable(d.ref))
-	if d.neverWritten || leftAlone || it.live != nil && d.createOnly && !madeForEachRun {
+	if d.neverWritten || leftAlone || it.live != nil && d.createOnly && !d.isHook() {
 		return f.untouched(it)
 	}
 	if it.live != nil {
