@@ -156,7 +156,7 @@ func (h *history) work() bool {
 		return true
 	}
 	h.keepTime()
-	return h.exitOnError() || h.runChores() || h.updateCaches() || h.cutDelayShort() || h.collectGarbage() || h.serveCall() || h.startReconcile() ||
+	return h.exitOnError() || h.startRunnable() || h.runChores() || h.updateCaches() || h.cutDelayShort() || h.collectGarbage() || h.serveCall() || h.startReconcile() ||
 		h.runStandIns() || h.endDelay() || h.interruptWait()
 }
 

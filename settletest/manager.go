@@ -63,7 +63,7 @@ func (p *process) connect(s *site) *connection {
 		return nil, err
 	}
 	c.cache = &cache.Cache{
-		Server: s.server, Catalog: h.catalog, Scheme: h.Scheme, Synced: h.synced,
+		Server: s.server, Catalog: h.catalog, Scheme: h.Scheme, Synced: h.synced, Started: p.hasStarted,
 		Behind: func(kind *apiserver.Kind) int { return p.behind[cachedKind{s, kind}] },
 		Stale:  func(ctx context.Context, change apiserver.Change) { h.tellStale(ctx, s, change) },
 		Notify: func(call func()) { p.addChore("an event handler", call) },

@@ -377,3 +377,36 @@ func TestGeneratedNamesDoNotCountAsADifference(t *testing.T) {
 	})
 	Check(t, test)
 }
+
+func TestARetryIsAwaitedIfItsReconcileMadeACallAfterTheFault(t *testing.T) {
+	test := doingThis(func(ctx context.Context, o *operator, w *Widget) error {
+		if err := o.Get(ctx, client.ObjectKeyFromObject(w), &corev1.Secret{}); err != nil {
+			return err
+		}
+		err := o.ensure(ctx, configMap(child(w, w.Name)))
+		w.Status.Ready = err == nil
+		return errors.Join(err, o.Status().Update(ctx, w)) // After a failure this changes nothing.
+	})
+	test.Without, test.Histories = allFaults&^FailedCalls, 100
+	test.Scenario = func(w *World) {
+		a := widget("a", 1, "")
+		w.Create(a)
+		w.Edit(a, func() { a.Status.Note = "new" }) // The status exists from here on.
+		w.Sleep(time.Hour)
+		w.Create(&corev1.Secret{ObjectMeta: named("a")})
+	}
+	Check(t, test)
+}
+
+func TestHandlersOfOneKindThatMakeCallsReplay(t *testing.T) {
+	checkReplays(t, alsoSetUp(func(mgr ctrl.Manager) error {
+		listing := func(name string, like client.ObjectList) error {
+			return ctrl.NewControllerManagedBy(mgr).Named(name).
+				Watches(&Widget{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request {
+					_ = mgr.GetAPIReader().List(ctx, like.DeepCopyObject().(client.ObjectList))
+					return nil
+				})).Complete(requestFunc(func(context.Context, string) error { return nil }))
+		}
+		return errors.Join(listing("pods", &corev1.PodList{}), listing("secrets", &corev1.SecretList{}))
+	}))
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -168,4 +170,42 @@ func TestAnInformerOffersNoStoreWhoseVersionMightMislead(t *testing.T) {
 		_, shared2 := byKind.(toolscache.SharedInformer)
 		return errors.Join(err1, err2, expect("a store", shared1 || shared2, false))
 	}))
+}
+
+func TestSetupCannotReadTheCache(t *testing.T) {
+	mustFail(t, alsoSetUp(func(mgr ctrl.Manager) error {
+		return mgr.GetClient().List(context.TODO(), &corev1.SecretList{})
+	}), "the cache is not started")
+}
+
+func readingItsWrites(t *testing.T, test Test) Test {
+	test.Client.Cache = &client.CacheOptions{}
+	option := reflect.ValueOf(test.Client.Cache).Elem().FieldByName("EnableReadYourWritesConsistency")
+	if !option.IsValid() {
+		t.Skip("this needs controller-runtime v0.25")
+	}
+	option.Set(reflect.ValueOf(ptr.To(true)))
+	return test
+}
+
+func TestAConsistentReadSeesADeletion(t *testing.T) {
+	test := doingThis(func(ctx context.Context, o *operator, _ *Widget) error {
+		old := configMap(named("old"))
+		if found, err := exists(ctx, o, old); !found {
+			return err
+		}
+		if err := o.Delete(ctx, old); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		found, err := exists(ctx, o, old)
+		if found {
+			panic(errors.New("the read lacks the deletion"))
+		}
+		return err
+	})
+	test.Without, test.Scenario = allFaults&^StaleCaches, func(w *World) {
+		w.Create(configMap(named("old")))
+		w.Create(widget("a", 1, ""))
+	}
+	Check(t, readingItsWrites(t, test))
 }

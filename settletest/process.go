@@ -68,10 +68,27 @@ func (p *process) setUp() {
 	if len(p.queues) == 0 {
 		h.fail(misuse, "Test.Setup added no controller to the manager.")
 	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	p.started = true
-	for _, r := range p.runnables {
-		p.run(r)
+}
+
+func (p *process) hasStarted() bool {
+	p.history.mu.Lock()
+	defer p.history.mu.Unlock()
+	return p.started
+}
+
+// startRunnable starts one in each turn, so that their event handlers are always added in the same order.
+func (h *history) startRunnable() bool {
+	p := h.process
+	if !p.started || len(p.runnables) == 0 {
+		return false
 	}
+	next := p.runnables[0]
+	p.runnables = p.runnables[1:]
+	p.run(next)
+	return true
 }
 
 // crash ends the process. The scheduler starts the next one.

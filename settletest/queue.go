@@ -162,6 +162,9 @@ func (q *queue) add(request reconcile.Request, wait time.Duration, retry bool) {
 	j.dropTimer()
 	if wait > 0 {
 		j.timer = &timer{time.AfterFunc(wait, func() { q.Add(request) }), time.Now(), due, retry}
+		if retry && j.running() {
+			j.timer.set = j.began // What changed during the reconcile may be why it failed.
+		}
 		return
 	}
 	if j.wanted = true; !j.running() {

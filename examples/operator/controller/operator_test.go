@@ -164,6 +164,8 @@ func check(t *testing.T, scenario func(*fleet)) {
 		Ignore: []string{
 			// A halted target keeps its note of what it has just pruned, and faults decide what is recent.
 			"Delivery.status.prune.gone",
+			// A target remembers a revision that it did not finish, if the next came late enough for it to begin.
+			"Delivery.status.unpruned",
 			// Faults add attempts and readings, which these fields count.
 			"Release.status.rollout", "Delivery.spec.attempt", "Delivery.status.assessment", "Delivery.status.drift",
 			"Deployment.metadata.annotations", "ConfigMap.metadata.annotations",

@@ -23,7 +23,12 @@ func (s *Server) deleteAll(r *Request) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return encode(metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess}), nil
+	return success(), nil
+}
+
+// success answers a delete that leaves no object to show.
+func success() []byte {
+	return encode(metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess})
 }
 
 func (s *Server) deleteOne(r *Request, o *Object) (*Object, error) {

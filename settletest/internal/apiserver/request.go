@@ -184,7 +184,9 @@ func (s *Server) Do(r *Request) ([]byte, error) {
 		o == nil && r.Verb != Create && (r.Verb != Apply || r.Subresource != ""):
 		err = apierrors.NewNotFound(r.Key.Kind.GroupResource(), r.Key.Name)
 	case r.Verb == Delete:
-		o, err = s.deleteOne(r, o)
+		if o, err = s.deleteOne(r, o); err == nil && s.objects[r.Key] == nil {
+			return success(), nil
+		}
 	case r.Verb != Get:
 		o, err = s.write(r, o)
 	}

@@ -30,6 +30,8 @@ type Cache struct {
 	Catalog *apiserver.Catalog
 	Scheme  *runtime.Scheme
 	Synced  Synced
+	// Started reports whether a real manager would have started its cache by now. Until then, reads fail.
+	Started func() bool
 	// Behind says how many of a kind's latest changes a new informer does not know.
 	Behind func(*apiserver.Kind) int
 	// Stale is told of each read whose answer lacks a change.
@@ -85,6 +87,9 @@ func (c *Cache) fatal(err error) error {
 
 // Get implements [client.Reader].
 func (c *Cache) Get(ctx context.Context, key client.ObjectKey, out client.Object, opts ...client.GetOption) error {
+	if !c.Started() {
+		return &crcache.ErrCacheNotStarted{}
+	}
 	err := c.Cache.Get(ctx, key, out, opts...)
 	c.reportStale(ctx, out, "", func(i *Informer, o *apiserver.Object) bool {
 		return o.Key.Name == key.Name && (o.Key.Namespace == key.Namespace || !i.Kind.Namespaced)
@@ -94,6 +99,9 @@ func (c *Cache) Get(ctx context.Context, key client.ObjectKey, out client.Object
 
 // List implements [client.Reader]. The items are in the order of their names.
 func (c *Cache) List(ctx context.Context, out client.ObjectList, opts ...client.ListOption) error {
+	if !c.Started() {
+		return &crcache.ErrCacheNotStarted{}
+	}
 	options := (&client.ListOptions{}).ApplyOptions(opts)
 	limit := int(options.Limit)
 	options.Limit = 0 // The real cache would pick the items at random.
