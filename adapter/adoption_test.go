@@ -64,6 +64,21 @@ func TestAnUnchangedObjectIsAdoptedAndThenReleased(t *testing.T) {
 	r.same("the Events", len(r.events(loop.EventReleased)), "1")
 }
 
+func TestAnObjectWhoseAdoptionNeverCameAboutIsTakenOverUnderAlways(t *testing.T) {
+	r := newRig(t)
+	a := r.configMap("a", "same")
+	r.add(a, "kubectl-create")
+	r.fail(http.StatusInternalServerError, "etcd is busy", func(request *http.Request) bool { return writesTo("a")(request) && !request.URL.Query().Has("dryRun") })
+	r.want(r.padded(a)...)
+	r.says("etcd is busy")
+
+	r.policy.Adoption = delivery.AdoptAlways
+	r.intercept(nil)
+	r.has(r.padded(a)...)
+	r.has(r.padded()...)
+	r.same("whether it outlives being dropped", r.exists(a), "false")
+}
+
 func TestAnAdoptionAddsNoOwnerReference(t *testing.T) {
 	r := newRig(t)
 	ours := r.manifest("v1 ConfigMap a", "metadata: {ownerReferences: [{apiVersion: example.com/v1, kind: Widget, name: shop, uid: %s, controller: true}]}", r.owner.UID)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/settle/settle"
+	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/health"
 	"github.com/settle/settle/internal/object"
@@ -61,13 +62,14 @@ func (f *facts) stepPrune(policy prune.Policy, source []prune.Ref, inFlight bool
 		Approval: f.approvals(), Paused: f.Paused, Permission: permission, InFlight: inFlight,
 		Live: f.shown(func(it *item) bool { return it.adopted || it.live == nil && f.wasAdopted(it.ref) }),
 	}
-	d, err := engine.Step(f.stored.Prune, snapshot)
+	state := f.inventory()
+	d, err := engine.Step(state, snapshot)
 	if err == nil && len(d.Inspect) > 0 {
 		snapshot.Live = f.shown(func(it *item) bool { return it.live != nil || f.wasAdopted(it.ref) })
 	}
 	for err == nil && len(d.Inspect)+len(d.List) > 0 {
 		if snapshot, err = f.answer(d, snapshot, oldPodsServe); err == nil {
-			d, err = engine.Step(f.stored.Prune, snapshot)
+			d, err = engine.Step(state, snapshot)
 		}
 	}
 	if err == nil && (len(d.Delete) > 0 || d.Approval != "") {
@@ -77,6 +79,19 @@ func (f *facts) stepPrune(policy prune.Policy, source []prune.Ref, inFlight bool
 		d.Progress.Message = rest + "annotate the " + f.Kind.Kind + " with " + f.qualified(annotationApprovePrune) + " to approve " + d.Approval + unmatched(f.Approval)
 	}
 	return d, err
+}
+
+// inventory returns the stored one. That remembers an adoption before the object is written, so
+// it must forget one that never came about if the object is now taken over.
+func (f *facts) inventory() prune.State {
+	state := f.stored.Prune
+	for _, it := range f.items {
+		if it.taking == diff.TakingOver && f.wasAdopted(it.ref) {
+			state.Inventory = slices.Clone(state.Inventory)
+			state.Inventory[slices.Index(state.Inventory, f.listed[identityOf(it.ref)])].Adopted = false
+		}
+	}
+	return state
 }
 
 // withDependents steps the engine again, with what the garbage collector would delete next: bound
@@ -91,7 +106,7 @@ func (f *facts) withDependents(engine *prune.Engine, snapshot prune.Snapshot, d 
 		return d, err
 	}
 	snapshot.Live = slices.Concat(guarded, between)
-	if d, err = engine.Step(f.stored.Prune, snapshot); guessed && d.Progress.Reason == prune.ReasonUnconfirmed {
+	if d, err = engine.Step(f.inventory(), snapshot); guessed && d.Progress.Reason == prune.ReasonUnconfirmed {
 		d.Progress.Message = "the controller may not list PersistentVolumeClaims or read their owners, so " + d.Progress.Message
 	}
 	return d, err
