@@ -61,9 +61,9 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	departed, held := departuresOf(snapshot)
 	fleet := snapshot.Snapshot
 	// A target whose child stays may yet come back, and must not find its soak forgotten.
-	fleet.Fresh = fleet.Fresh && !slices.ContainsFunc(departed, func(name string) bool {
+	fleet.Partial = fleet.Partial || held != nil || slices.ContainsFunc(departed, func(name string) bool {
 		child := snapshot.Children[name]
-		return child.Assignment.InFlight && (held != nil || child.HasFinalizer) && state.InFlight(name)
+		return child.HasFinalizer && (child.Assignment.InFlight || child.State.OwesReport(&child.Assignment)) && state.InFlight(name)
 	})
 	fleet.Targets = slices.Clone(fleet.Targets)
 	for i := range fleet.Targets {

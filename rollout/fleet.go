@@ -14,10 +14,10 @@ import (
 // target by its index in targets.
 type fleet struct {
 	targets []Target
-	// The snapshot's Revision, Fallback, Fresh and Permission.
-	wanted, fallback string
-	fresh, mayApply  bool
-	byName           map[string]int
+	// The snapshot's Revision, Fallback, Fresh, Partial and Permission.
+	wanted, fallback         string
+	fresh, partial, mayApply bool
+	byName                   map[string]int
 	// These say what the labels of each target choose.
 	stageOf   []int
 	windowsOf []windowSet
@@ -45,7 +45,8 @@ func (e *Engine) readFleet(root string, snapshot Snapshot) (*fleet, error) {
 		return nil, field.Invalid(path, n, fmt.Sprintf("a fleet has at most %d targets; split it over several rollouts", MaxTargets))
 	}
 	f := &fleet{
-		targets: snapshot.Targets, wanted: snapshot.Revision, fallback: snapshot.Fallback, fresh: snapshot.Fresh, mayApply: snapshot.Permission.MayApply(),
+		targets: snapshot.Targets, wanted: snapshot.Revision, fallback: snapshot.Fallback,
+		fresh: snapshot.Fresh && !snapshot.Partial, partial: snapshot.Partial, mayApply: snapshot.Permission.MayApply(),
 		byName: make(map[string]int, n), stageOf: make([]int, n), windowsOf: make([]windowSet, n), stageSizes: make([]int, len(e.stages)),
 	}
 	for i := range f.targets {

@@ -63,10 +63,10 @@ func withFallback(run State, f *fleet) State {
 }
 
 // countFleet keeps State.FleetSize. A snapshot that shows fewer targets may only
-// lag, so it is believed if it is fresh, or after a deadline.
+// lag, so it is believed if it is fresh, or after a deadline. A partial one never is.
 func (e *Engine) countFleet(run State, f *fleet, now moment) State {
 	since := secondOf(run.ShrunkSince)
-	shrunk := len(f.targets) < int(run.FleetSize) && !f.fresh && !now.passed(since, e.deadline)
+	shrunk := len(f.targets) < int(run.FleetSize) && (f.partial || !f.fresh && !now.passed(since, e.deadline))
 	if !shrunk {
 		run.FleetSize = int32(len(f.targets))
 	}

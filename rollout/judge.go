@@ -146,6 +146,10 @@ func (e *Engine) timer(run *State, r *record, f *fleet) (since second, limit tim
 		if !f.fresh {
 			return r.since, 2 * e.deadline
 		}
+	case absent:
+		if f.partial {
+			return 0, 0
+		}
 	case soaking:
 		return r.healthySince, e.soak(run, r, f)
 	case relapsed:

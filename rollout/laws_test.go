@@ -110,7 +110,7 @@ func checkLaws(t *testing.T, draw func(*rapid.T) *world) {
 					return oneOf(t, history...)
 				case "leave":
 					s := w.copy()
-					s.Targets, s.Fresh = s.Targets[1:], oneOf(t, false, true)
+					s.Targets, s.Fresh, s.Partial = s.Targets[1:], oneOf(t, false, true), oneOf(t, false, false, true)
 					return s
 				}
 				return w.copy()
