@@ -20,8 +20,9 @@ import (
 // included. A firing one is Bad, and a pending one Unsettled.
 //
 // No alert is good news only if something could have raised one. So the reading is NoData
-// if the server has no alerting rules. It is Unknown if the list of rules is partial, or if
-// a rule that could raise such an alert fails or has not been evaluated lately.
+// if the server has no alerting rules, or is a Thanos that has only those of other clusters. It
+// is Unknown if the list of rules is partial, if a rule that could raise such an alert fails or
+// has not been evaluated lately, or if no rule has the alertname in match.
 func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assessment.Reading {
 	body, header, err := p.get(ctx, "rules", url.Values{"type": {"alert"}})
 	if failure := (prometheusError{}); errors.As(err, &failure) && failure.code == http.StatusNotFound && p.answersQueries(ctx) {
@@ -59,12 +60,17 @@ func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assess
 	}
 
 	reading := assessment.ScoreAlerts(assessment.Alerts{Match: match, Items: active})
-	doubt = cmp.Or(doubt, p.checkSources(ctx, match))
-	switch {
-	case reading.Finding != assessment.Bad && doubt != nil:
+	onlyOthers, missing := p.checkSources(ctx, match)
+	switch doubt = cmp.Or(doubt, missing); {
+	case reading.Finding == assessment.Bad:
+	case doubt != nil:
 		return assessment.Unreadable(doubt)
 	case len(rules) == 0:
 		return noRules
+	case onlyOthers && reading.Finding == assessment.Good:
+		return assessment.Reading{Finding: assessment.NoData, Message: "Thanos lists only rulers and sidecars whose labels are those of other targets"}
+	case match["alertname"] != "" && !slices.ContainsFunc(rules, func(rule alertingRule) bool { return rule.Name == match["alertname"] }):
+		return assessment.Unreadable(fmt.Errorf("no alerting rule is named %q; correct the alertname in Match", match["alertname"]))
 	}
 	return reading
 }

@@ -90,6 +90,17 @@ func TestARealPrometheusIsGoodOnlyIfItsRulesFoundNothing(t *testing.T) {
 	}
 }
 
+func TestARealPrometheusNamesAnAlertThatNoRuleRaises(t *testing.T) {
+	t.Parallel()
+	prometheus := startPrometheus(t, "", "{alert: Down, expr: vector(1) > 1}", "")
+	for name, want := range map[string]assessment.Finding{"Down": assessment.Good, "Dwon": assessment.Unknown} {
+		got := prometheus.Alerts(t.Context(), map[string]string{"target": "east", "alertname": name})
+		if got.Finding != want || want == assessment.Unknown && !strings.Contains(got.Message, `no alerting rule is named "Dwon"`) {
+			t.Errorf("%s: got %+v, want %s", name, got, want)
+		}
+	}
+}
+
 func TestARealPrometheusExplainsAQueryThatCanMatchNothing(t *testing.T) {
 	prometheus := startPrometheus(t, "cluster: one, target: east", "{record: requests, expr: vector(1), labels: {target: east}}", "")
 	for expression, want := range map[string]string{

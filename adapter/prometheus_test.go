@@ -227,7 +227,9 @@ func TestPrometheusAlertsAreUnknownWhileThanosLeavesOutARulerThatIsDown(t *testi
 		{healthyRule, `"rule":[{"name":"ruler:10901","lastError":"refused"}]`, assessment.Unknown},
 		{"", `"rule":[{"name":"ruler:10901","lastError":"refused"}]`, assessment.Unknown},
 		{healthyRule, `"sidecar":[{"lastError":"refused","labelSets":[{"target":"east"}]}]`, assessment.Unknown},
-		{healthyRule, `"sidecar":[{"lastError":"refused","labelSets":[{"target":"west"}]}]`, assessment.Good},
+		{healthyRule, `"rule":[{}],"sidecar":[{"lastError":"refused","labelSets":[{"target":"west"}]}]`, assessment.Good},
+		// The target's own source was forgotten before this process started.
+		{healthyRule, `"rule":[{"labelSets":[{"target":"north"}]}],"sidecar":[{"labelSets":[{"target":"west"}]}]`, assessment.NoData},
 		{healthyRule, `"store":[{"lastError":"refused"}]`, assessment.Good},
 	} {
 		got := served(func(w http.ResponseWriter, r *http.Request) {
