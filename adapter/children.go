@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -133,8 +131,7 @@ func give[Content any](child Child[Content], next delivery.Assignment, ref strin
 
 // write creates and updates children. A write fails if the child has changed since the step
 // saw it, and the next step then asks again.
-func (r *rolloutRun[C, Content]) write(ctx context.Context, write []C) error {
-	var errs []error
+func (r *rolloutRun[C, Content]) write(ctx context.Context, write []C) (failures []childFailure) {
 	for _, child := range write {
 		var err error
 		if child.GetResourceVersion() == "" {
@@ -142,23 +139,22 @@ func (r *rolloutRun[C, Content]) write(ctx context.Context, write []C) error {
 		} else {
 			err = r.Update(ctx, child, strict)
 		}
-		if reason, err := r.unstorable(child, err); reason != "" {
-			r.event(r.parent, corev1.EventTypeWarning, reason, "RollOut", err.Error())
-			return err
+		reason, err := r.unstorable(child, err)
+		if err != nil {
+			failures = append(failures, r.failureOf("write", child, reason, err))
 		}
-		if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) {
-			r.event(r.parent, corev1.EventTypeWarning, delivery.ReasonRefused, "RollOut", err.Error())
+		if reason != "" {
+			break // The others would fare no better.
 		}
-		errs = append(errs, err)
 	}
-	return errors.Join(errs...)
+	return failures
 }
 
-func (r *rolloutRun[C, Content]) remove(ctx context.Context, targets []string) error {
+func (r *rolloutRun[C, Content]) remove(ctx context.Context, targets []string) []childFailure {
 	for _, target := range targets {
 		child := r.children[target].DeepCopyObject().(C)
 		if err := r.Delete(ctx, child, client.Preconditions{UID: ptr.To(child.GetUID())}); client.IgnoreNotFound(err) != nil {
-			return err
+			return []childFailure{r.failureOf("delete", child, "", err)}
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
 )
 
 // The content of a revision is JSON, compressed with gzip and cut into parts. Each part is an immutable
@@ -31,6 +33,8 @@ const (
 	labelParent        = "settle/content-of"
 	annotationRevision = "settle/revision"
 	annotationParts    = "settle/parts"
+	// annotationDigest is a hash of the JSON. Guesses can be tested against it, so it is nowhere but on the head.
+	annotationDigest = "settle/content-digest"
 
 	// partSize leaves room under the 1 MiB of a Secret, and under etcd's 1.5 MiB.
 	partSize = 768 << 10
@@ -138,4 +142,15 @@ func compress(data []byte) []byte {
 	_, _ = writer.Write(data) // A buffer never fails.
 	_ = writer.Close()
 	return packed.Bytes()
+}
+
+// encode returns the JSON of content, and the hash of that.
+func encode[Content any](content Content) (data []byte, digest string, err error) {
+	if data, err = json.Marshal(content); err == nil && len(data) > largestContent {
+		err = fmt.Errorf("it has %d MiB, and the limit is %d MiB", len(data)>>20, largestContent>>20)
+	}
+	if err != nil {
+		return nil, "", loop.InvalidError{Err: fmt.Errorf("the content cannot be stored: %w", err)}
+	}
+	return data, fmt.Sprintf("%x", sha256.Sum256(data)), nil
 }

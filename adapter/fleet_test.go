@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,7 +38,9 @@ type fleet struct {
 	t         *testing.T
 	parent    *Widget
 	inSecrets atomic.Bool
-	contents  sync.Map
+	// unnamed leaves the revision out.
+	unnamed  atomic.Bool
+	contents sync.Map
 }
 
 func newFleet(t *testing.T, inSecrets bool, onDelete delivery.OnDelete) *fleet {
@@ -112,6 +115,9 @@ func (r *fleetReconciler) Reconcile(ctx context.Context, w *Widget) (_ ctrl.Resu
 			child.Name, child.Spec.Target, child.Spec.Policy.OnDelete = target, target, w.Spec.Policy.OnDelete
 			child.Spec.Policy.Assessment.StabilizationWindow = &metav1.Duration{}
 		},
+	}
+	if r.fleet.unnamed.Load() {
+		job.Revision = ""
 	}
 	for _, name := range strings.Fields(w.Spec.Target) {
 		job.Targets = append(job.Targets, rollout.Target{Name: name})
@@ -205,6 +211,64 @@ func TestContentMovesFromTheStatusWithoutARollout(t *testing.T) {
 	if len(f.parent.Status.Colors) > 0 || after.Spec.Assignment.Attempt != before.Spec.Assignment.Attempt || after.Status.Delivery.Serial != before.Status.Delivery.Serial {
 		t.Errorf("the status holds %v, and the child went from %+v to %+v", f.parent.Status.Colors, before.Spec, after.Spec)
 	}
+}
+
+func TestContentThatIsGivenNoRevisionKeepsItsName(t *testing.T) {
+	for _, inSecrets := range []bool{false, true} {
+		t.Run(fmt.Sprint("at first in Secrets: ", inSecrets), func(t *testing.T) {
+			f := newFleet(t, inSecrets, "")
+			run := func(color, content string, parts ...string) string {
+				f.publish(color, content)
+				f.says(parts...)
+				return fmt.Sprint(f.parent.Status.Rollout.Revision, " ", f.parent.Status.Rollout.Attempt)
+			}
+			same := func(what, got, want string) {
+				if got != want {
+					t.Errorf("the revision and attempt %s are %s, want %s", what, got, want)
+				}
+			}
+			f.restart(func() { f.inSecrets.Store(true); f.unnamed.Store(true) })
+			same("of stored content", run("again", "a b c", "Completed"), "v1 1")
+
+			second := run("v2", "a b c d", "Completed")
+			f.restart(func() {})
+			same("after a restart", run("v2-again", "a b c d", "Completed"), second)
+
+			run("v3", "a b c d NOT_A_NAME", "Refused")
+			same("on a return", run("v2", "a b c d", "Completed"), strings.Replace(second, " 2", " 4", 1))
+
+			// Nobody can work the name out from the content.
+			run("v4", "a b c d e", "Completed")
+			f.holds("Secret", f.parent.Status.Rollout.Revision)
+			if again := run("v2", "a b c d", "Completed"); strings.Fields(again)[0] == strings.Fields(second)[0] {
+				t.Errorf("content that was no longer stored got the name %s again", again)
+			}
+		})
+	}
+}
+
+func TestAChildThatIsRefusedShowsInTheParentsCondition(t *testing.T) {
+	f := newFleet(t, true, "")
+	f.edit("spec: {target: east west north NOT_A_NAME}")
+	f.says("Ready=False Refused", "write the Widget NOT_A_NAME", "RFC 1123")
+
+	// The retries leave the status as it is.
+	version := f.parent.ResourceVersion
+	if time.Sleep(time.Second); f.widget("web").ResourceVersion != version {
+		t.Error("the status keeps changing")
+	}
+	f.edit("spec: {target: east west north}")
+	f.says("Ready=True")
+}
+
+func TestAChildWhoseNameIsTakenShowsInTheParentsCondition(t *testing.T) {
+	f := newFleet(t, true, "")
+	other := &Widget{ObjectMeta: f.meta("south")}
+	must(live.Create(f.ctx, other))
+	f.edit("spec: {target: east west north south}")
+	f.says("Ready=Unknown Retrying", "write the Widget south", "already exists")
+	must(live.Delete(f.ctx, other))
+	f.says("Ready=True")
 }
 
 func TestContentThatWasDeletedIsStoredAgainAndNothingIsPruned(t *testing.T) {

@@ -28,9 +28,12 @@ import (
 // Rollout describes a parent's fleet. C is a pointer to the type of its children, and
 // Content is whatever a revision consists of, such as a list of manifests.
 type Rollout[C client.Object, Content any] struct {
-	// Revision is what the fleet should run, and Content what that consists of.
+	// Content is what the fleet should run.
+	Content Content
+	// Revision names it, and every child shows that name. With InSecrets you may leave it empty, and
+	// each new content then gets a random name. Do so if the content has a secret, since guesses can be
+	// tested against a hash.
 	Revision string
-	Content  Content
 	// Targets is the whole fleet. Give each its name, and any of Labels, Priority, Paused
 	// and Unreachable. The child of a target that is left out is deleted.
 	Targets []rollout.Target
@@ -115,18 +118,20 @@ type rolloutRun[C client.Object, Content any] struct {
 	children map[string]C
 	// shelf is nil without InSecrets.
 	shelf *shelf
+	// progress is the one that was stored, without the failure of a child's write.
+	progress settle.Progress
 }
 
 func (r *rolloutRun[C, Content]) Observe(ctx context.Context, fresh bool) (s delivery.FleetSnapshot, err error) {
 	s = delivery.FleetSnapshotOf(r.parent, r.kindOf(r.parent))
-	s.Revision, s.Targets, s.Fallback, s.Departures = r.job.Revision, r.job.Targets, r.job.Fallback, r.job.Departures
+	s.Targets, s.Fallback, s.Departures = r.job.Targets, r.job.Fallback, r.job.Departures
 	s.HasOrphanTrace = s.HasOrphanTrace || len(r.parent.GetManagedFields()) == 0 // As for a delivery.
-	if s.Children, err = r.listChildren(ctx, fresh); err != nil || !r.job.InSecrets {
-		return s, err
+	if s.Children, err = r.listChildren(ctx, fresh); err == nil && r.job.InSecrets {
+		if err = r.shelve(ctx, s.Children); apierrors.IsForbidden(err) {
+			err = r.report(ctx, r.parent, r.job.Conditions, delivery.ReasonRefused, err)
+		}
 	}
-	if err = r.shelve(ctx, s.Children); apierrors.IsForbidden(err) {
-		err = r.report(ctx, r.parent, r.job.Conditions, delivery.ReasonRefused, err)
-	}
+	s.Revision = r.job.Revision
 	return s, err
 }
 
@@ -136,7 +141,12 @@ func (r *rolloutRun[C, Content]) shelve(ctx context.Context, children map[string
 	for _, child := range children {
 		missed = missed || readyOf(child.Conditions).Reason == ReasonContentMissing
 	}
-	if r.shelf, err = r.shelfOf(ctx, r.parent, r.job.Revision, missed); err != nil || r.job.Revision == "" {
+	if r.shelf = r.shelfOf(ctx, r.parent); r.job.Revision == "" && r.parent.GetDeletionTimestamp() == nil {
+		if r.job.Revision, err = r.nameContent(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.shelf.list(ctx, r.job.Revision, missed); err != nil || r.job.Revision == "" {
 		return err
 	}
 	contents := map[string]Content{}
@@ -158,7 +168,9 @@ func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context
 	if err != nil || len(write)+len(d.Remove) == 0 {
 		return nil, err
 	}
-	return func(ctx context.Context) error { return errors.Join(r.write(ctx, write), r.remove(ctx, d.Remove)) }, nil
+	return func(ctx context.Context) error {
+		return r.showOutcome(ctx, slices.Concat(r.write(ctx, write), r.remove(ctx, d.Remove)))
+	}, nil
 }
 
 // dropUnneeded forgets the revisions that neither the run nor a child needs, and returns their Secrets.
@@ -171,7 +183,7 @@ func (r *rolloutRun[C, Content]) dropUnneeded(d delivery.FleetDecision) []*metav
 	for _, child := range r.children {
 		keep.Insert(r.job.Read(child).Assignment.Revision)
 	}
-	maps.DeleteFunc(r.shelf.packed, func(revision string, _ []byte) bool { return !keep.Has(revision) })
+	maps.DeleteFunc(r.shelf.packed, func(revision string, _ pack) bool { return !keep.Has(revision) })
 	return slices.DeleteFunc(r.shelf.sorted(), func(secret *metav1.PartialObjectMetadata) bool {
 		return keep.Has(secret.Annotations[annotationRevision])
 	})
@@ -190,7 +202,10 @@ func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDeci
 	}
 	// A stale parent must meet a conflict before it deletes content.
 	unneeded := r.dropUnneeded(d)
-	if err := r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{d.Progress}, always: always || len(unneeded) > 0}); err != nil {
+	if r.progress = d.Progress; !always {
+		r.owners.childFailures.Delete(client.ObjectKeyFromObject(r.parent)) // No child is left to write.
+	}
+	if err := r.storeProgress(ctx, always || len(unneeded) > 0); err != nil {
 		return err
 	}
 	if r.announce(d.Events); r.shelf == nil {

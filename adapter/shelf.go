@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,7 +23,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/settle/settle/delivery"
-	"github.com/settle/settle/delivery/loop"
 )
 
 // A shelf is the Secrets that hold one parent's content. Only that parent writes them, so they are
@@ -44,33 +42,43 @@ type stock struct {
 	listedAt time.Time
 	// packed has the revisions that have been wanted since this controller started, and are still
 	// needed. So the last good one can be stored again if someone deletes it.
-	packed map[string][]byte
+	packed map[string]pack
 }
 
-// shelfOf lists the Secrets at each new revision, every few minutes, and if again is set.
-func (c *Controller) shelfOf(ctx context.Context, parent client.Object, wanted string, again bool) (*shelf, error) {
-	const trusted = 5 * time.Minute
+// A pack is the content of one revision, compressed, and the hash of its JSON.
+type pack struct {
+	data   []byte
+	digest string
+}
+
+func (c *Controller) shelfOf(ctx context.Context, parent client.Object) *shelf {
 	key := client.ObjectKeyFromObject(parent)
 	known, _ := c.owners.stocks.Load(key)
 	s := &shelf{Controller: c, parent: parent, id: shortHash(c.kindOf(parent).String(), parent.GetName())}
 	if s.stock, _ = known.(*stock); s.stock == nil || s.owner != parent.GetUID() {
-		s.stock = &stock{owner: parent.GetUID(), packed: map[string][]byte{}}
+		s.stock = &stock{owner: parent.GetUID(), packed: map[string]pack{}}
 		c.owners.stocks.Store(key, s.stock)
 		c.expire(ctx, parent)
 	}
-	if !again && s.packed[wanted] != nil && time.Since(s.listedAt) < trusted {
-		return s, nil
+	return s
+}
+
+// list lists the Secrets at each new revision, every few minutes, and if again is set.
+func (s *shelf) list(ctx context.Context, wanted string, again bool) error {
+	const trusted = 5 * time.Minute
+	if !again && s.packed[wanted].data != nil && time.Since(s.listedAt) < trusted {
+		return nil
 	}
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(secretKind.GroupVersion().WithKind("SecretList"))
-	if err := c.caches.mgr.GetAPIReader().List(ctx, list, client.InNamespace(parent.GetNamespace()), client.MatchingLabels{labelParent: s.id}); err != nil {
-		return nil, fmt.Errorf("list the Secrets that hold the content: %w", err)
+	if err := s.caches.mgr.GetAPIReader().List(ctx, list, client.InNamespace(s.parent.GetNamespace()), client.MatchingLabels{labelParent: s.id}); err != nil {
+		return fmt.Errorf("list the Secrets that hold the content: %w", err)
 	}
 	s.secrets, s.listedAt = map[string]*metav1.PartialObjectMetadata{}, time.Now()
 	for _, secret := range list.Items {
 		s.secrets[secret.Name] = &secret
 	}
-	return s, nil
+	return nil
 }
 
 func shortHash(parts ...string) string {
@@ -108,17 +116,14 @@ func (s *shelf) refOf(revision string) string {
 // fill remembers the contents that are new, and stores each remembered revision that is not on the shelf.
 func fill[Content any](ctx context.Context, s *shelf, contents map[string]Content) error {
 	for revision, content := range contents {
-		if s.packed[revision] != nil {
+		if s.packed[revision].data != nil {
 			continue
 		}
-		data, err := json.Marshal(content)
-		if err == nil && len(data) > largestContent {
-			err = fmt.Errorf("it has %d MiB, and the limit is %d MiB", len(data)>>20, largestContent>>20)
-		}
+		data, digest, err := encode(content)
 		if err != nil {
-			return loop.InvalidError{Err: fmt.Errorf("the content of revision %s cannot be stored: %w", revision, err)}
+			return err
 		}
-		s.packed[revision] = compress(data)
+		s.packed[revision] = pack{compress(data), digest}
 	}
 	for _, revision := range slices.Sorted(maps.Keys(s.packed)) {
 		if err := s.put(ctx, revision); err != nil {
@@ -136,7 +141,7 @@ func (s *shelf) put(ctx context.Context, revision string) error {
 	}
 	if ref != "" {
 		stored, err := s.load(ctx, s.parent.GetNamespace(), ref, revision)
-		if bytes.Equal(compress(stored), s.packed[revision]) || err != nil && !errors.Is(err, errDamaged) {
+		if bytes.Equal(compress(stored), s.packed[revision].data) || err != nil && !errors.Is(err, errDamaged) {
 			return s.doubt(err)
 		}
 	}
@@ -147,11 +152,11 @@ func (s *shelf) put(ctx context.Context, revision string) error {
 			}
 		}
 	}
-	parts := slices.Collect(slices.Chunk(s.packed[revision], partSize))
+	parts := slices.Collect(slices.Chunk(s.packed[revision].data, partSize))
 	for i, part := range slices.Backward(parts) {
 		annotations := map[string]string{annotationRevision: revision}
 		if i == 0 {
-			annotations[annotationParts] = strconv.Itoa(len(parts))
+			annotations[annotationParts], annotations[annotationDigest] = strconv.Itoa(len(parts)), s.packed[revision].digest
 		}
 		if err := s.create(ctx, partName(name, i), annotations, part); err != nil {
 			return fmt.Errorf("store the content of revision %s: %w", revision, s.doubt(err))

@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -21,9 +23,14 @@ import (
 var compilers = health.Compilers{Lua: health.Using(health.Cached(lua.Compile, 0)), CEL: health.Using(health.Cached(cel.CompileRule, 0))}
 
 // revisionOf hashes the checks, and the manifests as the API server returns them, with sorted keys.
+// Guesses at a Secret's values could be tested against a hash, so content that has one is left for settle to name.
 func revisionOf(content v1alpha1.Content) string {
 	hash := sha256.New()
 	for _, manifest := range content.Manifests {
+		var is metav1.TypeMeta
+		if _ = utiljson.Unmarshal(manifest.Raw, &is); is.Kind == "Secret" || strings.HasSuffix(is.Kind, "List") {
+			return ""
+		}
 		_ = json.NewEncoder(hash).Encode(manifest) // It fails only for what decode refuses.
 	}
 	for _, check := range content.ValidateHealths {

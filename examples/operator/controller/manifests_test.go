@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/settle/settle/examples/operator/api/v1alpha1"
 )
 
 func decodeAll(manifests ...string) ([]runtime.Object, field.ErrorList) {
@@ -35,6 +37,20 @@ func TestBadManifestsAreNamedAndNotQuoted(t *testing.T) {
 			t.Errorf("%s: %v, want one error", manifest, errs)
 		} else if got := errs[0].Error(); !strings.HasPrefix(got, "spec.manifests[1]") || !strings.Contains(got, want) || strings.Contains(got, "tulip") {
 			t.Errorf("%s: %s, want %q and no content", manifest, got, want)
+		}
+	}
+}
+
+func TestNoRevisionIsAHashOfASecret(t *testing.T) {
+	const configMap = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"}}`
+	for manifest, hashed := range map[string]bool{
+		configMap:                true,
+		secret + `{"name":"b"}}`: false,
+		`{"apiVersion":"v1","kind":"List","items":[` + secret + `{"name":"b"}}]}`: false,
+	} {
+		content := v1alpha1.Content{Manifests: []runtime.RawExtension{{Raw: []byte(configMap)}, {Raw: []byte(manifest)}}}
+		if got := revisionOf(content); (got != "") != hashed {
+			t.Errorf("the revision with %s is %q", manifest, got)
 		}
 	}
 }

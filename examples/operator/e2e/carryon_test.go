@@ -101,7 +101,9 @@ func rolloutCarriesOn(s *scene, released string) {
 	s.program = released
 	old := s.operator()
 	t := s.targets("east", "east", "east")
-	s.create(s.newRelease(t, configMap("a", "1"), configMap("b", "1"), deployment("web:1"), job("migrate", "migrate:1", "")))
+	// With a Secret, the new operator does not work the revision out as the released one did.
+	login := runtime.RawExtension{Raw: []byte(`{"apiVersion":"v1","kind":"Secret","metadata":{"name":"login"},"stringData":{"password":"swordfish"}}`)}
+	s.create(s.newRelease(t, configMap("a", "1"), configMap("b", "1"), deployment("web:1"), job("migrate", "migrate:1", ""), login))
 	s.await(rollout.ReasonCompleted)
 
 	// Stop it with one target finished, one stabilizing and one waiting.
