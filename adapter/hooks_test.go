@@ -84,19 +84,26 @@ func TestAFailureHookDoesNotRunAgainAfterAnOutageOrUnderANewName(t *testing.T) {
 	}
 }
 
-func TestARetryGetsTheCorrectedSecretOfItsHook(t *testing.T) {
-	r := newRig(t)
-	login := func(password string) *unstructured.Unstructured {
-		return delivery.AsHook(r.manifest("v1 Secret login", "stringData: {password: %q}", password), delivery.PreInstall)
-	}
+func (r *rig) login(password string) *unstructured.Unstructured {
+	return delivery.AsHook(r.manifest("v1 Secret login", "stringData: {password: %q}", password), delivery.PreInstall)
+}
+
+// failForAWrongPassword lets an install fail at a hook that comes with a Secret, and returns that hook.
+func (r *rig) failForAWrongPassword() *unstructured.Unstructured {
 	migrate := r.hook("migrate", delivery.PreInstall)
-	r.want(r.configMap("a", "1"), login("wrong"), migrate)
+	r.want(r.configMap("a", "1"), r.login("wrong"), migrate)
 	r.finish(migrate, false)
 	r.says("PhaseFailed")
-	r.want(r.configMap("a", "2"), login("right"), migrate)
+	return migrate
+}
+
+func TestARetryGetsTheCorrectedSecretOfItsHook(t *testing.T) {
+	r := newRig(t)
+	migrate := r.failForAWrongPassword()
+	r.want(r.configMap("a", "2"), r.login("right"), migrate)
 	r.editOwner("metadata: {annotations: {reconcile.fluxcd.io/requestedAt: now}}")
 	r.within(time.Minute, "the next run", func() bool { return r.exists(migrate) && r.field(migrate, "status/startTime") == "<nil>" })
-	r.same("the password", r.field(login(""), "data/password"), "cmlnaHQ=")
+	r.same("the password", r.field(r.login(""), "data/password"), "cmlnaHQ=")
 }
 
 func TestAnInstallRunsAFailedHookAgainForItsFix(t *testing.T) {
@@ -201,20 +208,14 @@ func TestAHookThatIsNoJobDoesNotMakeAnInstallOfAnUpgrade(t *testing.T) {
 
 func TestARetryGetsTheCorrectedSecretAfterAFailedRead(t *testing.T) {
 	r := newRig(t)
-	login := func(password string) *unstructured.Unstructured {
-		return delivery.AsHook(r.manifest("v1 Secret login", "stringData: {password: %q}", password), delivery.PreInstall)
-	}
-	migrate := r.hook("migrate", delivery.PreInstall)
-	r.want(r.configMap("a", "1"), login("wrong"), migrate)
-	r.finish(migrate, false)
-	r.says("PhaseFailed")
+	migrate := r.failForAWrongPassword()
 	r.fail(http.StatusForbidden, "no rights for a moment", about("secrets"))
 	r.restart()
-	r.want(r.configMap("a", "2"), login("right"), migrate)
+	r.want(r.configMap("a", "2"), r.login("right"), migrate)
 	r.pass(10 * time.Second)
 	r.fail(0, "", nil)
 	r.pass(3 * time.Minute)
-	r.same("the password", r.field(login(""), "data/password"), "cmlnaHQ=")
+	r.same("the password", r.field(r.login(""), "data/password"), "cmlnaHQ=")
 }
 
 func TestACreateOnlyHookIsNotHealed(t *testing.T) {

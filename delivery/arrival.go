@@ -79,8 +79,10 @@ func (f *facts) arrivalOf(it *item) arrival {
 		return arrival{Evidence: evidence}
 	}
 	// The rules of health pass over a generation that is text, as that of an Argo Rollout is.
-	if object.Of(it.live).Get("status", "observedGeneration").Str() != "" && it.evidence().Status == delay.Pending {
-		return arrival{Evidence: it.evidence()}
+	if object.Of(it.live).Get("status", "observedGeneration").Str() != "" {
+		if evidence := it.evidence(); evidence.Status == delay.Pending {
+			return arrival{Evidence: evidence}
+		}
 	}
 	rewritten := it.live.GetGeneration() > 1 && f.hasWritten(it)
 	if !rewritten || !it.hidesGeneration() {

@@ -142,22 +142,25 @@ func (f *facts) guardClaims(d prune.Decision, all []prune.Live) (_ []prune.Live,
 // objects. Those are the ones to be recreated, and the hooks that are spent. The claims of a Job or a
 // Workflow go with its run.
 func (f *facts) markOwners() error {
-	for _, it := range f.items {
-		if it.live == nil || isRunnable(it.ref) || !f.isSpent(it) && (!it.recreates || f.lastRefusal(it.ref) == nil) {
-			continue
-		}
-		owners, err := f.findClaimOwners([]prune.Ref{it.ref})
+	candidates := slices.DeleteFunc(slices.Clone(f.items), func(it *item) bool {
+		return it.live == nil || isRunnable(it.ref) || !f.isSpent(it) && (!it.recreates || f.lastRefusal(it.ref) == nil)
+	})
+	if len(candidates) == 0 {
+		return nil
+	}
+	ofDesired, err := f.ownersOf(f.liveObjects(), sets.New[string]())
+	if err != nil {
+		return err
+	}
+	for _, it := range candidates {
+		ofClaims, err := f.findClaimOwners([]prune.Ref{it.ref})
 		if err != nil {
 			return err
 		}
-		if it.ownsClaim = owners.include(it.ref, it.live.GetUID()); owners.err != nil {
-			it.obstacle = problemOf("list the claims of", it.ref, owners.err)
+		if it.ownsClaim = ofClaims.include(it.ref, it.live.GetUID()); ofClaims.err != nil {
+			it.obstacle = problemOf("list the claims of", it.ref, ofClaims.err)
 		}
-		all, err := f.ownersOf(f.liveObjects(), sets.New[string]())
-		if err != nil {
-			return err
-		}
-		it.ownsDesired = slices.ContainsFunc(all, func(owner Read) bool { return owner.Object != nil && owner.Object.GetUID() == it.live.GetUID() })
+		it.ownsDesired = slices.ContainsFunc(ofDesired, func(owner Read) bool { return owner.Object != nil && owner.Object.GetUID() == it.live.GetUID() })
 	}
 	return nil
 }

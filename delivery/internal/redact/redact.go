@@ -140,8 +140,11 @@ func appendText(values []string, value string, secret bool) []string {
 	if len(value) >= shortest {
 		values = append(values, value)
 	}
+	if !secret {
+		return values
+	}
 	for line := range strings.Lines(value) {
-		if line = strings.Join(strings.Fields(line), " "); secret && len(line) >= shortest {
+		if line = strings.Join(strings.Fields(line), " "); len(line) >= shortest {
 			values = append(values, line)
 		}
 	}
