@@ -54,6 +54,11 @@ type Assignment struct {
 	// +optional
 	LeftAt metav1.Time `json:"leftAt,omitempty,omitzero"`
 
+	// Newcomer says that the target joined while departures waited for an approval. It does not
+	// count toward their limit, or a list that names the wrong targets would come to pass it.
+	// +optional
+	Newcomer bool `json:"newcomer,omitempty"`
+
 	// Abandon tells a deleted child to leave its objects, since the parent has given up its teardown, or the target is back.
 	// +optional
 	Abandon bool `json:"abandon,omitempty"`

@@ -26,7 +26,7 @@ func departuresOf(s FleetSnapshot) (remove []string, held *settle.Progress) {
 		wanted.Insert(target.Name)
 	}
 	for name, child := range s.Children {
-		if child.Deleting {
+		if child.Deleting || child.Assignment.Newcomer && wanted.Has(name) {
 			continue
 		}
 		if total++; !wanted.Has(name) {

@@ -88,7 +88,7 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	for _, failure := range d.State.Failures {
 		failed.Insert(failure.Targets...)
 	}
-	d.Assign = f.assign(decision, snapshot, inFlight)
+	d.Assign = f.assign(decision, snapshot, inFlight, held != nil)
 	d.NeedsFresh = !snapshot.Fresh && (inDoubt(decision, snapshot, inFlight.Union(failed)) || lacksOldApply(d.State, snapshot) || lacksFirstApply(d.State, snapshot))
 	request := approveRequests(snapshot, d.Assign)
 	d.Progress.Message = text.Message(d.Progress.Message + unmatchedStageApprovals(f.policy, decision))
@@ -177,7 +177,7 @@ func (c *Child) applied(change Assignment) bool {
 
 // assign returns the assignments that differ from the children's. Only an apply of
 // the rollout changes a revision.
-func (f *Fleet) assign(d rollout.Decision, snapshot FleetSnapshot, inFlight sets.Set[string]) map[string]Assignment {
+func (f *Fleet) assign(d rollout.Decision, snapshot FleetSnapshot, inFlight sets.Set[string], holds bool) map[string]Assignment {
 	applies := make(map[string]rollout.Apply, len(d.Apply))
 	for _, apply := range d.Apply {
 		applies[apply.Target] = apply
@@ -198,6 +198,7 @@ func (f *Fleet) assign(d rollout.Decision, snapshot FleetSnapshot, inFlight sets
 		if next.Revision == "" {
 			continue
 		}
+		next.Newcomer = holds && (old.Newcomer || old.Revision == "")
 		// A target that is back must not be wiped first. The next child finds its objects.
 		if next.Abandon = child.Deleting && !old.LeftAt.IsZero(); !child.Deleting {
 			next.LeftAt = metav1.Time{}

@@ -36,6 +36,8 @@ type fleet struct {
 	stopped map[*target]bool
 	// extras are the further objects of each revision.
 	extras map[string][]runtime.Object
+	// distort, if set, changes what the parent sees in a reconcile.
+	distort func(*delivery.FleetSnapshot)
 }
 
 // newFleet has finished rolling out the revision "1", one target at a time.
@@ -88,7 +90,12 @@ func (f *fleet) reconcile() (next settle.Next) {
 			next = settle.Earliest(next, child.reconcile())
 		}
 	}
-	d := f.step(f.snapshot())
+	snapshot := f.snapshot()
+	if f.distort != nil {
+		f.distort(&snapshot)
+		snapshot.Fresh = f.step(snapshot).NeedsFresh // As the loop does.
+	}
+	d := f.step(snapshot)
 	f.last, f.state = d, throughJSON(f.T, d.State)
 	for _, event := range d.Events {
 		f.events = append(f.events, event.String())

@@ -357,53 +357,6 @@ func TestAListThatIsEmptyForAMomentEndsNoSoak(t *testing.T) {
 	f.expect("2 1 1", settle.Working, rollout.ReasonSoaking)
 }
 
-// stepWithOnly steps the parent for a day with a list that has lost targets, as the loop does.
-func (f *fleet) stepWithOnly(targets []rollout.Target, adjust func(*delivery.FleetSnapshot)) {
-	for range 24 {
-		snapshot := f.snapshot()
-		snapshot.Targets = targets
-		adjust(&snapshot)
-		snapshot.Fresh = f.step(snapshot).NeedsFresh
-		f.last = f.step(snapshot)
-		equal(f.T, "the children that are deleted", len(f.last.Remove), 0)
-		f.state, f.now = f.last.State, f.now.Add(time.Hour)
-	}
-}
-
-func TestATargetWhoseChildStaysSoaksAgainHoweverLongItWasMissing(t *testing.T) {
-	cutOff := func(s *delivery.FleetSnapshot) {
-		a := s.Children["a"]
-		a.HasFinalizer, a.State.ReadError = true, errDown.Error()
-		s.Children["a"] = a
-	}
-	for name, away := range map[string]func(*fleet){
-		"the list was empty":        func(f *fleet) { f.stepWithOnly(nil, func(*delivery.FleetSnapshot) {}) },
-		"it could not be withdrawn": func(f *fleet) { f.stepWithOnly(f.snapshot().Targets[1:], cutOff) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
-			f.rollOut("2", 10*time.Minute)
-			away(f)
-			f.runFor(15 * time.Minute)
-			f.expect("2 1 1", settle.Working, rollout.ReasonSoaking)
-			f.runFor(2 * time.Hour)
-			f.expect("2 2 2", settle.Done, rollout.ReasonCompleted)
-		})
-	}
-}
-
-func TestARevisionDoesNotBecomeTheLastGoodOneWhileDeparturesAreHeld(t *testing.T) {
-	f := newFleet(t, rollout.Policy{OnFailure: rollout.FailureRollBack})
-	f.policy.Spacing = duration(time.Hour)
-	f.b.admit = func(c *cluster) { c.condition = map[string]string{"2": "Stalled"}[c.version()] }
-	f.rollOut("2", 30*time.Minute)
-	f.expect("2 1 1", settle.Working, rollout.ReasonSpacing)
-	f.stepWithOnly(f.snapshot().Targets[:1], func(*delivery.FleetSnapshot) {})
-	equal(t, "the last good revision", f.state.LastGood.Revision, "1")
-	f.runFor(5 * time.Hour)
-	f.expect("1 1 1", settle.Stuck, rollout.ReasonRolledBack)
-}
-
 func TestARetryPacesTheTargetsThatNeverGotTheRevision(t *testing.T) {
 	f := newFleet(t, rollout.Policy{MaxFailures: ptr.To(intstr.FromInt32(2))})
 	for _, child := range f.children() {

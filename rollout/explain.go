@@ -196,6 +196,8 @@ func (e *Engine) describe(b Blocker, run *State, f *fleet, over overrun) (what, 
 		return "left with no revision, since none has been good yet", ""
 	case b.Reason == ReasonNoRevision && !e.installs(run, f):
 		return "left with no revision, since the last good one was halted, aborted or reverted", ""
+	case b.Reason == ReasonAbsent && f.partial:
+		return "in flight but missing from a partial list", "the missing targets, or a list that is whole"
 	}
 	if i := slices.IndexFunc(aboutTargets, func(a about) bool { return a.reason == b.Reason }); i >= 0 {
 		return aboutTargets[i].what, aboutTargets[i].awaits

@@ -147,7 +147,8 @@ func (e *Engine) timer(run *State, r *record, f *fleet) (since second, limit tim
 			return r.since, 2 * e.deadline
 		}
 	case absent:
-		if f.partial {
+		// One on an abandoned revision has no soak to lose, and must not hold up a rollback or a fix for good.
+		if f.partial && (run.onGoal(r) || r.install) {
 			return 0, 0
 		}
 	case soaking:

@@ -86,7 +86,7 @@ func (s *State) goesBack() bool { return s.rollingBack() || s.Revert }
 // note returns the run with what it must remember of the news.
 func (e *Engine) note(run State, f *fleet, view *survey, n news) State {
 	hidden := int(run.FleetSize) - len(f.targets)
-	run.MostlyPassed = run.ongoing() && run.Stop == Stop{} && view.idle() && 2*view.vouching > f.size+hidden
+	run.MostlyPassed = run.ongoing() && run.Stop == Stop{} && !f.partial && view.idle() && 2*view.vouching > f.size+hidden
 	run.Grown = e.grow(&run, f, view, n)
 	return run
 }
@@ -98,7 +98,7 @@ func (e *Engine) conclude(run *State, f *fleet, view *survey, over overrun, now 
 		// A rollback finds its targets by their attempt, so it must have seen them all.
 		passes = passes && view.upToDate && view.total.failures() == 0
 	} else {
-		passes = passes && run.ShrunkSince == nil && run.Phase != PhaseHalted
+		passes = passes && run.ShrunkSince == nil && !f.partial && run.Phase != PhaseHalted
 	}
 	changes := func(event runEvent) bool { return run.Phase.after(event) != run.Phase }
 	switch {

@@ -84,6 +84,17 @@ func TestSteppingAgainListsNothingForFinishedTargets(t *testing.T) {
 	same(t, false, w.decide(w.snapshot).Changed)
 }
 
+func TestATargetThatAPartialSnapshotLacksIsAwaited(t *testing.T) {
+	w := newWorld(t, "maxUpdate: 1", "a", "b")
+	same(t, "a", w.step())
+	partial := Snapshot{Owner: w.snapshot.Owner, Revision: "v2", Targets: w.snapshot.Targets[1:], Fresh: true, Partial: true}
+	w.decide(partial)
+	w.now = w.now.Add(24 * time.Hour)
+	d := w.decide(partial)
+	same(t, 0, len(d.Apply))
+	same(t, [2]string{ReasonAbsent, "the missing targets, or a list that is whole"}, [2]string{d.Progress.Reason, d.Progress.Awaits})
+}
+
 func TestTenThousandLongNamesSoakWithinTheStateLimit(t *testing.T) {
 	w := newWorld(t, "maxUpdate: 10%, soak: 24h", numbered("%063d", 100_000)...)
 	w.decide(w.snapshot)

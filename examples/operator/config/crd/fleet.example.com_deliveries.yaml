@@ -116,6 +116,11 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              newcomer:
+                description: |-
+                  Newcomer says that the target joined while departures waited for an approval. It does not
+                  count toward their limit, or a list that names the wrong targets would come to pass it.
+                type: boolean
               orphaned:
                 description: |-
                   Orphaned says that the parent found the child and did not make it, as after a

@@ -187,6 +187,8 @@ spec:
                   leftAt:
                     format: date-time
                     type: string
+                  newcomer:
+                    type: boolean
                   orphaned:
                     type: boolean
                   revision:

@@ -1,0 +1,95 @@
+package delivery_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/settle/settle"
+	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/rollout"
+)
+
+// listing leaves out all targets but these.
+func listing(names ...string) func(*delivery.FleetSnapshot) {
+	return func(s *delivery.FleetSnapshot) {
+		s.Targets = slices.DeleteFunc(s.Targets, func(t rollout.Target) bool { return !slices.Contains(names, t.Name) })
+	}
+}
+
+// cuttingOff leaves out one target, whose child stays since it cannot withdraw.
+func cuttingOff(name string) func(*delivery.FleetSnapshot) {
+	return func(s *delivery.FleetSnapshot) {
+		child := s.Children[name]
+		child.HasFinalizer, child.State.ReadError = true, errDown.Error()
+		s.Children[name], s.Targets = child, slices.DeleteFunc(s.Targets, func(t rollout.Target) bool { return t.Name == name })
+	}
+}
+
+func breaksOn2(c *cluster) { c.condition = map[string]string{"2": "Stalled"}[c.version()] }
+
+func TestATargetWhoseChildStaysSoaksAgainHoweverLongItWasMissing(t *testing.T) {
+	for name, distort := range map[string]func(*delivery.FleetSnapshot){"the list was empty": listing(), "it could not withdraw": cuttingOff("a")} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
+			f.rollOut("2", 10*time.Minute)
+			f.distort = distort
+			f.runFor(5 * time.Hour)
+			f.distort = nil
+			f.runFor(15 * time.Minute)
+			f.expect("2 1 1", settle.Working, rollout.ReasonSoaking)
+			f.runFor(2 * time.Hour)
+			f.expect("2 2 2", settle.Done, rollout.ReasonCompleted)
+		})
+	}
+}
+
+func TestAMissingTargetDoesNotHoldUpARollbackForGood(t *testing.T) {
+	f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute), OnFailure: rollout.FailureRollBack})
+	f.rollOut("2", 35*time.Minute)
+	f.expect("2 2 1", settle.Working, rollout.ReasonSoaking)
+	f.distort, f.a.condition, f.a.admit = cuttingOff("b"), "Stalled", breaksOn2
+	f.runFor(2 * time.Hour)
+	f.expect("1 2 1", settle.Stuck, rollout.ReasonRolledBack, "cannot withdraw from b")
+}
+
+func TestARevisionDoesNotBecomeTheLastGoodOneWhileDeparturesAreHeld(t *testing.T) {
+	for _, listed := range []string{"a", "d e g"} {
+		t.Run(listed, func(t *testing.T) {
+			f := newFleet(t, rollout.Policy{OnFailure: rollout.FailureRollBack})
+			f.joined, f.distort, f.b.admit = []*target{f.target("d"), f.target("e"), f.target("g")}, listing(strings.Fields(listed)...), breaksOn2
+			f.rollOut("3", 5*time.Hour)
+			f.rollOut("2", 5*time.Hour)
+			equal(t, "the last good revision", f.state.LastGood.Revision, "1")
+			f.distort = nil
+			f.runFor(5 * time.Hour)
+			f.expect("1 1 1", settle.Stuck, rollout.ReasonRolledBack)
+		})
+	}
+}
+
+func TestTargetsThatJoinDoNotLiftTheHoldOnThoseThatLeft(t *testing.T) {
+	f := newFleet(t, rollout.Policy{})
+	f.joined, f.distort = []*target{f.target("d"), f.target("e"), f.target("g")}, listing("d", "e", "g")
+	f.runFor(2 * time.Hour)
+	f.expect("1 1 1", settle.Stuck, prune.ReasonTooMany, "3 of 3")
+	equal(t, "what the last to join runs", f.joined[2].version(), "1")
+
+	snapshot := f.snapshot()
+	snapshot.Targets = snapshot.Targets[3:]
+	snapshot.Approval = regexp.MustCompile(`leave-\w+`).FindString(f.last.Progress.Message)
+	equal(t, "those that go once that is approved", strings.Join(f.step(snapshot).Remove, " "), "a b c")
+	snapshot = f.snapshot()
+	snapshot.Targets = snapshot.Targets[:3]
+	equal(t, "those that go once the list is corrected", strings.Join(f.step(snapshot).Remove, " "), "d e g")
+
+	// Once nothing is held, they count like any other.
+	f.distort = nil
+	f.runFor(time.Minute)
+	snapshot = f.snapshot()
+	snapshot.Targets = snapshot.Targets[3:]
+	equal(t, "half of the larger fleet", strings.Join(f.step(snapshot).Remove, " "), "a b c")
+}
