@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/settle/settle/assessment"
 )
 
@@ -20,9 +22,9 @@ import (
 // included. A firing one is Bad, and a pending one Unsettled.
 //
 // No alert is good news only if something could have raised one. So the reading is NoData
-// if the server has no alerting rules, or is a Thanos that has only those of other clusters. It
+// if the server has no alerting rules, or is a Thanos that has only those of other targets. It
 // is Unknown if the list of rules is partial, if a rule that could raise such an alert fails or
-// has not been evaluated lately, or if no rule has the alertname in match.
+// has not been evaluated lately, or if no rule has the alertname and the severity in match.
 func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assessment.Reading {
 	body, header, err := p.get(ctx, "rules", url.Values{"type": {"alert"}})
 	if failure := (prometheusError{}); errors.As(err, &failure) && failure.code == http.StatusNotFound && p.answersQueries(ctx) {
@@ -60,17 +62,23 @@ func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assess
 	}
 
 	reading := assessment.ScoreAlerts(assessment.Alerts{Match: match, Items: active})
-	onlyOthers, missing := p.checkSources(ctx, match)
+	mayRaise := func(wanted map[string]string) bool {
+		return slices.ContainsFunc(rules, func(rule alertingRule) bool { return !contradicts(rule.fixedLabels(), wanted) })
+	}
+	ofRules := maps.Clone(match)
+	maps.DeleteFunc(ofRules, func(name, _ string) bool { return name != "alertname" && name != "severity" })
+	isThanos, missing := p.checkSources(ctx, match)
 	switch doubt = cmp.Or(doubt, missing); {
 	case reading.Finding == assessment.Bad:
 	case doubt != nil:
 		return assessment.Unreadable(doubt)
 	case len(rules) == 0:
 		return noRules
-	case onlyOthers && reading.Finding == assessment.Good:
-		return assessment.Reading{Finding: assessment.NoData, Message: "Thanos lists only rulers and sidecars whose labels are those of other targets"}
-	case match["alertname"] != "" && !slices.ContainsFunc(rules, func(rule alertingRule) bool { return rule.Name == match["alertname"] }):
-		return assessment.Unreadable(fmt.Errorf("no alerting rule is named %q; correct the alertname in Match", match["alertname"]))
+	case !mayRaise(ofRules):
+		return assessment.Unreadable(fmt.Errorf("no alerting rule raises an alert with %s; correct that in Match", labels.Set(ofRules)))
+	case isThanos && !mayRaise(match):
+		// It gathers the rules of many servers, and the target's own may not be among them.
+		return assessment.Reading{Finding: assessment.NoData, Message: "Thanos has only alerting rules whose labels are those of other targets"}
 	}
 	return reading
 }

@@ -92,11 +92,14 @@ func TestARealPrometheusIsGoodOnlyIfItsRulesFoundNothing(t *testing.T) {
 
 func TestARealPrometheusNamesAnAlertThatNoRuleRaises(t *testing.T) {
 	t.Parallel()
-	prometheus := startPrometheus(t, "", "{alert: Down, expr: vector(1) > 1}", "")
-	for name, want := range map[string]assessment.Finding{"Down": assessment.Good, "Dwon": assessment.Unknown} {
-		got := prometheus.Alerts(t.Context(), map[string]string{"target": "east", "alertname": name})
-		if got.Finding != want || want == assessment.Unknown && !strings.Contains(got.Message, `no alerting rule is named "Dwon"`) {
-			t.Errorf("%s: got %+v, want %s", name, got, want)
+	prometheus := startPrometheus(t, "", "{alert: Down, expr: vector(1) > 1, labels: {severity: page}}", "")
+	for label, want := range map[string]assessment.Finding{
+		"alertname=Down": assessment.Good, "alertname=Dwon": assessment.Unknown, "severity=page": assessment.Good, "severity=pgae": assessment.Unknown,
+	} {
+		name, value, _ := strings.Cut(label, "=")
+		got := prometheus.Alerts(t.Context(), map[string]string{"target": "east", name: value})
+		if got.Finding != want || want == assessment.Unknown && !strings.Contains(got.Message, "no alerting rule raises an alert with "+label) {
+			t.Errorf("%s: got %+v, want %s", label, got, want)
 		}
 	}
 }

@@ -219,6 +219,7 @@ func TestPrometheusAlertsAreUnknownOnceThanosHasForgottenASource(t *testing.T) {
 
 func TestPrometheusAlertsAreUnknownWhileThanosLeavesOutARulerThatIsDown(t *testing.T) {
 	const healthyRule = `{"rules":[{"type":"alerting","name":"Down","health":"ok"}]}`
+	const othersRule = `{"rules":[{"type":"alerting","name":"Down","health":"ok","labels":{"target":"west"}}]}`
 	for _, c := range []struct {
 		groups, stores string
 		want           assessment.Finding
@@ -227,9 +228,10 @@ func TestPrometheusAlertsAreUnknownWhileThanosLeavesOutARulerThatIsDown(t *testi
 		{healthyRule, `"rule":[{"name":"ruler:10901","lastError":"refused"}]`, assessment.Unknown},
 		{"", `"rule":[{"name":"ruler:10901","lastError":"refused"}]`, assessment.Unknown},
 		{healthyRule, `"sidecar":[{"lastError":"refused","labelSets":[{"target":"east"}]}]`, assessment.Unknown},
-		{healthyRule, `"rule":[{}],"sidecar":[{"lastError":"refused","labelSets":[{"target":"west"}]}]`, assessment.Good},
-		// The target's own source was forgotten before this process started.
-		{healthyRule, `"rule":[{"labelSets":[{"target":"north"}]}],"sidecar":[{"labelSets":[{"target":"west"}]}]`, assessment.NoData},
+		{healthyRule, `"sidecar":[{"lastError":"refused","labelSets":[{"target":"west"}]}]`, assessment.Good},
+		// The target's own source was forgotten before this process started, or has no rules.
+		{othersRule, `"sidecar":[{"labelSets":[{"target":"west"}]}]`, assessment.NoData},
+		{othersRule, `"sidecar":[{"labelSets":[{"target":"west"}]},{"labelSets":[{"target":"east"}]}]`, assessment.NoData},
 		{healthyRule, `"store":[{"lastError":"refused"}]`, assessment.Good},
 	} {
 		got := served(func(w http.ResponseWriter, r *http.Request) {

@@ -37,8 +37,7 @@ type thanosStore struct {
 // checkSources returns an error if Thanos lacks a source of the target's rules. It warns of one that
 // is down only until its next health check. Then it just leaves those rules out, and after five minutes
 // it forgets the source too, so we remember it. Other servers have no such endpoint, so no answer is no error.
-// With onlyOthers, there are sources, and the labels of each show that it is about another target.
-func (p *Prometheus) checkSources(ctx context.Context, match map[string]string) (onlyOthers bool, missing error) {
+func (p *Prometheus) checkSources(ctx context.Context, match map[string]string) (hasSources bool, missing error) {
 	var answer struct {
 		Data struct{ Rule, Sidecar []thanosStore }
 	}
@@ -57,12 +56,9 @@ func (p *Prometheus) checkSources(ctx context.Context, match map[string]string) 
 		}
 	}
 	all := slices.Concat(answer.Data.Rule, answer.Data.Sidecar)
-	own := slices.DeleteFunc(slices.Clone(all), func(store thanosStore) bool {
-		return len(store.LabelSets) > 0 && !slices.ContainsFunc(store.LabelSets, mayMatch)
-	})
-	for _, store := range own {
-		if store.LastError != "" {
-			return false, fmt.Errorf("the alerts of %s are missing, since Thanos cannot reach it: %s", store.Name, store.LastError)
+	for _, store := range all {
+		if store.LastError != "" && (len(store.LabelSets) == 0 || slices.ContainsFunc(store.LabelSets, mayMatch)) {
+			return true, fmt.Errorf("the alerts of %s are missing, since Thanos cannot reach it: %s", store.Name, store.LastError)
 		}
 	}
 	for key, value := range ruleSources.Range {
@@ -76,7 +72,7 @@ func (p *Prometheus) checkSources(ctx context.Context, match map[string]string) 
 			missing = cmp.Or(unlisted, fmt.Errorf("the alerts of the %s {%s} are missing, since Thanos no longer lists it; if it was retired, restart the controller", key.kind, key.labels))
 		}
 	}
-	return len(all) > 0 && len(own) == 0, missing
+	return len(all) > 0, missing
 }
 
 // replicaLabel matches the usual names, such as replica, rule_replica and thanos_ruler_replica.
