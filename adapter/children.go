@@ -131,7 +131,7 @@ func give[Content any](child Child[Content], next delivery.Assignment, ref strin
 
 // write creates and updates children. A write fails if the child has changed since the step
 // saw it, and the next step then asks again.
-func (r *rolloutRun[C, Content]) write(ctx context.Context, write []C) (failures []childFailure) {
+func (r *rolloutRun[C, Content]) write(ctx context.Context, write []C) {
 	for _, child := range write {
 		var err error
 		if child.GetResourceVersion() == "" {
@@ -140,22 +140,26 @@ func (r *rolloutRun[C, Content]) write(ctx context.Context, write []C) (failures
 			err = r.Update(ctx, child, strict)
 		}
 		reason, err := r.unstorable(child, err)
-		if err != nil {
-			failures = append(failures, r.failureOf("write", child, reason, err))
-		}
-		if reason != "" {
-			break // The others would fare no better.
+		if r.noteWrite("write", child, reason, err); reason != "" {
+			return // The others would fare no better.
 		}
 	}
-	return failures
 }
 
-func (r *rolloutRun[C, Content]) remove(ctx context.Context, targets []string) []childFailure {
+func (r *rolloutRun[C, Content]) remove(ctx context.Context, targets []string) {
 	for _, target := range targets {
 		child := r.children[target].DeepCopyObject().(C)
-		if err := r.Delete(ctx, child, client.Preconditions{UID: ptr.To(child.GetUID())}); client.IgnoreNotFound(err) != nil {
-			return []childFailure{r.failureOf("delete", child, "", err)}
+		err := client.IgnoreNotFound(r.Delete(ctx, child, client.Preconditions{UID: ptr.To(child.GetUID())}))
+		if r.noteWrite("delete", child, "", err); err != nil {
+			return
 		}
 	}
-	return nil
+}
+
+func (r *rolloutRun[C, Content]) noteWrite(verb string, child C, reason string, err error) {
+	target := r.job.Read(child).Target
+	if r.written.Insert(target); err != nil {
+		err = fmt.Errorf("%s the %s %s: %w", verb, r.kindOf(child).Kind, child.GetName(), err)
+		r.failures = append(r.failures, writeFailure{err: err, reason: reason, target: target})
+	}
 }

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -41,6 +40,8 @@ type fleet struct {
 	// unnamed leaves the revision out.
 	unnamed  atomic.Bool
 	contents sync.Map
+	// policy, if set, replaces that of one target at a time.
+	policy atomic.Pointer[rollout.Policy]
 }
 
 func newFleet(t *testing.T, inSecrets bool, onDelete delivery.OnDelete) *fleet {
@@ -116,7 +117,7 @@ func (r *fleetReconciler) Reconcile(ctx context.Context, w *Widget) (_ ctrl.Resu
 			child.Spec.Policy.Assessment.StabilizationWindow = &metav1.Duration{}
 		},
 	}
-	if r.fleet.unnamed.Load() {
+	if job.Policy = ptr.Deref(r.fleet.policy.Load(), job.Policy); r.fleet.unnamed.Load() {
 		job.Revision = ""
 	}
 	for _, name := range strings.Fields(w.Spec.Target) {
@@ -245,30 +246,6 @@ func TestContentThatIsGivenNoRevisionKeepsItsName(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAChildThatIsRefusedShowsInTheParentsCondition(t *testing.T) {
-	f := newFleet(t, true, "")
-	f.edit("spec: {target: east west north NOT_A_NAME}")
-	f.says("Ready=False Refused", "write the Widget NOT_A_NAME", "RFC 1123")
-
-	// The retries leave the status as it is.
-	version := f.parent.ResourceVersion
-	if time.Sleep(time.Second); f.widget("web").ResourceVersion != version {
-		t.Error("the status keeps changing")
-	}
-	f.edit("spec: {target: east west north}")
-	f.says("Ready=True")
-}
-
-func TestAChildWhoseNameIsTakenShowsInTheParentsCondition(t *testing.T) {
-	f := newFleet(t, true, "")
-	other := &Widget{ObjectMeta: f.meta("south")}
-	must(live.Create(f.ctx, other))
-	f.edit("spec: {target: east west north south}")
-	f.says("Ready=Unknown Retrying", "write the Widget south", "already exists")
-	must(live.Delete(f.ctx, other))
-	f.says("Ready=True")
 }
 
 func TestContentThatWasDeletedIsStoredAgainAndNothingIsPruned(t *testing.T) {

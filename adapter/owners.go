@@ -18,8 +18,8 @@ type owners struct {
 	clusters map[client.ObjectKey]map[*Cluster]bool
 	// rollouts has the []gauge of each parent's key, and stalls the stall of each owner that is Stuck.
 	rollouts, stalls sync.Map
-	// stocks has the *stock of each parent's key, and childFailures its childFailure, if any.
-	stocks, childFailures sync.Map
+	// stocks has the *stock of each parent's key, and writeFailures its writeFailure, if any.
+	stocks, writeFailures sync.Map
 	// parents has the kinds that RollOut has been called for.
 	parents sync.Map
 }
@@ -100,5 +100,5 @@ func (o *owners) forget(owner client.ObjectKey) {
 	o.rollouts.Delete(owner)
 	o.stalls.Delete(owner)
 	o.stocks.Delete(owner)
-	o.childFailures.Delete(owner)
+	o.writeFailures.Delete(owner)
 }

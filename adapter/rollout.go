@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -96,7 +96,7 @@ func RollOut[C client.Object, Content any](ctx context.Context, c *Controller, p
 	default:
 		job.Revision, job.Targets, job.Policy, job.Departures = "", nil, rollout.Policy{}, prune.Policy{}
 	}
-	run := &rolloutRun[C, Content]{Controller: c, job: job, parent: parent}
+	run := &rolloutRun[C, Content]{Controller: c, job: job, parent: parent, written: sets.New[string]()}
 	c.owners.parents.Store(c.kindOf(parent), true)
 	engine, err := delivery.NewFleet(job.Policy, c.options.Clock)
 	if err != nil {
@@ -106,6 +106,9 @@ func RollOut[C client.Object, Content any](ctx context.Context, c *Controller, p
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	next, err := loop.RollOut(ctx, loop.Fleet{Engine: engine, Clock: c.options.Clock, State: *job.State, Parent: run})
+	if run.progress != nil {
+		err = cmp.Or(err, run.err(), run.showFailures(ctx))
+	}
 	return c.outcome(ctx, parent, job.Conditions, next, err)
 }
 
@@ -118,8 +121,12 @@ type rolloutRun[C client.Object, Content any] struct {
 	children map[string]C
 	// shelf is nil without InSecrets.
 	shelf *shelf
-	// progress is the one that was stored, without the failure of a child's write.
-	progress settle.Progress
+	// progress is the decision's, once that has been stored.
+	progress *settle.Progress
+	// written has the targets whose child was then written, with or without success, and failures
+	// the writes of children and of content that failed.
+	written  sets.Set[string]
+	failures []writeFailure
 }
 
 func (r *rolloutRun[C, Content]) Observe(ctx context.Context, fresh bool) (s delivery.FleetSnapshot, err error) {
@@ -127,8 +134,13 @@ func (r *rolloutRun[C, Content]) Observe(ctx context.Context, fresh bool) (s del
 	s.Targets, s.Fallback, s.Departures = r.job.Targets, r.job.Fallback, r.job.Departures
 	s.HasOrphanTrace = s.HasOrphanTrace || len(r.parent.GetManagedFields()) == 0 // As for a delivery.
 	if s.Children, err = r.listChildren(ctx, fresh); err == nil && r.job.InSecrets {
-		if err = r.shelve(ctx, s.Children); apierrors.IsForbidden(err) {
-			err = r.report(ctx, r.parent, r.job.Conditions, delivery.ReasonRefused, err)
+		err = r.shelve(ctx, s.Children)
+		if failure := (writeFailure{err: err}); err != nil && failure.isNews() && !errors.As(err, new(loop.InvalidError)) {
+			if errors.Is(err, errNameLost) {
+				failure.reason = ReasonContentMissing
+			}
+			// The first error is the one to report.
+			_ = r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{failure.progress()}})
 		}
 	}
 	s.Revision = r.job.Revision
@@ -169,7 +181,9 @@ func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context
 		return nil, err
 	}
 	return func(ctx context.Context) error {
-		return r.showOutcome(ctx, slices.Concat(r.write(ctx, write), r.remove(ctx, d.Remove)))
+		r.write(ctx, write)
+		r.remove(ctx, d.Remove)
+		return r.err()
 	}, nil
 }
 
@@ -202,22 +216,18 @@ func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDeci
 	}
 	// A stale parent must meet a conflict before it deletes content.
 	unneeded := r.dropUnneeded(d)
-	if r.progress = d.Progress; !always {
-		r.owners.childFailures.Delete(client.ObjectKeyFromObject(r.parent)) // No child is left to write.
-	}
-	if err := r.storeProgress(ctx, always || len(unneeded) > 0); err != nil {
+	if err := r.storeProgress(ctx, d.Progress, always || len(unneeded) > 0); err != nil {
 		return err
 	}
+	r.progress = &d.Progress
 	if r.announce(d.Events); r.shelf == nil {
 		return nil
 	}
-	for _, secret := range unneeded {
-		if err := r.shelf.delete(ctx, secret); err != nil {
-			return err
-		}
-	}
 	// A Secret must not have the finalizer unless the parent has, which is what removes it.
-	return r.shelf.markAll(ctx, d.Finalizer && slices.Contains(r.parent.GetFinalizers(), r.shelf.finalizer()))
+	if err := r.shelf.tidy(ctx, unneeded, d.Finalizer && slices.Contains(r.parent.GetFinalizers(), r.shelf.finalizer())); err != nil {
+		r.failures = append(r.failures, writeFailure{err: err}) // The children need not wait for it.
+	}
+	return nil
 }
 
 // crowded returns a warning if the status that holds the content has no room for a revision that
@@ -242,6 +252,9 @@ func (r *rolloutRun[C, Content]) lost(good string) string {
 }
 
 func (r *rolloutRun[C, Content]) SetFinalizer(ctx context.Context, name string, present bool) error {
+	if err := r.err(); err != nil {
+		return err // The Secrets may still have theirs.
+	}
 	return r.setFinalizer(ctx, r.parent, r.job.Conditions, name, present)
 }
 

@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/settle/settle/delivery"
 )
@@ -125,9 +126,17 @@ func fill[Content any](ctx context.Context, s *shelf, contents map[string]Conten
 		}
 		s.packed[revision] = pack{compress(data), digest}
 	}
-	for _, revision := range slices.Sorted(maps.Keys(s.packed)) {
+	for _, revision := range slices.Sorted(maps.Keys(contents)) {
 		if err := s.put(ctx, revision); err != nil {
 			return err
+		}
+	}
+	// The run can go on without the others, and says so if it lacks the last good one.
+	for _, revision := range slices.Sorted(maps.Keys(s.packed)) {
+		if _, given := contents[revision]; !given {
+			if err := s.put(ctx, revision); err != nil {
+				log.FromContext(ctx).Error(err, "Could not store an earlier revision again")
+			}
 		}
 	}
 	return nil
@@ -207,14 +216,19 @@ func (s *shelf) sorted() (all []*metav1.PartialObjectMetadata) {
 	return all
 }
 
-// markAll patches the Secrets whose owner or finalizer is not as it should be.
-func (s *shelf) markAll(ctx context.Context, held bool) error {
-	for _, secret := range s.sorted() {
-		if err := s.remark(ctx, secret, held); err != nil {
-			return err
+// tidy deletes some Secrets, and patches those of the rest whose owner or finalizer is not as it should be.
+func (s *shelf) tidy(ctx context.Context, unneeded []*metav1.PartialObjectMetadata, held bool) (first error) {
+	for _, secret := range unneeded {
+		if err := s.delete(ctx, secret); err != nil && first == nil {
+			first = fmt.Errorf("delete the Secret %s, whose content is no longer needed: %w", secret.Name, err)
 		}
 	}
-	return nil
+	for _, secret := range s.sorted() {
+		if err := s.remark(ctx, secret, held); err != nil {
+			return fmt.Errorf("patch the Secret %s: %w", secret.Name, err)
+		}
+	}
+	return first
 }
 
 func (s *shelf) remark(ctx context.Context, secret *metav1.PartialObjectMetadata, held bool) error {
