@@ -122,14 +122,20 @@ func (c *Cluster) hasOwners() bool {
 	return len(c.owners) > 0
 }
 
-// isBackFor reports, once for each owner, that the cluster has begun to answer.
-func (c *Cluster) isBackFor(owner client.ObjectKey) (back bool) {
+// isBackFor reports, once for each owner, that the cluster has begun to answer. After undo it does so again.
+func (c *Cluster) isBackFor(owner client.ObjectKey) (back bool, undo func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if back = c.owners[owner]; back {
 		c.owners[owner] = false
 	}
-	return back
+	return back, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if _, known := c.owners[owner]; known && back {
+			c.owners[owner] = true
+		}
+	}
 }
 
 // forget ends all that is kept for an owner that was deleted.

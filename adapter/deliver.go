@@ -93,7 +93,8 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 	t := ticket{key: fmt.Sprint(key, job.Labels), controller: c, wake: conn.watches.waker(key)}
 	return conn.deliveries.run(ctx, conn.link, t, owner.GetResourceVersion, deliveryRun{c, job, owner}, func(ctx context.Context, run *deliveryRun, await func(func())) (reconcile.Result, error) {
 		snapshot := c.snapshotOf(owner, job)
-		snapshot.ClusterIsBack = job.Cluster.isBackFor(key)
+		var tellAgain func()
+		snapshot.ClusterIsBack, tellAgain = job.Cluster.isBackFor(key)
 		cluster := conn.visit(key, c.options.Manager, snapshot.Labels)
 		defer conn.watches.leave(cluster)
 		if job.Namespace != "" {
@@ -105,6 +106,9 @@ func (c *Controller) Deliver(ctx context.Context, owner client.Object, job Deliv
 			Owner: run, Cluster: awaited{cluster, await}, Monitoring: awaitedMonitoring{watcher, await}, Tally: &tally,
 			Checks: job.Checks, Failed: reports{&conn.failedChecks, reportKey{controller: c, owner: t.key, generation: owner.GetGeneration()}},
 		})
+		if err != nil {
+			tellAgain() // The stored breaker may still be open.
+		}
 		heals.WithLabelValues(c.name).Add(float64(tally.Healed))
 		prunes.WithLabelValues(c.name).Add(float64(tally.Pruned))
 		return c.outcome(ctx, run.owner, run.job.Conditions, next, err)

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -51,7 +52,7 @@ func newCourier(t *testing.T) courier {
 		member, _ := c.members.Get(w.Spec.Target)
 		return controller.Deliver(ctx, w, adapter.Delivery{
 			Cluster: member.Cluster, Objects: objects, State: &w.Status.Delivery, Conditions: &w.Status.Conditions,
-			Policy: delivery.Policy{Breaker: retry.BreakerPolicy{Backoff: retry.Backoff{Initial: &metav1.Duration{Duration: time.Hour}, Max: &metav1.Duration{Duration: time.Hour}}}},
+			Policy: delivery.Policy{Breaker: retry.BreakerPolicy{FailureThreshold: ptr.To[int32](1), Backoff: retry.Backoff{Initial: &metav1.Duration{Duration: time.Hour}, Max: &metav1.Duration{Duration: time.Hour}}}},
 		})
 	})
 	must(ctrl.NewControllerManagedBy(c).For(&Widget{}).WatchesRawSource(c.members).Complete(controller.Guard(deliver)))
@@ -129,10 +130,14 @@ func TestNoWorkerWaitsForAMemberThatHangs(t *testing.T) {
 
 func TestASilentMemberIsReportedAndAllItsOwnersReturnWithIt(t *testing.T) {
 	c := newCourier(t)
-	var silent atomic.Bool
+	var silent, meddles atomic.Bool
 	must(c.members.Set("far", nil, through(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		for silent.Load() && r.Context().Err() == nil {
 			time.Sleep(10 * time.Millisecond)
+		}
+		// The first reconcile of a after the return then meets a conflict.
+		if !silent.Load() && writesTo("a-1")(r) && meddles.Swap(false) {
+			must(live.Patch(c.ctx, &Widget{ObjectMeta: c.meta("a")}, mergePatch("metadata: {labels: {edited: meanwhile}}")))
 		}
 		return next.RoundTrip(r)
 	})))
@@ -147,6 +152,7 @@ func TestASilentMemberIsReportedAndAllItsOwnersReturnWithIt(t *testing.T) {
 		}
 		c.paint(w, "blue")
 	}
+	meddles.Store(true)
 	silent.Store(false) // Their own breakers would wait for an hour.
 	c.awaitColor(a, "blue")
 	c.awaitColor(b, "blue")
