@@ -59,10 +59,10 @@ pin:
 
 # adapter/go.mod names the oldest controller-runtime that we support; this tries the newest too.
 test-adapter:
-	assets=$$(sh $(OPERATOR)/e2e/assets.sh) && export KUBEBUILDER_ASSETS=$$assets && cd adapter && go test $(RACE) -timeout 20m ./... && \
+	assets=$$(sh $(OPERATOR)/e2e/assets.sh) && export KUBEBUILDER_ASSETS=$$assets && cd adapter && go test $(RACE) -timeout 60m ./... && \
 	dir=$$(mktemp -d) && trap 'rm -r "$$dir"' EXIT && cp go.mod go.sum "$$dir" && \
 	go get -modfile="$$dir/go.mod" sigs.k8s.io/controller-runtime@$(NEWEST_CONTROLLER_RUNTIME) k8s.io/client-go@$(NEWEST_KUBERNETES) && \
-	go test -modfile="$$dir/go.mod" -mod=mod -timeout 20m ./...
+	go test -modfile="$$dir/go.mod" -mod=mod -timeout 60m ./...
 
 # settletest/go.mod names the oldest controller-runtime that we support, and the example operators use the newest.
 test-kit:
@@ -80,7 +80,7 @@ test-install:
 
 e2e: conformance
 	cd $(OPERATOR) && assets=$$(sh e2e/assets.sh) && \
-	KUBEBUILDER_ASSETS=$$assets go test -tags e2e -count=1 -p 1 -timeout 20m ./...
+	KUBEBUILDER_ASSETS=$$assets go test -tags e2e -count=1 -p 1 -timeout 60m ./...
 
 soak:
 	go test ./examples/internal/fleet -run '^TestSoak$$' -v -count=1 -timeout 2h -faults $(FAULTS)

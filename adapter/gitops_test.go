@@ -29,6 +29,9 @@ func withGitOps(t *testing.T) *rig {
 			r.add(r.manifest("apiextensions.k8s.io/v1 CustomResourceDefinition "+plural+"."+kind[0], `spec: {group: %s, scope: Namespaced, names: {kind: %s, plural: %s}, versions: [
 				{name: %s, served: true, storage: true, subresources: {%s}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}`,
 				kind[0], kind[1], plural, kind[2], kind[3]), "admin")
+			eventually(func() error {
+				return live.List(r.ctx, &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": kind[0] + "/" + kind[2], "kind": kind[1] + "List"}})
+			})
 		}
 	})
 	return r

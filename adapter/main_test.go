@@ -116,7 +116,7 @@ func TestMain(m *testing.M) {
 
 	env := &envtest.Environment{
 		UseExistingCluster: ptr.To(false), ControlPlaneStartTimeout: 2 * time.Minute,
-		CRDs: []*apiextensionsv1.CustomResourceDefinition{widgetCRD()},
+		CRDs: []*apiextensionsv1.CustomResourceDefinition{widgetCRD()}, CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: patience},
 	}
 	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	var err error
@@ -227,9 +227,12 @@ func configMapOf(widget *Widget) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: widget.Namespace, Name: widget.Name}, Data: map[string]string{"color": widget.Spec.Color}}
 }
 
+// patience is how long a test waits for what should happen, on a machine that may be very busy.
+const patience = 2 * time.Minute
+
 func eventually(check func() error) {
 	var last error
-	_ = wait.PollUntilContextTimeout(context.Background(), 20*time.Millisecond, 40*time.Second, true, func(context.Context) (bool, error) {
+	_ = wait.PollUntilContextTimeout(context.Background(), 20*time.Millisecond, patience, true, func(context.Context) (bool, error) {
 		last = check()
 		return last == nil, nil
 	})

@@ -257,9 +257,12 @@ func (r *rig) pass(d time.Duration) {
 // clock stands still for a while, in case a watch is slow.
 func (r *rig) within(d time.Duration, what string, done func() bool) {
 	r.Helper()
-	end, patience := r.clock().Add(d), time.Now().Add(40*time.Second)
+	end, giveUp := r.clock().Add(d), time.Now().Add(patience)
 	for r.step(r.clock()); !done(); {
-		if time.Now().After(patience) {
+		if strings.Contains(r.status(), "no matches for kind") && r.clock().Before(end) {
+			time.Sleep(100 * time.Millisecond) // Discovery works in real time too.
+		}
+		if time.Now().After(giveUp) {
 			r.Fatalf("%s: not within %v; %s", what, d, r.status())
 		}
 		r.step(slices.MinFunc([]time.Time{r.clock().Add(max(d/200, time.Second)), end}, time.Time.Compare))
@@ -430,16 +433,29 @@ func (r *rig) field(obj client.Object, path string) string {
 
 // The methods below are what other writers do.
 
+// awaitWatch gives the controller's watch real time to show a write, so that no test depends on how
+// busy the machine is. It gives up in the end, since some tests hold a watch back.
+func (r *rig) awaitWatch(obj client.Object) {
+	for end := time.Now().Add(5 * time.Second); time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
+		watched := r.cluster.WatchedVersion(obj)
+		if watched == "" || watched == r.field(obj, "metadata/resourceVersion") {
+			return
+		}
+	}
+}
+
 func (r *rig) add(obj *unstructured.Unstructured, manager string) {
 	eventually(func() error { return live.Create(r.ctx, obj.DeepCopy(), client.FieldOwner(manager)) })
 }
 
 func (r *rig) apply(obj *unstructured.Unstructured, manager string) {
 	must(live.Apply(r.ctx, client.ApplyConfigurationFromUnstructured(obj.DeepCopy()), client.FieldOwner(manager), client.ForceOwnership))
+	r.awaitWatch(obj)
 }
 
 func (r *rig) remove(obj client.Object) {
 	must(live.Delete(r.ctx, obj.DeepCopyObject().(client.Object), client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	r.awaitWatch(obj)
 }
 
 func mergePatch(patch string) client.Patch {
@@ -450,10 +466,12 @@ func mergePatch(patch string) client.Patch {
 
 func (r *rig) edit(obj client.Object, manager, patch string) {
 	must(live.Patch(r.ctx, obj.DeepCopyObject().(client.Object), mergePatch(patch), client.FieldOwner(manager)))
+	r.awaitWatch(obj)
 }
 
 func (r *rig) report(obj client.Object, status string) {
 	must(live.Status().Patch(r.ctx, obj.DeepCopyObject().(client.Object), mergePatch("status: {"+status+"}")))
+	r.awaitWatch(obj)
 }
 
 // runPods reports that all of a Deployment's pods are available.

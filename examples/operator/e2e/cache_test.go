@@ -63,6 +63,7 @@ func newLeaderLags(s *scene) {
 	release.Spec.Delivery.Assessment.StabilizationWindow = seconds(20)
 
 	// The standby will see the target in flight, and no Delivery for it.
+	s.eventually(func() error { return expect(standby.hub.OpenWatches() >= 2, "the standby does not watch") })
 	time.Sleep(2 * time.Second) // Its caches fill meanwhile, and nothing outside shows when.
 	letGo := standby.hub.HoldWatches("deliveries", s.namespace)
 	s.Cleanup(letGo)

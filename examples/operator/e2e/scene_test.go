@@ -265,7 +265,7 @@ func configMap(name, value string) runtime.RawExtension {
 func deployment(image string) runtime.RawExtension {
 	deadline := 600
 	if strings.Contains(image, testbed.BadTag) {
-		deadline = 1
+		deadline = 8 // The pod shows its cause before then.
 	}
 	return runtime.RawExtension{Raw: fmt.Appendf(nil, `{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"web"},"spec":{
 		"replicas":2,"progressDeadlineSeconds":%d,"selector":{"matchLabels":{"app":"web"}},

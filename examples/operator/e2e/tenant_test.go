@@ -14,7 +14,10 @@ import (
 
 func tenantLife(s *scene) {
 	s.hub.Apply(s, "../config/tenant")
-	s.kubectl("wait", "crd/tenants.tenancy.example.com", "--for=condition=Established", "--timeout=100s")
+	s.eventually(func() error { // kubectl gives up at once on a CRD that has no conditions yet.
+		_, err := s.hub.Admin.Kubectl(s, "wait", "crd/tenants.tenancy.example.com", "--for=condition=Established")
+		return err
+	})
 	proxy := s.hub.Proxy(s, s.hub.User(s, "tenant-operator", "tenant-operator"))
 	moved := makeTenantByHand(s)
 	testbed.Run(s, tenantProgram, "--kubeconfig="+proxy.Kubeconfig)

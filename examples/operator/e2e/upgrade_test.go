@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -52,7 +53,7 @@ func upgrade(s *scene, released string) {
 	s.edit(func(spec *v1alpha1.ReleaseSpec) {
 		spec.Manifests, spec.Delivery.Assessment.StabilizationWindow = append(spec.Manifests[:0], configMap("a", "2")), seconds(8)
 	})
-	s.eventually(func() error { return s.has(t[1], "a", "2") })
+	s.eventually(func() error { return errors.Join(s.has(t[0], "b", absent), s.has(t[1], "a", "2")) })
 	before := s.awaitDelivery(t[1], func(d *v1alpha1.Delivery) error {
 		return expect(!d.Status.Assessment.LandedAt.IsZero(), "the change has not landed")
 	})
