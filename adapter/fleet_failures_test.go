@@ -7,6 +7,8 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/settle/settle/adapter"
@@ -109,8 +111,8 @@ func TestContentThatCannotBeDeletedSaysSoAndHoldsUpNoRollout(t *testing.T) {
 	f.says("Ready=False Refused", "revision v3: 3 targets finished")
 }
 
-func TestContentThatHasLostItsNameDoesNotEscapeAnAbort(t *testing.T) {
-	f := newFleet(t, true, "")
+// abortUnnamed publishes v2 without a name, aborts it before it starts, and returns the name that it got.
+func (f *fleet) abortUnnamed() string {
 	f.unnamed.Store(true)
 	f.policy.Store(&rollout.Policy{Paused: true})
 	f.publish("v2", "a b c bad")
@@ -118,6 +120,12 @@ func TestContentThatHasLostItsNameDoesNotEscapeAnAbort(t *testing.T) {
 	aborted := f.parent.Status.Rollout.Revision
 	f.steer(rollout.Policy{AbortRevision: aborted})
 	f.says("Aborted")
+	return aborted
+}
+
+func TestContentThatHasLostItsNameDoesNotEscapeAnAbort(t *testing.T) {
+	f := newFleet(t, true, "")
+	aborted := f.abortUnnamed()
 	f.restart(func() {
 		for _, secret := range f.secrets() {
 			must(live.Delete(f.ctx, &secret))
@@ -145,4 +153,31 @@ func TestContentKeepsTheNameThatAnotherLeaderHasStored(t *testing.T) {
 	must(live.Create(f.ctx, theirs))
 	must(live.Status().Patch(f.ctx, f.parent, mergePatch("status: {rollout: {revision: theirs, attempt: 3, firstAttempt: 3, phase: Progressing}}")))
 	f.says("Ready=True", "revision theirs")
+}
+
+func TestAbortedContentKeepsItsName(t *testing.T) {
+	f := newFleet(t, true, "")
+	aborted := f.abortUnnamed()
+	f.publish("v1", "a b c")
+	f.says("Ready=True")
+	f.publish("v2", "a b c bad")
+	f.says("Aborted", aborted)
+}
+
+func TestARunRollsBackAlthoughTheNextRevisionIsRefused(t *testing.T) {
+	f := newFleet(t, true, "")
+	policy := rollout.Policy{MaxUpdate: ptr.To(intstr.FromInt32(1)), OnFailure: rollout.FailureRollBack, Soak: &metav1.Duration{Duration: time.Hour}}
+	f.policy.Store(&policy)
+	f.publish("v2", "a b c bad")
+	f.says("Soaking")
+	f.deny(admissionv1.Create, func() error { return live.Create(f.ctx, &corev1.Secret{ObjectMeta: f.meta("trial")}, client.DryRunAll) })
+	f.publish("v3", "a b c good")
+	f.says("Ready=False Refused", "revision v3")
+
+	// The revision that is no longer wanted goes no further.
+	f.steer(rollout.Policy{MaxUpdate: policy.MaxUpdate})
+	f.says("Ready=False Refused", "revision v2: 1 target finished", "paused")
+	f.steer(rollout.Policy{OnFailure: rollout.FailureRollBack, AbortRevision: "v2"})
+	f.says("Ready=False", "store the content of revision v3", "was rolled back to v1")
+	f.holds("ConfigMap", "east-a east-b east-c north-a north-b north-c west-a west-b west-c")
 }

@@ -45,7 +45,7 @@ func (v *visit) inNamespace(ctx context.Context, namespace string, given []runti
 			v.lost = at.err
 		}
 		if errors.As(at.err, new(apierrors.APIStatus)) {
-			v.lost = fmt.Errorf("find out whether a %s has a namespace: %v", kind.Kind, at.err) //nolint:errorlint // It must not pass for an answer about one object.
+			v.lost = fmt.Errorf("find out which kinds have a namespace: %v", at.err) //nolint:errorlint // It must not pass for an answer about one object.
 		}
 	}
 	for i, kind := range homeless {

@@ -134,13 +134,8 @@ func (r *rolloutRun[C, Content]) Observe(ctx context.Context, fresh bool) (s del
 	s.Targets, s.Fallback, s.Departures = r.job.Targets, r.job.Fallback, r.job.Departures
 	s.HasOrphanTrace = s.HasOrphanTrace || len(r.parent.GetManagedFields()) == 0 // As for a delivery.
 	if s.Children, err = r.listChildren(ctx, fresh); err == nil && r.job.InSecrets {
-		err = r.shelve(ctx, s.Children)
-		if failure := (writeFailure{err: err}); err != nil && failure.isNews() && !errors.As(err, new(loop.InvalidError)) {
-			if errors.Is(err, errNameLost) {
-				failure.reason = ReasonContentMissing
-			}
-			// The first error is the one to report.
-			_ = r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{failure.progress()}})
+		if err = r.shelve(ctx, s.Children); err != nil {
+			return r.withoutWanted(ctx, s, err)
 		}
 	}
 	s.Revision = r.job.Revision
@@ -188,12 +183,12 @@ func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context
 }
 
 // dropUnneeded forgets the revisions that neither the run nor a child needs, and returns their Secrets.
-// A target that has left may still need its hooks.
+// A target that has left may still need its hooks, and aborted content must not come back under a new name.
 func (r *rolloutRun[C, Content]) dropUnneeded(d delivery.FleetDecision) []*metav1.PartialObjectMetadata {
 	if r.shelf == nil || r.parent.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	keep := sets.New(d.Keep...).Insert(r.job.Revision)
+	keep := sets.New(d.Keep...).Insert(r.job.Revision, r.job.Policy.AbortRevision)
 	for _, child := range r.children {
 		keep.Insert(r.job.Read(child).Assignment.Revision)
 	}
@@ -252,7 +247,7 @@ func (r *rolloutRun[C, Content]) lost(good string) string {
 }
 
 func (r *rolloutRun[C, Content]) SetFinalizer(ctx context.Context, name string, present bool) error {
-	if err := r.err(); err != nil {
+	if err := r.err(); err != nil && !present {
 		return err // The Secrets may still have theirs.
 	}
 	return r.setFinalizer(ctx, r.parent, r.job.Conditions, name, present)

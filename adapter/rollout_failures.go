@@ -8,10 +8,12 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/delivery/loop"
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/rollout"
 )
@@ -47,26 +49,55 @@ func (r *rolloutRun[C, Content]) err() error {
 	return errors.Join(errs...)
 }
 
+// withoutWanted deals with an error that keeps the wanted revision from being stored. A run that is
+// under way can then still fail and roll back, but it starts no more targets on its own revision.
+func (r *rolloutRun[C, Content]) withoutWanted(ctx context.Context, s delivery.FleetSnapshot, err error) (delivery.FleetSnapshot, error) {
+	failure, run := writeFailure{err: err}, r.job.State
+	switch {
+	case !failure.isNews() || errors.As(err, new(loop.InvalidError)):
+		return s, err
+	case errors.Is(err, errNameLost):
+		failure.reason = ReasonContentMissing
+	// Content that the status holds would be lost by a step, unless it is in Secrets too.
+	case r.job.Revision != "" && r.job.Revision != run.Revision && r.shelf.refOf(run.Revision) != "" && len(ptr.Deref(r.job.Contents, nil)) == 0:
+		s.Revision, s.Targets, r.failures = run.Revision, slices.Clone(s.Targets), []writeFailure{failure}
+		for i := range s.Targets {
+			s.Targets[i].Paused = s.Targets[i].Paused || run.Stop.Reason == "" || run.RetryToken != cmp.Or(r.job.Policy.RetryToken, run.RetryToken)
+		}
+		r.remember(ctx, failure)
+		return s, nil
+	}
+	// The first error is the one to report.
+	_ = r.persist(ctx, statusWrite{obj: r.parent, conditions: r.job.Conditions, progress: []settle.Progress{failure.progress()}})
+	return s, err
+}
+
 func (r *rolloutRun[C, Content]) shownFailure() (failure writeFailure, shows bool) {
 	stored, _ := r.owners.writeFailures.Load(client.ObjectKeyFromObject(r.parent))
 	failure, shows = stored.(writeFailure)
 	return failure, shows && failure.generation == r.parent.GetGeneration()
 }
 
-// showFailures brings the conditions that were stored up to date with the writes that followed.
-func (r *rolloutRun[C, Content]) showFailures(ctx context.Context) error {
+// remember makes a failure the one to show, and reports whether that is a change.
+func (r *rolloutRun[C, Content]) remember(ctx context.Context, failure writeFailure) bool {
 	// A server's words may differ at each try, and each new message causes another reconcile.
 	const steady = 30 * time.Second
-	key, now := client.ObjectKeyFromObject(r.parent), r.options.Clock.Now()
+	failure.at, failure.generation = r.options.Clock.Now(), r.parent.GetGeneration()
+	if shown, shows := r.shownFailure(); shows && failure.at.Sub(shown.at) < steady {
+		return false
+	}
+	r.owners.writeFailures.Store(client.ObjectKeyFromObject(r.parent), failure)
+	r.expire(ctx, r.parent)
+	return true
+}
+
+// showFailures brings the conditions that were stored up to date with the writes that followed.
+func (r *rolloutRun[C, Content]) showFailures(ctx context.Context) error {
 	shown, shows := r.shownFailure()
 	switch i := slices.IndexFunc(r.failures, writeFailure.isNews); {
-	case i >= 0 && (!shows || now.Sub(shown.at) >= steady):
-		failure := r.failures[i]
-		failure.at, failure.generation = now, r.parent.GetGeneration()
-		r.owners.writeFailures.Store(key, failure)
-		r.expire(ctx, r.parent)
+	case i >= 0 && r.remember(ctx, r.failures[i]):
 	case len(r.failures) == 0 && shows && !r.gaveUpOn(shown.target):
-		r.owners.writeFailures.Delete(key)
+		r.owners.writeFailures.Delete(client.ObjectKeyFromObject(r.parent))
 	default:
 		return nil
 	}

@@ -59,6 +59,10 @@ type Assignment struct {
 	// +optional
 	Newcomer bool `json:"newcomer,omitempty"`
 
+	// SpentApprovals counts the approvals to leave that the target has outlived. Each changes the value of the next.
+	// +optional
+	SpentApprovals int32 `json:"spentApprovals,omitempty"`
+
 	// Abandon tells a deleted child to leave its objects, since the parent has given up its teardown, or the target is back.
 	// +optional
 	Abandon bool `json:"abandon,omitempty"`

@@ -48,6 +48,8 @@ func causesInFlight(snapshot FleetSnapshot, unwritten map[string]Assignment, inF
 			causes = append(causes, name+": "+child.State.ReadError)
 		case child.State.Cause != "" && child.State.Assessment.Attempt == child.Assignment.Attempt:
 			causes = append(causes, name+": "+child.State.Cause)
+		case child.State.Regression.Message != "" && child.State.Assessment.Attempt == child.Assignment.Attempt:
+			causes = append(causes, name+": "+child.State.Regression.Message)
 		}
 	}
 	return causes

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,7 +42,7 @@ func departuresOf(s FleetSnapshot) (remove []string, held *settle.Progress) {
 
 	// The token names the child that goes last. So it holds until all have gone, and no longer.
 	last := remove[len(remove)-1]
-	token := "leave-" + digest(fmt.Appendf(nil, "%q %q %q", last, s.Children[last].UID, sets.List(wanted)))
+	token := s.leavePrefix(last) + digest(fmt.Appendf(nil, "%q", sets.List(wanted)))[:8]
 	if prune.Approves(s.Approval, token) {
 		return remove, nil
 	}
@@ -54,6 +55,22 @@ func departuresOf(s FleetSnapshot) (remove []string, held *settle.Progress) {
 		Message: fmt.Sprintf("%s, and %d of %d targets would leave (%s); to let them go, set %s=%s%s",
 			message, len(remove), total, text.List(remove, len(remove)), s.approvalKey(), token, unmatched(s.Approval)),
 	}
+}
+
+// leavePrefix starts the token of departures that end with a target.
+func (s *FleetSnapshot) leavePrefix(target string) string {
+	child := s.Children[target]
+	return "leave-" + digest(fmt.Appendf(nil, "%q %q %d", target, child.UID, child.Assignment.SpentApprovals))[:8]
+}
+
+// spentApprovals returns [Assignment.SpentApprovals] for a target that is in the list. An approval of
+// its departure is then out of date, and must not cover the next mistake.
+func (s *FleetSnapshot) spentApprovals(target string) int32 {
+	spent := s.Children[target].Assignment.SpentApprovals
+	if s.Approval != "" && strings.Contains(s.Approval, s.leavePrefix(target)) {
+		return oneMore(spent)
+	}
+	return spent
 }
 
 // notice is how long after the last departure a withdrawal begins. So a target that is only gone

@@ -93,3 +93,17 @@ func TestTargetsThatJoinDoNotLiftTheHoldOnThoseThatLeft(t *testing.T) {
 	snapshot.Targets = snapshot.Targets[3:]
 	equal(t, "half of the larger fleet", strings.Join(f.step(snapshot).Remove, " "), "a b c")
 }
+
+func TestAnApprovalToLeaveIsSpentOnceTheTargetsAreBack(t *testing.T) {
+	f := newFleet(t, rollout.Policy{})
+	f.distort = listing()
+	f.runFor(time.Minute)
+	token := regexp.MustCompile(`leave-\w+`).FindString(f.last.Progress.Message)
+
+	f.distort = func(s *delivery.FleetSnapshot) { s.Approval = token }
+	f.runFor(time.Minute)
+	f.rollOut("2", 2*time.Hour)
+	f.distort = func(s *delivery.FleetSnapshot) { s.Approval, s.Targets = token, nil }
+	f.runFor(time.Minute)
+	f.expect("2 2 2", settle.Stuck, prune.ReasonSourceEmpty, "matches nothing")
+}

@@ -198,7 +198,7 @@ func (f *Fleet) assign(d rollout.Decision, snapshot FleetSnapshot, inFlight sets
 		if next.Revision == "" {
 			continue
 		}
-		next.Newcomer = holds && (old.Newcomer || old.Revision == "")
+		next.Newcomer, next.SpentApprovals = holds && (old.Newcomer || old.Revision == ""), snapshot.spentApprovals(target.Name)
 		// A target that is back must not be wiped first. The next child finds its objects.
 		if next.Abandon = child.Deleting && !old.LeftAt.IsZero(); !child.Deleting {
 			next.LeftAt = metav1.Time{}

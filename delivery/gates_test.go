@@ -357,6 +357,14 @@ func TestAListThatIsEmptyForAMomentEndsNoSoak(t *testing.T) {
 	f.expect("2 1 1", settle.Working, rollout.ReasonSoaking)
 }
 
+func TestTheParentSaysWhyASoakWasInterrupted(t *testing.T) {
+	f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
+	f.rollOut("2", 10*time.Minute)
+	f.a.condition = "Reconciling"
+	f.runFor(2 * time.Minute)
+	f.expect("2 1 1", settle.Working, rollout.ReasonUpdating, "a: ", "Reconciling")
+}
+
 func TestARetryPacesTheTargetsThatNeverGotTheRevision(t *testing.T) {
 	f := newFleet(t, rollout.Policy{MaxFailures: ptr.To(intstr.FromInt32(2))})
 	for _, child := range f.children() {

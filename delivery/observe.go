@@ -119,7 +119,7 @@ func observe(in *inputs) (*facts, error) {
 		f.serial, f.newer = f.serialOf(all, serials)
 	}
 	if f.recovering, err = f.recover(); err != nil || !f.reachable {
-		f.health = health.Report{Status: health.Unknown, Message: "the cluster does not answer"}
+		f.health = health.Report{Status: health.Unknown, Message: "the objects cannot be read"}
 		return f, err
 	}
 

@@ -822,6 +822,11 @@ spec:
                   flight until it has been seen healthy.
                 format: date-time
                 type: string
+              spentApprovals:
+                description: SpentApprovals counts the approvals to leave that the
+                  target has outlived. Each changes the value of the next.
+                format: int32
+                type: integer
               stage:
                 description: Stage names the target's stage in the rollout, for people
                   to read.

@@ -198,6 +198,9 @@ spec:
                   soakEndedAt:
                     format: date-time
                     type: string
+                  spentApprovals:
+                    format: int32
+                    type: integer
                   stage:
                     type: string
                 required:
