@@ -1,6 +1,7 @@
 package adapter_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,8 +17,9 @@ import (
 	"github.com/settle/settle/rollout"
 )
 
-// deny has the server refuse an operation on the fleet's Secrets, and waits until it refuses the dry run.
-func (f *fleet) deny(operation admissionv1.OperationType, dryRun func() error) {
+// deny has the server refuse an operation on the Secrets of some revisions, with other words each
+// time. It waits until that has taken effect, and returns a function that ends it.
+func (f *fleet) deny(operation admissionv1.OperationType, revisions ...string) (lift func()) {
 	name := metav1.ObjectMeta{Name: f.namespace}
 	secrets := admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"secrets"}}
 	must(live.Create(f.ctx, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicySpec{
@@ -24,12 +27,38 @@ func (f *fleet) deny(operation admissionv1.OperationType, dryRun func() error) {
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: f.namespace}},
 			ResourceRules:     []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{Operations: []admissionv1.OperationType{operation}, Rule: secrets}}},
 		},
-		Validations: []admissionv1.Validation{{Expression: "false", Message: "it is against the rules"}},
+		Variables: []admissionv1.Variable{{Name: "it", Expression: "(object != null ? object : oldObject).metadata"}},
+		Validations: []admissionv1.Validation{{
+			Expression:        "!(variables.it.annotations['settle/revision'] in ['" + strings.Join(revisions, "','") + "'])",
+			MessageExpression: "variables.it.uid + ' is against the rules'",
+		}},
 	}}))
-	must(live.Create(f.ctx, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
 		PolicyName: name.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
-	}}))
-	eventually(func() error { return expect(dryRun() != nil, "the policy has no effect") })
+	}}
+	must(live.Create(f.ctx, binding))
+	eventually(func() error {
+		trial := &corev1.Secret{ObjectMeta: f.meta("trial")}
+		trial.Annotations = map[string]string{"settle/revision": revisions[0]}
+		err := live.Create(f.ctx, trial, client.DryRunAll)
+		if operation == admissionv1.Delete {
+			err = live.Delete(f.ctx, &f.secrets()[0], client.DryRunAll)
+		}
+		return expect(err != nil, "the policy has no effect")
+	})
+	return func() { must(live.Delete(f.ctx, binding)) }
+}
+
+// rests checks that the retries leave the parent's status as it is, but for a new message now and then.
+func (f *fleet) rests() {
+	versions := sets.New[string]()
+	for range 30 {
+		versions.Insert(f.widget("web").ResourceVersion)
+		time.Sleep(50 * time.Millisecond)
+	}
+	if versions.Len() > 2 {
+		f.t.Errorf("the status had %d versions", versions.Len())
+	}
 }
 
 // steer changes the policy, and the spec with it.
@@ -43,11 +72,7 @@ func TestAChildThatIsRefusedShowsInTheParentsCondition(t *testing.T) {
 	f.edit("spec: {target: east west north NOT_A_NAME}")
 	f.says("Ready=False Refused", "write the Widget NOT_A_NAME", "RFC 1123")
 
-	// The retries leave the status as it is.
-	version := f.parent.ResourceVersion
-	if time.Sleep(time.Second); f.widget("web").ResourceVersion != version {
-		t.Error("the status keeps changing")
-	}
+	f.rests()
 	f.edit("spec: {target: east west north}")
 	f.says("Ready=True")
 }
@@ -95,7 +120,7 @@ func TestTheRefusalOfAChildIsNotHeldAgainstTheSpecThatCuresIt(t *testing.T) {
 
 func TestContentThatIsRefusedSaysSoAndHoldsUpNoRevert(t *testing.T) {
 	f := newFleet(t, true, "")
-	f.deny(admissionv1.Create, func() error { return live.Create(f.ctx, &corev1.Secret{ObjectMeta: f.meta("trial")}, client.DryRunAll) })
+	f.deny(admissionv1.Create, "v2")
 	f.publish("v2", "a b c d")
 	f.says("Ready=False Refused", "revision v2", "against the rules")
 	f.publish("v1", "a b c")
@@ -104,11 +129,34 @@ func TestContentThatIsRefusedSaysSoAndHoldsUpNoRevert(t *testing.T) {
 
 func TestContentThatCannotBeDeletedSaysSoAndHoldsUpNoRollout(t *testing.T) {
 	f := newFleet(t, true, "")
-	f.deny(admissionv1.Delete, func() error { return live.Delete(f.ctx, &f.secrets()[0], client.DryRunAll) })
+	f.deny(admissionv1.Delete, "v1")
 	f.publish("v2", "a b c d")
 	f.says("Ready=False Refused", "delete the Secret", "against the rules")
+	// Only a timer ends a soak.
+	f.policy.Store(&rollout.Policy{MaxUpdate: ptr.To(intstr.FromInt32(1)), Soak: &metav1.Duration{Duration: 2 * time.Second}})
 	f.publish("v3", "a b c d e")
 	f.says("Ready=False Refused", "revision v3: 3 targets finished")
+}
+
+func TestTheOnlyContentBeingRefusedIsNoHotLoop(t *testing.T) {
+	f := newFleet(t, true, "")
+	f.deny(admissionv1.Create, "v1")
+	f.restart(func() { must(live.Delete(f.ctx, &f.secrets()[0])) })
+	f.says("Ready=False Refused", "revision v1")
+	f.rests()
+}
+
+func TestARollbackWaitsUntilItsContentCanBeStoredAgain(t *testing.T) {
+	f := newFleet(t, true, "")
+	lift := f.deny(admissionv1.Create, "v1")
+	must(live.Delete(f.ctx, &f.secrets()[0]))
+	f.policy.Store(&rollout.Policy{MaxUpdate: ptr.To(intstr.FromInt32(1)), Soak: &metav1.Duration{Duration: time.Hour}})
+	f.publish("v2", "a b c d")
+	f.says("soaking")
+	f.steer(rollout.Policy{OnFailure: rollout.FailureRollBack, AbortRevision: "v2"})
+	f.says("Ready=False Refused", "store the content of revision v1")
+	lift()
+	f.says("RolledBack")
 }
 
 // abortUnnamed publishes v2 without a name, aborts it before it starts, and returns the name that it got.
@@ -170,7 +218,7 @@ func TestARunRollsBackAlthoughTheNextRevisionIsRefused(t *testing.T) {
 	f.policy.Store(&policy)
 	f.publish("v2", "a b c bad")
 	f.says("Soaking")
-	f.deny(admissionv1.Create, func() error { return live.Create(f.ctx, &corev1.Secret{ObjectMeta: f.meta("trial")}, client.DryRunAll) })
+	f.deny(admissionv1.Create, "v3")
 	f.publish("v3", "a b c good")
 	f.says("Ready=False Refused", "revision v3")
 

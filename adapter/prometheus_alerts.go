@@ -65,8 +65,14 @@ func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assess
 	mayRaise := func(wanted map[string]string) bool {
 		return slices.ContainsFunc(rules, func(rule alertingRule) bool { return !contradicts(rule.fixedLabels(), wanted) })
 	}
-	ofRules := maps.Clone(match)
-	maps.DeleteFunc(ofRules, func(name, _ string) bool { return name != "alertname" && name != "severity" })
+	ofRules, ofTarget := map[string]string{}, map[string]string{}
+	for name, value := range match {
+		if name == "alertname" || name == "severity" {
+			ofRules[name] = value
+		} else {
+			ofTarget[name] = value
+		}
+	}
 	isThanos, missing := p.checkSources(ctx, match)
 	switch doubt = cmp.Or(doubt, missing); {
 	case reading.Finding == assessment.Bad:
@@ -74,11 +80,12 @@ func (p *Prometheus) Alerts(ctx context.Context, match map[string]string) assess
 		return assessment.Unreadable(doubt)
 	case len(rules) == 0:
 		return noRules
-	case !mayRaise(ofRules):
-		return assessment.Unreadable(fmt.Errorf("no alerting rule raises an alert with %s; correct that in Match", labels.Set(ofRules)))
-	case isThanos && !mayRaise(match):
+	case reading.Finding != assessment.Good:
+	case isThanos && !mayRaise(ofTarget):
 		// It gathers the rules of many servers, and the target's own may not be among them.
 		return assessment.Reading{Finding: assessment.NoData, Message: "Thanos has only alerting rules whose labels are those of other targets"}
+	case len(ofRules) > 0 && !mayRaise(match):
+		return assessment.Unreadable(fmt.Errorf("no alerting rule raises an alert with %s for this target; correct that in Match", labels.Set(ofRules)))
 	}
 	return reading
 }

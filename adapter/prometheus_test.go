@@ -231,6 +231,7 @@ func TestPrometheusAlertsAreUnknownWhileThanosLeavesOutARulerThatIsDown(t *testi
 		{healthyRule, `"sidecar":[{"lastError":"refused","labelSets":[{"target":"west"}]}]`, assessment.Good},
 		// The target's own source was forgotten before this process started, or has no rules.
 		{othersRule, `"sidecar":[{"labelSets":[{"target":"west"}]}]`, assessment.NoData},
+		{strings.Replace(othersRule, `"ok"`, `"ok","alerts":[{"state":"pending","labels":{"target":"east"}}]`, 1), `"sidecar":[{}]`, assessment.Unsettled},
 		{othersRule, `"sidecar":[{"labelSets":[{"target":"west"}]},{"labelSets":[{"target":"east"}]}]`, assessment.NoData},
 		{healthyRule, `"store":[{"lastError":"refused"}]`, assessment.Good},
 	} {
@@ -282,5 +283,22 @@ func TestAnErrorOfPrometheusLeavesOutTheLocalPort(t *testing.T) {
 	prometheus := &adapter.Prometheus{URL: server.URL}
 	if first, second := prometheus.Alerts(t.Context(), east), prometheus.Alerts(t.Context(), east); first != second || !strings.Contains(first.Message, "reset") {
 		t.Errorf("got %+v, and then %+v", first, second)
+	}
+}
+
+func TestPrometheusKnowsAThanosWhoseListOfSourcesFails(t *testing.T) {
+	fails := false
+	thanos := served(func(w http.ResponseWriter, r *http.Request) {
+		if fails && r.URL.Path == "/api/v1/stores" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprint(w, `{"status":"success","data":{"sidecar":[{"labelSets":[{"target":"west"}]}],
+			"groups":[{"rules":[{"type":"alerting","name":"Down","health":"ok","labels":{"target":"west"}}]}]}}`)
+	}).prometheus()
+	for _, fails = range []bool{false, true} {
+		if got := thanos.Alerts(t.Context(), east); got.Finding != assessment.NoData {
+			t.Errorf("got %+v where the list fails: %t", got, fails)
+		}
 	}
 }

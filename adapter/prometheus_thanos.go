@@ -65,14 +65,14 @@ func (p *Prometheus) checkSources(ctx context.Context, match map[string]string) 
 		key, seen := key.(sourceKey), value.(seenSource)
 		// Sidecars go with their clusters, and one that was retired must not hold up all the others.
 		concerns := key.kind == "ruler" || slices.ContainsFunc(slices.Collect(maps.Keys(match)), labels.Set(seen.labels).Has)
-		switch {
+		switch hasSources = hasSources || key.url == p.URL; {
 		case now.Sub(seen.at) > sourceMemory:
 			ruleSources.Delete(key)
 		case key.url == p.URL && !listed[key] && concerns && mayMatch(seen.labels):
 			missing = cmp.Or(unlisted, fmt.Errorf("the alerts of the %s {%s} are missing, since Thanos no longer lists it; if it was retired, restart the controller", key.kind, key.labels))
 		}
 	}
-	return len(all) > 0, missing
+	return hasSources || len(all) > 0, missing
 }
 
 // replicaLabel matches the usual names, such as replica, rule_replica and thanos_ruler_replica.

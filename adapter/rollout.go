@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -106,9 +105,7 @@ func RollOut[C client.Object, Content any](ctx context.Context, c *Controller, p
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	next, err := loop.RollOut(ctx, loop.Fleet{Engine: engine, Clock: c.options.Clock, State: *job.State, Parent: run})
-	if run.progress != nil {
-		err = cmp.Or(err, run.err(), run.showFailures(ctx))
-	}
+	next, err = run.conclude(ctx, next, err)
 	return c.outcome(ctx, parent, job.Conditions, next, err)
 }
 
@@ -122,7 +119,7 @@ type rolloutRun[C client.Object, Content any] struct {
 	// shelf is nil without InSecrets.
 	shelf *shelf
 	// progress is the decision's, once that has been stored.
-	progress *settle.Progress
+	progress settle.Progress
 	// written has the targets whose child was then written, with or without success, and failures
 	// the writes of children and of content that failed.
 	written  sets.Set[string]
@@ -159,7 +156,16 @@ func (r *rolloutRun[C, Content]) shelve(ctx context.Context, children map[string
 	contents := map[string]Content{}
 	maps.Copy(contents, ptr.Deref(r.job.Contents, nil))
 	contents[r.job.Revision] = r.job.Content
-	return fill(ctx, r.shelf, contents)
+	if err := fill(ctx, r.shelf, contents); err != nil {
+		return err
+	}
+	// Those that someone has deleted are stored again. Only a rollback needs one, and the step can go on until then.
+	for _, revision := range slices.Sorted(maps.Keys(r.shelf.packed)) {
+		if err := r.shelf.put(ctx, revision); err != nil && revision == r.job.State.LastGood.Revision {
+			r.failBeforeStep(ctx, writeFailure{err: err})
+		}
+	}
+	return nil
 }
 
 // contents returns what Contents is to hold.
@@ -178,7 +184,7 @@ func (r *rolloutRun[C, Content]) Changes(d delivery.FleetDecision) (func(context
 	return func(ctx context.Context) error {
 		r.write(ctx, write)
 		r.remove(ctx, d.Remove)
-		return r.err()
+		return nil
 	}, nil
 }
 
@@ -214,7 +220,7 @@ func (r *rolloutRun[C, Content]) Store(ctx context.Context, d delivery.FleetDeci
 	if err := r.storeProgress(ctx, d.Progress, always || len(unneeded) > 0); err != nil {
 		return err
 	}
-	r.progress = &d.Progress
+	r.progress = d.Progress
 	if r.announce(d.Events); r.shelf == nil {
 		return nil
 	}
@@ -247,8 +253,8 @@ func (r *rolloutRun[C, Content]) lost(good string) string {
 }
 
 func (r *rolloutRun[C, Content]) SetFinalizer(ctx context.Context, name string, present bool) error {
-	if err := r.err(); err != nil && !present {
-		return err // The Secrets may still have theirs.
+	if len(r.failures) > 0 && !present {
+		return nil // The Secrets may still have theirs, so it waits for the retry.
 	}
 	return r.setFinalizer(ctx, r.parent, r.job.Conditions, name, present)
 }

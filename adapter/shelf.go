@@ -21,7 +21,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/settle/settle/delivery"
 )
@@ -114,7 +113,7 @@ func (s *shelf) refOf(revision string) string {
 	return head.Name + "/" + string(head.UID)
 }
 
-// fill remembers the contents that are new, and stores each remembered revision that is not on the shelf.
+// fill remembers the contents that are new, and stores those that are not on the shelf.
 func fill[Content any](ctx context.Context, s *shelf, contents map[string]Content) error {
 	for revision, content := range contents {
 		if s.packed[revision].data != nil {
@@ -129,14 +128,6 @@ func fill[Content any](ctx context.Context, s *shelf, contents map[string]Conten
 	for _, revision := range slices.Sorted(maps.Keys(contents)) {
 		if err := s.put(ctx, revision); err != nil {
 			return err
-		}
-	}
-	// The run can go on without the others, and says so if it lacks the last good one.
-	for _, revision := range slices.Sorted(maps.Keys(s.packed)) {
-		if _, given := contents[revision]; !given {
-			if err := s.put(ctx, revision); err != nil {
-				log.FromContext(ctx).Error(err, "Could not store an earlier revision again")
-			}
 		}
 	}
 	return nil

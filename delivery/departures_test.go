@@ -56,6 +56,39 @@ func TestAMissingTargetDoesNotHoldUpARollbackForGood(t *testing.T) {
 	f.expect("1 2 1", settle.Stuck, rollout.ReasonRolledBack, "cannot withdraw from b")
 }
 
+func TestATargetThatGoesMissingInARollbackDoesNotHoldItUp(t *testing.T) {
+	f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute), OnFailure: rollout.FailureRollBack})
+	for f.revision, f.c.admit = "2", breaksOn2; f.state.Phase != rollout.PhaseRollingBack; {
+		f.runFor(time.Minute)
+	}
+	f.distort = cuttingOff(f.state.Flights[0].Targets[0])
+	f.runFor(5 * time.Hour)
+	f.expect("1 1 1", settle.Stuck, rollout.ReasonRolledBack)
+}
+
+func TestAMissingTargetDoesNotHoldUpAFixForGood(t *testing.T) {
+	for name, begin := range map[string]func(*fleet) (missing string){
+		"in its install": func(f *fleet) string {
+			f.rollOut("bad", 2*time.Hour)
+			f.joined = []*target{f.target("d")}
+			return "d"
+		},
+		"in a run that is to finish first": func(f *fleet) string {
+			f.revision, f.policy.OnNewRevision = "2", rollout.NewRevisionFinish
+			return "a"
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
+			missing := begin(f)
+			f.runFor(10 * time.Minute)
+			f.distort = cuttingOff(missing)
+			f.rollOut("3", 6*time.Hour)
+			equal(t, "what the last target runs", f.c.version(), "3")
+		})
+	}
+}
+
 func TestARevisionDoesNotBecomeTheLastGoodOneWhileDeparturesAreHeld(t *testing.T) {
 	for _, listed := range []string{"a", "d e g"} {
 		t.Run(listed, func(t *testing.T) {

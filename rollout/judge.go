@@ -147,8 +147,8 @@ func (e *Engine) timer(run *State, r *record, f *fleet) (since second, limit tim
 			return r.since, 2 * e.deadline
 		}
 	case absent:
-		// One on an abandoned revision has no soak to lose, and must not hold up a rollback or a fix for good.
-		if f.partial && (run.onGoal(r) || r.install) {
+		// It waits for its soak, but must not hold up a rollback or a fix for good.
+		if f.partial && run.onGoal(r) && !run.rollingBack() && f.wanted == run.Revision {
 			return 0, 0
 		}
 	case soaking:

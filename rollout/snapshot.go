@@ -30,7 +30,7 @@ type Snapshot struct {
 	// at once. Otherwise it keeps the slot for one progress deadline.
 	Fresh bool
 	// Partial says that the targets which are missing may yet come back. However long that
-	// lasts, one in flight on the run's revision keeps its slot, and that does not become the last good one.
+	// lasts, one in flight on the wanted revision keeps its slot, and that does not become the last good one.
 	Partial bool
 	// Fallback is optional. It becomes the last good revision if there is none, as when
 	// the fleet starts on mixed revisions, so that a first run can roll back. A target
