@@ -173,3 +173,29 @@ func TestWhatHasOurEarlierLabelsIsStillPruned(t *testing.T) {
 	r.has(r.padded()...)
 	r.same("whether it is there", r.exists(old), "false")
 }
+
+func TestAnAdoptedObjectGetsNoOwnerReferenceLaterUnlessItIsTakenOver(t *testing.T) {
+	r := newRig(t)
+	a := r.configMap("a", "same")
+	r.add(a, "kubectl-create")
+	r.has(r.padded(a)...)
+	r.want(r.padded(r.owned(a.DeepCopy()))...)
+	r.says("Ready=False Refused", "/a was there before us", "set adoption to Always")
+	r.same("its owners", len(r.get(a).GetOwnerReferences()), "0")
+
+	r.policy.Adoption = delivery.AdoptAlways
+	r.has(r.objects...)
+	r.same("its owners once it is taken over", len(r.get(a).GetOwnerReferences()), "1")
+	r.has(r.padded()...)
+	r.same("whether it outlives being dropped", r.exists(a), "false")
+}
+
+func TestAStrangersJobThatDiffersIsRefused(t *testing.T) {
+	r := newRig(t)
+	theirs := r.job("backup", "a", "activeDeadlineSeconds: 9000")
+	r.add(theirs, "someone")
+	version := r.field(theirs, "metadata/resourceVersion")
+	r.want(r.padded(r.job("backup", "a", "activeDeadlineSeconds: 5"))...)
+	r.says("Ready=False Refused", "/backup was made by someone", "/spec/activeDeadlineSeconds")
+	r.same("their version", r.field(theirs, "metadata/resourceVersion"), version)
+}

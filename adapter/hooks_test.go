@@ -246,3 +246,67 @@ func TestAFailureHookThatEndsAfterItsFixIsNotDeletedForItsTTL(t *testing.T) {
 	r.pass(time.Minute)
 	r.same("whether the Job is there", r.exists(restore("")), "true")
 }
+
+func TestAWorkloadThatWasRefusedDoesNotMakeAnUpgradeOfAnInstall(t *testing.T) {
+	for _, cure := range []string{"ours is renamed", "theirs is deleted"} {
+		t.Run(cure, func(t *testing.T) {
+			r := newRig(t)
+			theirs, ours := r.deployment("image: theirs", ""), r.deployment("image: ours", "")
+			r.add(theirs, "kubectl")
+			install, upgrade := r.hook("install", delivery.PreInstall), r.hook("upgrade", delivery.PreUpgrade)
+			r.want(ours, install, upgrade)
+			r.says("Refused")
+			if cure == "ours is renamed" {
+				ours.SetName("other")
+				r.want(ours, install, upgrade)
+			} else {
+				r.remove(theirs)
+			}
+			r.same("the hooks", r.runHooks("WaitingForHealth"), "[install]")
+		})
+	}
+}
+
+func TestWhatATeardownKeptDoesNotMakeAnUpgradeOfTheNextInstall(t *testing.T) {
+	r := newRemovingRig(t)
+	r.want(delivery.NeverDelete(r.configMap("kept", "1")), r.configMap("a", "1"), r.hook("install", delivery.PreInstall), r.hook("upgrade", delivery.PreUpgrade))
+	r.runHooks("Ready=True")
+	r.deleteOwner()
+	r.goes()
+	r.end()
+	again := rigOn(t, r.stage, "shop")
+	again.want(r.objects...)
+	again.same("the hooks", again.runHooks("Ready=True"), "[install]")
+}
+
+func TestANewValueOfASecretThatIsAHookIsAChange(t *testing.T) {
+	r := newRig(t)
+	for _, password := range []string{"wrong", "right"} {
+		r.has(r.configMap("a", "1"), delivery.AsHook(r.login(password), delivery.PreInstall, delivery.PreUpgrade))
+	}
+	r.same("the password", r.field(r.login(""), "data/password"), "cmlnaHQ=")
+	r.rests()
+}
+
+func TestAHookSecretThatARollbackDoesNotWriteIsNoChange(t *testing.T) {
+	r := newRig(t)
+	for _, a := range []delivery.Assignment{{Revision: "v1", Attempt: 1}, {Revision: "v2", Attempt: 2}, {Revision: "v1", Attempt: 3, RollBack: true}} {
+		r.assign(a)
+		r.has(r.configMap("a", a.Revision), delivery.AsHook(r.login(a.Revision), delivery.PreInstall, delivery.PreUpgrade))
+	}
+	r.rests()
+}
+
+func TestACorrectedSecretReachesTheFailedHookOfAnInstall(t *testing.T) {
+	r := newRig(t)
+	login := func(password string) *unstructured.Unstructured {
+		return r.manifest("v1 Secret login", "stringData: {password: %q}", password)
+	}
+	migrate := delivery.AsHook(r.manifest("batch/v1 Job migrate",
+		"spec: {template: {spec: {restartPolicy: Never, containers: [{name: run, image: a, envFrom: [{secretRef: {name: login}}]}]}}}"), delivery.PreInstall)
+	r.want(login("wrong"), migrate, r.configMap("a", "1"))
+	r.finish(migrate, false)
+	r.says("PhaseFailed")
+	r.want(login("right"), migrate, r.configMap("a", "1"))
+	r.within(time.Minute, "the new password", func() bool { return r.field(login(""), "data/password") == "cmlnaHQ=" })
+}

@@ -93,3 +93,21 @@ func TestAJobThatIsKeptIsNotReplaced(t *testing.T) {
 	r.says("Refused", "immutable")
 	r.same("the image", r.field(job, container+"image"), "a")
 }
+
+func TestAJobDoesNotRunAgainAfterAChangeThatWroteNothing(t *testing.T) {
+	for _, next := range []string{"seed", "renamed"} {
+		t.Run(next, func(t *testing.T) {
+			r := newRig(t)
+			seed := r.job("seed", "a", "")
+			r.want(r.padded(seed)...)
+			r.finish(seed, true)
+			r.says("Ready=True")
+			r.remove(seed)
+			r.want(r.padded(r.job(next, "b", ""), r.manifest("v1 ConfigMap a", "data: {'no key': x}"))...)
+			r.says("Refused")
+			r.restart() // The watch remembers the Job until then.
+			r.has(r.padded(seed)...)
+			r.same("whether it ran again", r.exists(seed), "false")
+		})
+	}
+}

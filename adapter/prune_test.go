@@ -251,3 +251,12 @@ func TestWhatOwnsADesiredObjectThroughAnotherIsNotRecreated(t *testing.T) {
 	r.pass(time.Minute)
 	r.same("the deletes", r.deleted(), "[]")
 }
+
+func TestTheOwnerOfAnObjectThatIsLeftAloneStays(t *testing.T) {
+	r := newRig(t)
+	owner, alone := r.configMap("owner", ""), r.configMap("alone", "")
+	r.has(r.padded(owner, alone)...)
+	r.edit(alone, "stranger", "metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: "+r.field(owner, "metadata/uid")+"}]}")
+	r.has(r.padded(delivery.LeaveAlone(alone))...)
+	r.same("whether it is there", r.exists(owner), "true")
+}

@@ -366,6 +366,12 @@ func (r *rig) configMap(name, value string) *unstructured.Unstructured {
 	return r.manifest("v1 ConfigMap "+name, "data: {value: %q}", value)
 }
 
+// owned gives an object a reference to the rig's owner, as many operators do.
+func (r *rig) owned(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	obj.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(r.owner, schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"})})
+	return obj
+}
+
 // padded adds three ConfigMaps, so that dropping the others needs no approval.
 func (r *rig) padded(objects ...runtime.Object) []runtime.Object {
 	return append(objects, r.configMap("x", ""), r.configMap("y", ""), r.configMap("z", ""))

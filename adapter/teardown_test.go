@@ -201,3 +201,52 @@ func TestATeardownLeavesTheVolumeOfABoundClaim(t *testing.T) {
 	r.same("what is there", []bool{r.exists(volume), r.exists(claim)}, "[true true]")
 	r.goes()
 }
+
+func TestWhatATeardownKeepsLosesItsReferenceToTheOwner(t *testing.T) {
+	r := newRemovingRig(t)
+	claim := r.owned(r.manifest("v1 PersistentVolumeClaim data", "spec: {volumeName: disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"))
+	kept := delivery.NeverDelete(r.owned(r.configMap("kept", "1")))
+	r.want(claim, kept)
+	r.within(time.Minute, "the claim", func() bool { return r.exists(claim) })
+	r.report(claim, "phase: Bound")
+	r.says("Ready=True")
+	r.fail(http.StatusInternalServerError, "etcd is busy", writesTo("data"))
+	r.deleteOwner()
+	r.says("etcd is busy")
+	r.intercept(nil)
+	r.goes()
+	r.same("what the garbage collector would follow", append(r.get(claim).GetOwnerReferences(), r.get(kept).GetOwnerReferences()...), "[]")
+}
+
+func TestATeardownHeedsAMarkThatHasYetToLand(t *testing.T) {
+	r := newRemovingRig(t)
+	r.has(r.configMap("a", "1"), r.configMap("b", "1"))
+	r.objects[0] = delivery.NeverDelete(r.configMap("a", "1"))
+	r.deleteOwner()
+	r.goes()
+	r.same("the deletes", r.deleted(), "[b]")
+}
+
+func TestWhatAPostDeleteHookNamesGoesAfterIt(t *testing.T) {
+	r := newRemovingRig(t)
+	clean := r.manifest("batch/v1 Job clean", "spec: {template: {spec: {restartPolicy: Never, serviceAccountName: cleaner, containers: [{name: run, image: a}]}}}")
+	r.has(r.manifest("v1 ServiceAccount cleaner", ""), r.configMap("a", "1"), delivery.AsHook(clean, delivery.PostDelete))
+	r.deleteOwner()
+	r.says("the hook clean")
+	r.same("the deletes before the hook", r.deleted(), "[a]")
+	r.finish(clean, true)
+	r.goes()
+	r.same("the deletes after it", r.deleted(), "[clean cleaner]")
+}
+
+func TestATeardownRemovesAStatefulSetThatHasNoBoundClaim(t *testing.T) {
+	r := newRemovingRig(t)
+	db := r.manifest("apps/v1 StatefulSet db", `spec: {selector: {matchLabels: {app: db}}, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},
+		template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: a}]}},
+		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}`)
+	r.want(db)
+	r.says("WaitingForHealth")
+	r.deleteOwner()
+	r.goes()
+	r.same("the deletes", r.deleted(), "[db]")
+}

@@ -133,6 +133,8 @@ func (f *facts) guardClaims(d prune.Decision, all []prune.Live) (_ []prune.Live,
 		case owners.include(live.Ref, live.UID):
 			seen := owners.uids.Has(live.UID)
 			guarded[i].Confirm, guarded[i].Protected, guessed = true, f.tearsDown() && seen, guessed || !seen
+		case f.tearsDown() && is(live.Ref, "StatefulSet") && f.HasLists && !owners.hidden.Has(live.Ref.Namespace):
+			guarded[i].Confirm = isMarkedToConfirm(f.reads[live.Ref].Object) // Its claims would go with it, and none is bound.
 		}
 	}
 	return guarded, guessed, err

@@ -2,10 +2,12 @@ package delivery
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/settle/settle/delay"
+	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/internal/marks"
 )
 
@@ -45,6 +47,10 @@ type Course struct {
 	// +optional
 	Delivered bool `json:"delivered,omitempty"`
 
+	// Presumed says that Installed rests on objects of someone else, none of which has been taken on.
+	// +optional
+	Presumed bool `json:"presumed,omitempty"`
+
 	// OwesPostInstall lasts from an install until a change has landed.
 	// +optional
 	OwesPostInstall bool `json:"owesPostInstall,omitempty"`
@@ -80,18 +86,25 @@ func (f *facts) courseOf(all []desired) Course {
 	newSecret := !f.assessing() && (was.Evidence == delay.Landed || newRevision) && slices.ContainsFunc(all, f.isNewSecret)
 	turnsBack := newRevision && f.change.RollBack && was.Evidence != delay.Landed
 	waitsForTurn := !f.lone() && f.assessing() && f.stored.Turn.Content != ""
-	if c.Occasion == Install && !c.Installed && !f.tearsDown() && f.findsAnothers(all) {
-		c.Occasion, c.Installed, c.OwesPostInstall = Upgrade, true, false
+	switch {
+	case f.tearsDown():
+	case c.Occasion == Install && !c.Installed && f.findsAnothers(all):
+		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Upgrade, true, true, false
+	case c.Presumed && !slices.ContainsFunc(all, f.mayBeAnothers):
+		// They were another application of the same name, and are no longer in the way.
+		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Install, false, false, true
 	}
 	if f.tearsDown() || waitsForTurn || c.Content == f.content && !newSecret && !turnsBack {
 		return c
 	}
 
 	next := Course{Content: f.content, Number: max(oneMore(c.Number), f.serial), Installed: c.Installed, Delivered: c.Delivered, OwesPostInstall: c.OwesPostInstall}
+	next.Presumed = c.Presumed
 	unchanged := false
 	if c.Content == "" { // The state is new, or of format 1.
 		next.Installed, unchanged = f.findInstalled(all)
 		next.Delivered = was.Evidence == delay.Landed
+		next.Presumed = next.Installed && !next.Delivered && !slices.ContainsFunc(all, f.showsOurInstall)
 		next.Installed, unchanged = next.Installed || was.Evidence == delay.Landed, unchanged || f.hasLanded()
 	}
 	switch {
@@ -108,18 +121,35 @@ func (f *facts) courseOf(all []desired) Course {
 	return next
 }
 
+// isPartOfInstall reports whether an object's being there may show that the objects are installed.
+func (d *desired) isPartOfInstall() bool {
+	return !d.isHook() && !d.neverWritten && rankOf(d.ref) != rankContainer
+}
+
+// showsOurInstall reports whether an object is ours, and is more than what the teardown of an earlier owner has kept.
+func (f *facts) showsOurInstall(d desired) bool {
+	live := f.reads[d.ref].Object
+	serial := annotationOf(live, marks.Serial)
+	return d.isPartOfInstall() && f.hasLabels(live) && (rankOf(d.ref) >= rankWorkload || serial == "" || strings.HasSuffix(serial, "/"+f.ownerHash()))
+}
+
+func (f *facts) mayBeAnothers(d desired) bool {
+	read := f.reads[d.ref]
+	return d.isPartOfInstall() && (read.Err != nil || read.Object != nil && !f.hasLabels(read.Object))
+}
+
 // findInstalled reports whether objects that no state knows of are running already, and whether
 // they are all as we last wrote them.
 func (f *facts) findInstalled(all []desired) (installed, unchanged bool) {
 	count, found, same := 0, 0, 0
 	for _, d := range all {
-		if d.isHook() || d.neverWritten || rankOf(d.ref) == rankContainer {
+		if !d.isPartOfInstall() {
 			continue
 		}
 		count++
 		if live := f.reads[d.ref].Object; live != nil {
 			found++
-			installed = installed || f.hasLabels(live) || rankOf(d.ref) >= rankWorkload
+			installed = installed || f.showsOurInstall(d) || rankOf(d.ref) >= rankWorkload
 			if annotationOf(live, marks.Digest) == d.digest || d.createOnly {
 				same++
 			}
@@ -148,6 +178,8 @@ func (f *facts) courseAfter(landed bool) Course {
 	}
 	c.Delivered = c.Delivered || !f.any(func(it *item) bool { return it.pending && it.phase.stage <= stageMain })
 	c.Installed = c.Installed || c.Delivered
+	c.Presumed = c.Presumed && !c.Delivered && f.any((*item).isAnothers) &&
+		!f.any(func(it *item) bool { return it.isPartOfInstall() && it.taking != diff.Keeping && !it.isAnothers() })
 	c.OwesPostInstall = c.OwesPostInstall && !landed
 	c.Tried, c.Withheld = c.Tried || f.preflight.triedAll, f.preflight.withheld
 	c.Phase, c.Since, c.Failure = f.gate.waitsFor, f.gate.since, f.gate.failure

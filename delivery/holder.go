@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/internal/marks"
@@ -31,6 +32,13 @@ type holding struct {
 // holdingOf follows the table in docs/delivery.md.
 func (in *inputs) holdingOf(d desired, live *unstructured.Unstructured) holding {
 	ours := holding{adopted: annotationOf(live, marks.Adopted) == "true" || in.wasAdopted(d.ref)}
+	switch {
+	case !ours.adopted || !addsOwner(d.object, live):
+	case in.policy.Adoption == AdoptAlways:
+		ours = holding{taking: diff.TakingOver}
+	default:
+		ours.refusal = refuse(d.ref, "was there before us, and would be deleted with an owner; leave out its owner reference, or set adoption to Always to take it over")
+	}
 	if in.hasLabels(live) {
 		return ours
 	}
@@ -196,16 +204,23 @@ func (f *facts) tryAdoption(it *item) (dryRun Write, refusal *problem) {
 		changes = result.Changes
 	}
 	paths := diff.Result{Changes: changes}.Paths()
-	for _, wanted := range it.object.GetOwnerReferences() {
-		if !slices.ContainsFunc(it.live.GetOwnerReferences(), func(has metav1.OwnerReference) bool { return has.UID == wanted.UID }) {
-			paths = append(paths, "/metadata/ownerReferences")
-		}
+	if addsOwner(it.object, it.live) {
+		paths = append(paths, "/metadata/ownerReferences")
 	}
 	if len(paths) == 0 {
 		return Write{}, nil
 	}
 	return Write{}, refuse(it.ref, "was made by %s, and differs at %s; make the two the same, or set adoption to Always to take it over",
 		makerOf(it.live), text.List(paths, len(paths)))
+}
+
+func addsOwner(wanted, live *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(wanted.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return !refersTo(live, owner.UID) })
+}
+
+// refersTo reports whether an object, which may be nil, has a reference to an owner.
+func refersTo(obj *unstructured.Unstructured, owner types.UID) bool {
+	return obj != nil && slices.ContainsFunc(obj.GetOwnerReferences(), func(has metav1.OwnerReference) bool { return has.UID == owner })
 }
 
 func makerOf(live *unstructured.Unstructured) string {

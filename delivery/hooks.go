@@ -33,6 +33,12 @@ const (
 	withTheRest Moment = "Sync"
 )
 
+// runsOn reports whether a hook has a moment in a change of some sort.
+func (t *traits) runsOn(occasion Occasion) bool {
+	name := Moment(strings.ToLower(string(occasion)))
+	return t.runsAt("pre-"+name, withTheRest, "post-"+name)
+}
+
 // A slot is a stage in which a hook has to run. Its name is [JobRun.Moment].
 type slot struct {
 	stage stage

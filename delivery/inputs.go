@@ -26,6 +26,8 @@ type inputs struct {
 	sources []source
 	// listed has the entries of the stored inventory, by their identities.
 	listed map[string]prune.Entry
+	// kept has the identities of the desired objects that a teardown is to leave.
+	kept map[string]bool
 	// reads have at most one of Object and Err, and neither for an object that does not exist.
 	reads   map[prune.Ref]Read
 	results map[prune.Ref][]Result

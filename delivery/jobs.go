@@ -235,14 +235,18 @@ func (it *item) lacksTTL() bool {
 		it.job.run.Spec == newRun(it.desired).Spec
 }
 
-func (f *facts) runs() (runs []JobRun) {
+// runs returns [State.Jobs].
+func (f *facts) runs(landed bool) (runs []JobRun) {
 	for _, it := range f.items {
 		runs = append(runs, it.job.all...)
 	}
-	// A Job that waits for a turn keeps its last run, in case it is changed back.
-	known := len(runs)
+	// A Job keeps its last run until the change has replaced that, in case it is changed back.
+	current := runs[:len(runs):len(runs)]
 	for _, was := range f.stored.Jobs {
-		if f.turn.changed && !slices.ContainsFunc(runs[:known], func(run JobRun) bool { return run.Job == was.Job }) {
+		i := slices.IndexFunc(current, func(run JobRun) bool { return run.Job == was.Job })
+		unreplaced := was.Moment == "" && was.Outcome == JobSucceeded && !landed && len(runs) < mostJobs &&
+			(i < 0 || current[i].Outcome == "" && current[i].Spec != was.Spec)
+		if f.turn.changed && i < 0 || unreplaced {
 			runs = append(runs, was)
 		}
 	}

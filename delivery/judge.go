@@ -19,6 +19,8 @@ type rulings struct {
 	landing bool
 	healing healing
 	pruning prune.Decision
+	// disowning has the objects that a teardown leaves, and that still refer to the owner.
+	disowning []prune.Ref
 	// finished says that a teardown is over.
 	finished bool
 }
@@ -39,13 +41,14 @@ func judge(f *facts) (r rulings, err error) {
 	// While the cluster does not answer, the assessment stands still.
 	seen, assessed := f.health, note{}
 	if f.reachable {
-		state.Jobs, state.Rewritten, state.WriteError = f.runs(), f.rewritten(), f.writeError()
+		state.Rewritten, state.WriteError = f.rewritten(), f.writeError()
 		if !f.assessing() {
 			state.Regression = Regression{}
 		}
 		evidence := f.evidence(state.WriteError)
 		state.DriftAtLanding, seen = f.distrustEdits(evidence)
-		state.Course = f.courseAfter(evidence.Status == delay.Landed)
+		landed := evidence.Status == delay.Landed
+		state.Jobs, state.Course = f.runs(landed), f.courseAfter(landed)
 		// While a child waits for a turn it cannot tell an edit from what it last wrote, so it is not judged.
 		if !f.turn.changed {
 			if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {

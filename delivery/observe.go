@@ -150,7 +150,7 @@ func (f *facts) makeItems(all []desired) error {
 		f.items = f.holdChanged()
 	}
 	if f.change.Halted = f.change.Halted || f.turn.staysHalted; f.isPhased() {
-		liftNeeds(f.items)
+		liftNeeds(f.items, f.course.Installed)
 	}
 	if err := f.markOwners(); err != nil {
 		return err
@@ -195,7 +195,11 @@ func (f *facts) changeOf(all []desired) Assignment {
 // show its values, but the digest on it does.
 func (in *inputs) isNewSecret(d desired) bool {
 	live := in.reads[d.ref].Object
-	if !is(d.ref, "Secret") || d.createOnly || d.neverWritten || d.isHook() || isLeftAlone(live) {
+	if !is(d.ref, "Secret") || d.createOnly || d.neverWritten || isLeftAlone(live) {
+		return false
+	}
+	// A hook has other values by right, unless both the last change and the next write it.
+	if d.isHook() && (!d.runsOn(Upgrade) || !d.runsOn(cmp.Or(in.stored.Course.Occasion, Upgrade))) {
 		return false
 	}
 	return in.hasLabels(live) && annotationOf(live, marks.Digest) != "" && annotationOf(live, marks.Digest) != d.digest
@@ -248,7 +252,7 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		}
 		it.current = it.current && !it.job.outdated
 	}
-	if sameVersion && it.obstacle == nil && it.taking == diff.Adopting && !it.job.outdated {
+	if sameVersion && it.obstacle == nil && it.taking == diff.Adopting && (!it.job.outdated || !d.isHook()) {
 		it.dryRun, it.obstacle = f.tryAdoption(it)
 	}
 
@@ -330,8 +334,8 @@ func (f *facts) any(test func(*item) bool) bool { return slices.ContainsFunc(f.i
 // liveObjects returns those of the desired objects that exist.
 func (f *facts) liveObjects() (all []*unstructured.Unstructured) {
 	for _, it := range f.items {
-		if it.live != nil {
-			all = append(all, it.live)
+		if live := f.reads[it.ref].Object; live != nil {
+			all = append(all, live)
 		}
 	}
 	return all

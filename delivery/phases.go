@@ -145,8 +145,9 @@ func (g *gate) note() note {
 }
 
 // liftNeeds moves what an object cannot do without into its phase, if that is earlier: its
-// Namespace, its CRD, the configuration that restarts it, and what a hook's pod lacks to start.
-func liftNeeds(items []*item) {
+// Namespace, its CRD, the configuration that restarts it, and what a hook's pod lacks to start. Before
+// anything is installed, that is all that the pod names, so that a correction reaches a hook that has failed.
+func liftNeeds(items []*item, installed bool) {
 	for i, it := range slices.Backward(items) {
 		if it.isHook() && !it.job.due || it.phase.stage == stageAside {
 			continue
@@ -155,7 +156,7 @@ func liftNeeds(items []*item) {
 		if it.isHook() {
 			named := it.neededToStart(items[:i])
 			for _, earlier := range items[:i] {
-				if earlier.isAbsent() && !earlier.isHook() && slices.Contains(named, earlier.ref) {
+				if (earlier.isAbsent() || !installed) && !earlier.isHook() && slices.Contains(named, earlier.ref) {
 					needs = append(needs, earlier)
 				}
 			}

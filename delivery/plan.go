@@ -75,6 +75,15 @@ func plan(f *facts, r rulings) (Decision, error) {
 			d.Releasing = append(d.Releasing, ref)
 		}
 	}
+	for _, ref := range r.disowning {
+		if unfinished = append(unfinished, ref); r.permitted && f.mayWrite(&item{desired: desired{ref: ref}}) {
+			patch, err := diff.Disown(f.reads[ref].Object, f.Owner)
+			if err != nil {
+				return Decision{}, err
+			}
+			d.add(ref, action{patch: patch})
+		}
+	}
 	for _, deletion := range r.pruning.Delete {
 		if unfinished = append(unfinished, deletion.Ref); f.mayWrite(&item{desired: desired{ref: deletion.Ref}}) {
 			d.add(deletion.Ref, action{remove: &deletion})

@@ -116,7 +116,10 @@ func (f *facts) withDependents(engine *prune.Engine, snapshot prune.Snapshot, d 
 func (f *facts) shown(test func(*item) bool) (all []prune.Live) {
 	for _, it := range f.items {
 		switch {
-		case !test(it), it.neverWritten, f.tearsDown():
+		case f.tearsDown():
+		case it.neverWritten && f.reads[it.ref].Object != nil:
+			all = append(all, f.describe(it.ref, f.reads[it.ref].Object)) // It would still go with its owner.
+		case !test(it), it.neverWritten:
 		case it.live != nil:
 			live := f.describe(it.ref, it.live)
 			live.Adopted = it.adopted && it.obstacle == nil
@@ -144,6 +147,7 @@ func (f *facts) answer(d prune.Decision, snapshot prune.Snapshot, oldPodsServe b
 	for _, ref := range d.Inspect {
 		live := f.inspect(ref)
 		live.StillUsed = oldPodsServe && !f.mayBlock(ref, f.reads[ref].Object)
+		live.Protected = live.Protected || live.Presence == prune.Present && f.kept[identityOf(ref)]
 		// A teardown does not wait for an approval to lose data. It leaves the claim, and its volume.
 		live.Protected = live.Protected || f.tearsDown() && live.Confirm && (is(ref, "PersistentVolumeClaim") || is(ref, "PersistentVolume"))
 		snapshot.Live = append(snapshot.Live, live)

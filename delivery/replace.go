@@ -99,9 +99,7 @@ func couldBeMade(err error) bool {
 
 // whyKeep says why a desired object must not be deleted, if it must not.
 func (f *facts) whyKeep(it *item) string {
-	owns := func(other *item) bool {
-		return other.live != nil && slices.ContainsFunc(other.live.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == it.live.GetUID() })
-	}
+	owns := func(other *item) bool { return refersTo(other.live, it.live.GetUID()) }
 	rerun := it.isHook() && it.job.outdated
 	switch {
 	case it.adopted || it.taking == diff.Adopting:
@@ -119,10 +117,14 @@ func (f *facts) whyKeep(it *item) string {
 // needsApproval reports whether the delete of an object may lose data, or is marked to need an approval.
 func (f *facts) needsApproval(it *item) bool {
 	if it.keepsPods() {
-		m := marksOf(object.Of(it.live).Get("metadata"))
-		return m.has(argoOptions, "prune=confirm") || m.has(argoOptions, "delete=confirm")
+		return isMarkedToConfirm(it.live)
 	}
 	return it.ownsClaim || rankOf(it.ref) == rankContainer || is(it.ref, "PersistentVolumeClaim") || is(it.ref, "PersistentVolume") || prune.LiveOf(it.ref, it.live, f.Labels).Confirm
+}
+
+func isMarkedToConfirm(live *unstructured.Unstructured) bool {
+	m := marksOf(object.Of(live).Get("metadata"))
+	return m.has(argoOptions, "prune=confirm") || m.has(argoOptions, "delete=confirm")
 }
 
 // leaving reports whether the live object is on its way out, to make room for the desired one.

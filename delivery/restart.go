@@ -9,6 +9,7 @@ import (
 
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/marks"
+	"github.com/settle/settle/internal/object"
 )
 
 // withRestarts gives the pod template of each workload that is marked for it an annotation, which
@@ -71,14 +72,18 @@ func appendConfiguration(refs []prune.Ref, part any, namespace string) []prune.R
 }
 
 // versionOf returns something that changes with the data of a ConfigMap or a Secret. Guesses could
-// be tested against a hash of a Secret, so that has a number, which rises when we write other data.
+// be tested against a hash of a Secret, so that has a number, which rises when we write other data. A
+// create-only object has other data only if it is made again.
 func (f *facts) versionOf(d desired) any {
 	live := f.reads[d.ref].Object
-	if !is(d.ref, "Secret") && !d.createOnly {
+	if d.createOnly {
+		return object.Of(live).Get("metadata", "uid").Str()
+	}
+	if !is(d.ref, "Secret") {
 		return []any{d.object.Object["data"], d.object.Object["binaryData"]}
 	}
 	version, _ := strconv.ParseInt(annotationOf(live, marks.Version), 10, 32)
-	if live == nil || !d.createOnly && annotationOf(live, marks.Digest) != d.digest && !reflect.DeepEqual(live.Object["data"], d.object.Object["data"]) {
+	if live == nil || annotationOf(live, marks.Digest) != d.digest && !reflect.DeepEqual(live.Object["data"], d.object.Object["data"]) {
 		version = max(version+1, int64(f.serial))
 	}
 	return strconv.FormatInt(version, 10)

@@ -34,7 +34,7 @@ func (f *facts) toSend(it *item) (*unstructured.Unstructured, *problem) {
 	if it.taking == diff.Adopting && f.wroteBefore(it.live) {
 		delete(annotations, marks.Digest)
 	}
-	if is(it.ref, "Secret") || it.createOnly {
+	if is(it.ref, "Secret") && !it.createOnly {
 		annotations[marks.Version] = fmt.Sprint(f.versionOf(it.desired))
 	}
 	if run := it.job.run; run.Job != "" {

@@ -46,12 +46,15 @@ type Teardown struct {
 
 func (s *Snapshot) tearsDown() bool { return s.Deleting && s.HasFinalizer }
 
-// forTeardown keeps the delete hooks among the sources, if the owner has once had all its objects.
+// forTeardown keeps the delete hooks among the sources, if the owner has once had all its objects. Of the
+// others it notes only the marks against deletion, which may have yet to reach the live objects.
 func (in *inputs) forTeardown() {
 	course := &in.stored.Course // It is empty in a state of format 1, and until the cluster has answered.
 	delivered := course.Delivered || course.Content == "" && in.stored.Assessment.Evidence == delay.Landed
+	in.kept = map[string]bool{}
 	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
-		_, err := desiredOf(s, nil)
+		d, err := desiredOf(s, nil)
+		in.kept[s.identity] = err == nil && prune.LiveOf(s.ref, d.object, in.Labels).Protected
 		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !delivered
 	})
 }
@@ -81,7 +84,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 		return r, nil
 	}
 	state, stage := &r.state, f.stored.Teardown.Stage
-	state.Jobs = f.runs()
+	state.Jobs = f.runs(true)
 	state.Course.Phase, state.Course.Since = f.aside.waitsFor, f.aside.since
 	policy := f.policy.Prune
 	policy.AllowEmpty, policy.MaxPercent = true, ptr.To[int32](100)
@@ -92,12 +95,23 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 			source = append(source, s.ref)
 		}
 	}
+	for _, it := range f.items {
+		if stage != TeardownClearing && it.runsAt(PostDelete) {
+			source = append(source, slices.DeleteFunc(it.neededToStart(nil), func(ref prune.Ref) bool { return !f.lists(ref) })...)
+		}
+	}
 	// Without those hooks, a stage has nothing to wait for.
 	hooksAreDue := runsHooks && f.any(func(it *item) bool { return it.job.due && !f.hasNowhereToRun(it) })
 	if r.pruning, err = f.stepPrune(policy, source, hooksAreDue, f.recovering.permission, false); err != nil {
 		return r, err
 	}
 	state.Prune, r.permitted = r.pruning.State, r.pruning.MayApply
+	// The garbage collector would take what stays, once the owner has gone.
+	for _, held := range r.pruning.Held {
+		if stays := held.Reason == prune.ReasonProtected || held.Reason == prune.ReasonInUse; stays && refersTo(f.reads[held.Ref].Object, f.Owner) {
+			r.disowning = append(r.disowning, held.Ref)
+		}
+	}
 	if hooksAreDue {
 		r.note = r.note.and(f.aside.note(), quietly(f.nextPoll(), r.pruning.Progress, r.pruning.Progress.Reason == prune.ReasonInFlight))
 		return r, nil
@@ -115,7 +129,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 	}
 	switch {
 	case removed && len(source) == 0:
-		r.finished = true
+		r.finished = len(r.disowning) == 0
 	case stage == "":
 		state.Teardown.Stage = TeardownRemoving
 	case stage == TeardownRemoving && removed:

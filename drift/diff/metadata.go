@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Annotate returns the patch that sets some annotations of a live object, and changes nothing else.
@@ -35,4 +38,13 @@ func Unmark(live *unstructured.Unstructured, labels, annotations []string) (Patc
 	remove("labels", labels)
 	remove("annotations", annotations)
 	return patchOf(operations...)
+}
+
+// Disown returns the patch that removes a live object's reference to an owner. It is zero if there is none.
+func Disown(live *unstructured.Unstructured, owner types.UID) (Patch, error) {
+	i := slices.IndexFunc(live.GetOwnerReferences(), func(reference metav1.OwnerReference) bool { return reference.UID == owner })
+	if i < 0 {
+		return Patch{}, nil
+	}
+	return patchOf(testVersion(live.Object), operation{Op: Remove, Path: "/metadata/ownerReferences/" + strconv.Itoa(i)})
 }

@@ -1371,6 +1371,10 @@ spec:
                     description: Phase is the one that the change waits for, since
                       Since.
                     type: string
+                  presumed:
+                    description: Presumed says that Installed rests on objects of
+                      someone else, none of which has been taken on.
+                    type: boolean
                   since:
                     format: date-time
                     type: string

@@ -2080,6 +2080,8 @@ spec:
                         type: boolean
                       phase:
                         type: string
+                      presumed:
+                        type: boolean
                       since:
                         format: date-time
                         type: string
