@@ -167,29 +167,28 @@ func (e *Engine) gather(r rule, want Want, answers []Answer, few int) ruleLook {
 // which has no samples if no series has any.
 func (e *Engine) histories(r rule, want Want, baseline, since Answer) []history {
 	before, after := baseline.samplesByName(), since.samplesByName()
-	read := func(name string) history {
-		h := history{name: name}
-		h.before, _ = e.readSteps(before[name], want.Before, r.Counter, false)
-		h.after, h.infinite = e.readSteps(after[name], want.After, r.Counter, r.OnMissing == MissingZero && h.before.empty())
-		return h
+	read := func(name string) (h history, found bool) {
+		was := e.readSteps(before[name], want.Before, r.Counter, false)
+		is := e.readSteps(after[name], want.After, r.Counter, r.OnMissing == MissingZero && was.empty())
+		found = !was.empty() || !is.empty() || len(is.infinite) > 0
+		if r.OnMissing == MissingZero {
+			every := spacing(was.steps, is.steps)
+			was.fillZeros(every)
+			is.fillZeros(every)
+		}
+		was.dropPartialEnds()
+		is.dropPartialEnds()
+		return history{name, was.steps, is.steps, is.infinite}, found
 	}
 	var all []history
 	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
-		if h := read(name); !h.before.empty() || !h.after.empty() || len(h.infinite) > 0 {
+		if h, found := read(name); found {
 			all = append(all, h)
 		}
 	}
 	if len(all) == 0 {
-		all = append(all, read(""))
-	}
-	for _, h := range all {
-		if r.OnMissing == MissingZero {
-			every := spacing(h.before, h.after)
-			h.before.fillZeros(every)
-			h.after.fillZeros(every)
-		}
-		h.before.dropPartialEnds()
-		h.after.dropPartialEnds()
+		h, _ := read("")
+		all = append(all, h)
 	}
 	return all
 }

@@ -22,10 +22,18 @@ type history struct {
 	infinite []stats.Direction
 }
 
+// A side is what was read of one range.
+type side struct {
+	steps
+	infinite []stats.Direction
+	// untold lists the steps in which a counter's increase cannot be told. Those are not missing.
+	untold []int
+}
+
 // readSteps averages the samples of each step, and lists the infinite ones apart. For a
 // counter, it averages the rate since the sample before. If fromZero is set, a counter
 // that first appears inside the range is taken to have been 0 one step earlier.
-func (e *Engine) readSteps(samples []Sample, over Range, counter, fromZero bool) (_ steps, infinite []stats.Direction) {
+func (e *Engine) readSteps(samples []Sample, over Range, counter, fromZero bool) (read side) {
 	if !slices.IsSortedFunc(samples, byTime) {
 		samples = slices.SortedFunc(slices.Values(samples), byTime)
 	}
@@ -41,7 +49,7 @@ func (e *Engine) readSteps(samples []Sample, over Range, counter, fromZero bool)
 		step := len(s) - 1 - int((to-at)/width)
 		if !finite(value) {
 			if step >= 0 && present(value) {
-				infinite = append(infinite, stats.Direction(math.Copysign(1, value)))
+				read.infinite = append(read.infinite, stats.Direction(math.Copysign(1, value)))
 			}
 			continue
 		}
@@ -50,6 +58,9 @@ func (e *Engine) readSteps(samples []Sample, over Range, counter, fromZero bool)
 				previousAt, previous = at-width, 0
 			}
 			value, weight = increase(previous, value), float64(at-previousAt)/1000
+			if step >= 0 && present(previous) && !present(value) {
+				read.untold = append(read.untold, step)
+			}
 			previousAt, previous = at, sample.Value
 		}
 		if step >= 0 && weight > 0 && present(value) {
@@ -60,7 +71,8 @@ func (e *Engine) readSteps(samples []Sample, over Range, counter, fromZero bool)
 	for i, weight := range weights {
 		s[i] /= weight
 	}
-	return s, infinite
+	read.steps = s
+	return read
 }
 
 func byTime(a, b Sample) int {
@@ -125,10 +137,10 @@ func spacing(sides ...steps) int {
 }
 
 // fillZeros puts 0 where a sample was due and is missing.
-func (s steps) fillZeros(spacing int) {
-	for i := max(slices.IndexFunc(s, present), 0) % spacing; i < len(s); i += spacing {
-		if !present(s[i]) {
-			s[i] = 0
+func (s side) fillZeros(spacing int) {
+	for i := max(slices.IndexFunc(s.steps, present), 0) % spacing; i < len(s.steps); i += spacing {
+		if _, untold := slices.BinarySearch(s.untold, i); !untold && !present(s.steps[i]) {
+			s.steps[i] = 0
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package assessment_test
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -57,6 +58,27 @@ func TestARunningTotalIsNotJudgedByItsLevel(t *testing.T) {
 		w := ruled(t, "[{name: m, "+c.rule+"}]", metric{series: c.series})
 		w.runUntil(60 * minute)
 		if w.state.Verdict != c.want || strings.Contains(w.state.Message, "set counter: true") != c.asks {
+			t.Errorf("%s: got %s (%s), want %s", c.name, w.state.Verdict, w.state.Message, c.want)
+		}
+	}
+}
+
+func TestAStepInWhichASumLosesAPodIsNoZero(t *testing.T) {
+	const rule = "[{name: m, query: sum(events_total), counter: true, onMissing: Zero, %s}]"
+	often := map[int]float64{}
+	for m := 2; m < 40; m += 2 {
+		often[m] = 0.7
+	}
+	for _, c := range []struct {
+		name, rule string
+		series     []assessment.Series
+		want       assessment.Verdict
+	}{
+		{"twice the errors on pods that keep restarting", "marginPercent: 50", climbing(10, 20, often), assessment.Ineffective},
+		{"the same throughput in a rolling update", "higherIsBetter: true", climbing(10, 10, map[int]float64{1: 0.7, 2: 0.7, 3: 0.7, 4: 0.7, 5: 0.7}), assessment.Effective},
+	} {
+		w := ruled(t, fmt.Sprintf(rule, c.rule), metric{series: c.series})
+		if w.runUntil(60 * minute); w.state.Verdict != c.want {
 			t.Errorf("%s: got %s (%s), want %s", c.name, w.state.Verdict, w.state.Message, c.want)
 		}
 	}
