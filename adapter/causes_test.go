@@ -216,6 +216,9 @@ func TestAChecksQueriesGoToTheControllersPrometheus(t *testing.T) {
 	ask("vector(1)[1m:10s]", nil, "Ready=Unknown", "does not give one number")
 	ask("min(errors)", &health.MetricSource{URL: "http://127.0.0.1:1"}, "Invalid", "checks[0].metricSource.url")
 
+	prometheus = startPrometheus(t, "target: east", "{alert: A, expr: vector(1) > 1}", "")
+	ask("errors{target=$target} or vector(3)", nil, "Ready=Unknown", "target is an external label")
+
 	// One server gives no partial answer, so these stand in for a Thanos and for a VictoriaMetrics cluster.
 	for i, sign := range []string{`"warnings":["a store is down"]`, `"isPartial":true`} {
 		prometheus = served(func(w http.ResponseWriter, _ *http.Request) {

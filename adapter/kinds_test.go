@@ -99,7 +99,7 @@ func TestObjectsWithoutANamespaceGetOneUnlessTheirKindHasNone(t *testing.T) {
 	r.fail(500, "no discovery", func(request *http.Request) bool { return request.URL.Path == "/apis/rbac.authorization.k8s.io/v1" })
 	r.restart()
 	r.takeCalls()
-	r.says("Unreachable", "whether a ClusterRole has a namespace")
+	r.says("Unreachable", "which kinds have a namespace")
 	r.pass(time.Hour)
 	r.same("the writes", r.takeWrites(), "[]")
 }

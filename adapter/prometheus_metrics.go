@@ -31,10 +31,7 @@ func (p *Prometheus) Metrics(ctx context.Context, queries []assessment.Query, va
 	for i, query := range queries {
 		answers[i] = assessment.Answer{Query: query, Err: errors.New("not asked, since the queries before it timed out")}
 	}
-	external := sync.OnceValue(func() map[string]string {
-		labels, _ := p.externalLabels(ctx) // They only explain an empty answer, which stands without them.
-		return labels
-	})
+	external := p.externalOnce(ctx)
 	// A server that has stopped answering must not hold the worker once for every query.
 	var timeouts atomic.Int32
 	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), queriesAtOnce, len(queries), func(i int) {
@@ -64,16 +61,32 @@ func (p *Prometheus) answer(ctx context.Context, query assessment.Query, values 
 		return assessment.Answer{Query: query, Err: err}
 	}
 	answer, _ := assessment.ParseAnswer(query, body) // The answer holds the error too.
-	// "or vector(0)" gives a series even if nothing matches.
-	if answer.Err != nil || len(answer.Series) > 0 && !strings.Contains(query.Expression, "vector(") {
-		return answer
-	}
-	for _, m := range matchersOf(query.Expression) {
-		if value := external()[m.label]; m.positive && expand(m.value, values) == strconv.Quote(value) && value != "" && p.noSeriesHas(ctx, m.label, value) {
-			answer.Err = fmt.Errorf("%s is an external label of this Prometheus, so none of its own series has it; take it out of the query", m.label)
-		}
+	if answer.Err == nil {
+		answer.Err = p.checkExternal(ctx, query.Expression, values, len(answer.Series), external)
 	}
 	return answer
+}
+
+// externalOnce returns a function that reads the external labels when they are first needed.
+func (p *Prometheus) externalOnce(ctx context.Context) func() map[string]string {
+	return sync.OnceValue(func() map[string]string {
+		labels, _ := p.externalLabels(ctx) // They only explain an empty answer, which stands without them.
+		return labels
+	})
+}
+
+// checkExternal returns an error if a query that has found so many series selects by an external label.
+func (p *Prometheus) checkExternal(ctx context.Context, expression string, values map[string]string, series int, external func() map[string]string) error {
+	// "or vector(0)" gives a series even if nothing matches.
+	if series > 0 && !strings.Contains(expression, "vector(") {
+		return nil
+	}
+	for _, m := range matchersOf(expression) {
+		if value := external()[m.label]; m.positive && expand(m.value, values) == strconv.Quote(value) && value != "" && p.noSeriesHas(ctx, m.label, value) {
+			return fmt.Errorf("%s is an external label of this Prometheus, so none of its own series has it; take it out of the query", m.label)
+		}
+	}
+	return nil
 }
 
 // noSeriesHas reports whether the server says that none of its series has a label.

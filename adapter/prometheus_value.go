@@ -44,6 +44,10 @@ func (p *Prometheus) value(ctx context.Context, expression string, values map[st
 		return 0, errors.New("the answer may be partial: " + answer.Warnings[partial])
 	case answer.IsPartial:
 		return 0, errors.New("the answer is partial")
+	}
+	switch err := p.checkExternal(ctx, expression, values, len(series), p.externalOnce(ctx)); {
+	case err != nil:
+		return 0, err
 	case len(series) == 0:
 		return 0, errors.New("the query found no data")
 	case len(series) > 1:

@@ -247,5 +247,5 @@ func (w *troubled) lastWarning(about *subject, reasons ...string) (message strin
 			latest, message = at, own
 		}
 	}
-	return message
+	return strings.TrimPrefix(message, "(combined from similar events): ")
 }

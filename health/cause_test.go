@@ -35,7 +35,7 @@ func TestACauseIsFoundInThePodsOfTheCurrentRevision(t *testing.T) {
 	others := []runtime.Object{
 		setOf("earlier", "web:1"), setOf("now", "web:2"), podOf(t, "a-old", "earlier", "", unpullable),
 		warning(t, "p", "FailedMount", "10:00", "an earlier try"), warning(t, "p", "FailedMount", "10:01", `configmap "settings" not found`),
-		warning(t, "p", "Unhealthy", "10:00", "Readiness probe failed: the password is fish"), warning(t, "a-old", "FailedMount", "11:00", "another pod"),
+		warning(t, "p", "Unhealthy", "10:00", "(combined from similar events): Readiness probe failed: the password is fish"), warning(t, "a-old", "FailedMount", "11:00", "another pod"),
 	}
 	for status, want := range map[string]string{
 		unpullable: `pod p cannot pull the image "web:2" (ErrImagePull): not found`,
