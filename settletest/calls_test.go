@@ -13,8 +13,10 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
@@ -139,4 +141,37 @@ func TestARequestForSchemasIsNotFoundAndFailsNoTest(t *testing.T) {
 		err := kubernetes.NewForConfigOrDie(mgr.GetConfig()).RESTClient().Get().AbsPath("/openapi/v3/apis/apps/v1").Do(context.TODO()).Error()
 		return expect("not found", apierrors.IsNotFound(err), true)
 	}))
+}
+
+func TestAGoroutineOfSetupCanWaitForTheManagerToStart(t *testing.T) {
+	for name, wait := range map[string]func(ctrl.Manager){
+		"Elected":          func(mgr ctrl.Manager) { <-mgr.Elected() },
+		"WaitForCacheSync": func(mgr ctrl.Manager) { mgr.GetCache().WaitForCacheSync(context.TODO()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			Check(t, alsoSetUp(func(mgr ctrl.Manager) error {
+				read := make(chan error, 1)
+				go func() {
+					wait(mgr)
+					read <- mgr.GetClient().List(context.TODO(), &corev1.SecretList{})
+				}()
+				return errors.Join(mgr.GetAPIReader().List(context.TODO(), &corev1.SecretList{}),
+					mgr.Add(manager.RunnableFunc(func(context.Context) error { return <-read })))
+			}))
+		})
+	}
+}
+
+func TestAPanicIsFoundInAControllerThatWouldRecoverFromIt(t *testing.T) {
+	mustFail(t, withWidgets(Test{Setup: func(mgr ctrl.Manager) error {
+		first := true
+		return ctrl.NewControllerManagedBy(mgr).For(&Widget{}).WithOptions(controller.Options{RecoverPanic: ptr.To(true)}).
+			Complete(requestFunc(func(context.Context, string) error {
+				if first {
+					first = false
+					panic("once")
+				}
+				return nil
+			}))
+	}}), "panicked")
 }

@@ -63,7 +63,7 @@ func (p *process) connect(s *site) *connection {
 		return nil, err
 	}
 	c.cache = &cache.Cache{
-		Server: s.server, Catalog: h.catalog, Scheme: h.Scheme, Synced: h.synced, Started: p.hasStarted,
+		Server: s.server, Catalog: h.catalog, Scheme: h.Scheme, Synced: h.synced, Started: p.elected,
 		Behind: func(kind *apiserver.Kind) int { return p.behind[cachedKind{s, kind}] },
 		Stale:  func(ctx context.Context, change apiserver.Change) { h.tellStale(ctx, s, change) },
 		Notify: func(call func()) { p.addChore("an event handler", call) },
@@ -131,7 +131,7 @@ func (c *connection) GetHTTPClient() *http.Client {
 	return httpClient
 }
 
-// fakeManager is the [manager.Manager] that Setup is given. It is the leader from the start.
+// fakeManager is the [manager.Manager] that Setup is given. It is the leader as soon as it starts.
 type fakeManager struct {
 	cluster.Cluster
 	process *process
@@ -147,14 +147,10 @@ func (m *fakeManager) Start(context.Context) error {
 func (m *fakeManager) GetWebhookServer() webhook.Server          { return m.process.webhooks }
 func (m *fakeManager) GetConverterRegistry() conversion.Registry { return m.process.converters }
 
-func (*fakeManager) Elected() <-chan struct{} {
-	elected := make(chan struct{})
-	close(elected)
-	return elected
-}
+func (m *fakeManager) Elected() <-chan struct{} { return m.process.elected.Done() }
 
 func (*fakeManager) GetControllerOptions() config.Controller {
-	return config.Controller{SkipNameValidation: ptr.To(true), RecoverPanic: ptr.To(false)}
+	return config.Controller{SkipNameValidation: ptr.To(true)}
 }
 
 func (*fakeManager) GetLogger() logr.Logger                                  { return logr.Discard() }

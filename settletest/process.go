@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/conversion"
@@ -38,7 +39,10 @@ type process struct {
 	// runnables wait here until Setup has returned.
 	runnables []manager.Runnable
 	started   bool
-	queues    []*queue
+	// elected is done once Setup has returned, or the process has ended.
+	elected context.Context
+	elect   context.CancelFunc
+	queues  []*queue
 	// jobs holds, in order, every request that a queue has been given.
 	jobs []*job
 	// arrived holds the wanted jobs of this turn, which are in no order, and ready those of earlier turns.
@@ -52,6 +56,7 @@ func (h *history) start() {
 	p := &process{history: h, lagging: map[feed]time.Time{}, behind: h.oldCaches()}
 	p.webhooks, p.converters = &webhookServer{history: h, mux: http.NewServeMux()}, conversion.NewRegistry()
 	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.elected, p.elect = context.WithCancel(p.ctx)
 	h.process = p
 	for _, s := range h.sites {
 		p.clusters = append(p.clusters, p.connect(s))
@@ -71,12 +76,7 @@ func (p *process) setUp() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	p.started = true
-}
-
-func (p *process) hasStarted() bool {
-	p.history.mu.Lock()
-	defer p.history.mu.Unlock()
-	return p.started
+	p.elect()
 }
 
 // startRunnable starts one in each turn, so that their event handlers are always added in the same order.
@@ -131,6 +131,7 @@ func (p *process) add(r manager.Runnable) error {
 			h.failIfNotModelled(err)
 			return err
 		}
+		v.FieldByName("RecoverPanic").Set(reflect.ValueOf(ptr.To(false)))
 		q := &queue{process: p, name: v.FieldByName("Name").String(), reconciler: r.(reconcile.Reconciler)}
 		h.mu.Lock()
 		q.number, q.idle = len(p.queues), int(v.FieldByName("MaxConcurrentReconciles").Int())

@@ -250,3 +250,48 @@ func TestStandInsMeetTheOperatorsWebhooksAndCanOvertakeIt(t *testing.T) {
 	mustFail(t, test, "! just before the widget controller can update Deployment default/a, the Deployment controller updates the status")
 	checkReplays(t, deploying(func(err error) error { return err }))
 }
+
+func TestWhatIsMadeAgainTakesOnThePodsThatWereOrphaned(t *testing.T) {
+	for name, workload := range map[string]func() client.Object{
+		"StatefulSet": func() client.Object {
+			return &appsv1.StatefulSet{ObjectMeta: named("a"), Spec: appsv1.StatefulSetSpec{Selector: appSelector, Template: template("v1", "")}}
+		},
+		"Deployment": func() client.Object {
+			return &appsv1.Deployment{ObjectMeta: named("a"), Spec: appsv1.DeploymentSpec{Selector: appSelector, Template: template("v1", "")}}
+		},
+		"ReplicaSet": func() client.Object {
+			return &appsv1.ReplicaSet{ObjectMeta: named("a"), Spec: appsv1.ReplicaSetSpec{Selector: appSelector, Template: template("v1", "")}}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			checkWorkload(t, func(w *World, see func(any, string)) {
+				w.Create(workload())
+				w.Settle()
+				before := pods(w, true)
+				w.Delete(workload(), client.PropagationPolicy(metav1.DeletePropagationOrphan))
+				w.Settle()
+				w.Create(workload())
+				w.Settle()
+				see(pods(w, true), before)
+				w.Delete(workload())
+				w.Settle()
+				see(pods(w, true), "")
+			})
+		})
+	}
+}
+
+func TestAJobRemembersThePodsThatHadEndedWhenTheyWereDeleted(t *testing.T) {
+	checkWorkload(t, func(w *World, see func(any, string)) {
+		job := &batchv1.Job{ObjectMeta: named("a"), Spec: batchv1.JobSpec{Completions: ptr.To[int32](2), Template: template("v1", corev1.RestartPolicyNever)}}
+		w.Create(job)
+		w.Sleep(16 * time.Second)
+		see(pods(w, false), "v1 Pending, v1 Succeeded")
+		var list corev1.PodList
+		w.List(&list)
+		w.Delete(&list.Items[slices.IndexFunc(list.Items, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded })])
+		w.Settle()
+		w.Get(job)
+		see(fmt.Sprint(pods(w, false), " ", job.Status.Succeeded), "v1 Succeeded 2")
+	})
+}

@@ -30,8 +30,8 @@ type Cache struct {
 	Catalog *apiserver.Catalog
 	Scheme  *runtime.Scheme
 	Synced  Synced
-	// Started reports whether a real manager would have started its cache by now. Until then, reads fail.
-	Started func() bool
+	// Started is done once a real manager would have started its cache. Until then, reads fail.
+	Started context.Context
 	// Behind says how many of a kind's latest changes a new informer does not know.
 	Behind func(*apiserver.Kind) int
 	// Stale is told of each read whose answer lacks a change.
@@ -53,8 +53,18 @@ func (c *Cache) Open(ctx context.Context, config *rest.Config, options crcache.O
 		return err
 	}
 	go func() { _ = c.Cache.Start(ctx) }() // Only a second start fails.
-	c.WaitForCacheSync(ctx)
+	c.Cache.WaitForCacheSync(ctx)
 	return nil
+}
+
+// WaitForCacheSync waits for the start too.
+func (c *Cache) WaitForCacheSync(ctx context.Context) bool {
+	select {
+	case <-c.Started.Done():
+		return c.Cache.WaitForCacheSync(ctx)
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // Start only waits, since the cache runs already.
@@ -87,7 +97,7 @@ func (c *Cache) fatal(err error) error {
 
 // Get implements [client.Reader].
 func (c *Cache) Get(ctx context.Context, key client.ObjectKey, out client.Object, opts ...client.GetOption) error {
-	if !c.Started() {
+	if c.Started.Err() == nil {
 		return &crcache.ErrCacheNotStarted{}
 	}
 	err := c.Cache.Get(ctx, key, out, opts...)
@@ -99,7 +109,7 @@ func (c *Cache) Get(ctx context.Context, key client.ObjectKey, out client.Object
 
 // List implements [client.Reader]. The items are in the order of their names.
 func (c *Cache) List(ctx context.Context, out client.ObjectList, opts ...client.ListOption) error {
-	if !c.Started() {
+	if c.Started.Err() == nil {
 		return &crcache.ErrCacheNotStarted{}
 	}
 	options := (&client.ListOptions{}).ApplyOptions(opts)

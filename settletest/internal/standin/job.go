@@ -3,12 +3,16 @@ package standin
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 func (r *round) job(old *batchv1.Job) {
@@ -27,7 +31,7 @@ func (r *round) job(old *batchv1.Job) {
 	job, pods := old.DeepCopy(), r.count(r.pods[old.UID], 0)
 	spec, status := &job.Spec, &job.Status
 	status.Active, status.Ready, status.Succeeded, status.Failed = pods.size(), &pods.ready, 0, 0
-	for _, pod := range r.pods[job.UID] {
+	for _, pod := range r.everyPodOf(job) {
 		switch pod.Status.Phase {
 		case corev1.PodSucceeded:
 			status.Succeeded++
@@ -77,13 +81,30 @@ func (r *round) job(old *batchv1.Job) {
 	r.report(old, job)
 }
 
+// noteEnd remembers an object if it is a pod that has ended.
+func (c *Controllers) noteEnd(o client.Object) {
+	pod, isPod := o.(*corev1.Pod)
+	if owner := metav1.GetControllerOfNoCopy(o); isPod && owner != nil && ended(pod) && pod.DeletionTimestamp == nil {
+		if c.ended[owner.UID] == nil {
+			c.ended[owner.UID] = map[types.UID]*corev1.Pod{}
+		}
+		c.ended[owner.UID][pod.UID] = pod
+	}
+}
+
+// everyPodOf returns the pods of a Job in no order, with those that have ended and were then deleted.
+func (r *round) everyPodOf(job *batchv1.Job) []*corev1.Pod {
+	others := slices.DeleteFunc(slices.Clone(r.pods[job.UID]), func(pod *corev1.Pod) bool { return r.ended[job.UID][pod.UID] != nil })
+	return slices.AppendSeq(others, maps.Values(r.ended[job.UID]))
+}
+
 // startPods creates n pods. Those of an indexed Job get the lowest indexes that are neither done nor under way.
 func (r *round) startPods(job *batchv1.Job, n int32) {
 	const indexKey = batchv1.JobCompletionIndexAnnotation
 	for i := 0; n > 0; i++ {
 		pod, index := podOf(job, &job.Spec.Template), fmt.Sprint(i)
 		if *job.Spec.CompletionMode == batchv1.IndexedCompletion {
-			if slices.ContainsFunc(r.pods[job.UID], func(p *corev1.Pod) bool {
+			if slices.ContainsFunc(r.everyPodOf(job), func(p *corev1.Pod) bool {
 				return p.Annotations[indexKey] == index && p.Status.Phase != corev1.PodFailed && p.DeletionTimestamp == nil
 			}) {
 				continue

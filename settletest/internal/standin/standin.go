@@ -47,6 +47,8 @@ type Controllers struct {
 	polled  int
 	// templates holds each revision of a StatefulSet.
 	templates map[string]*corev1.PodTemplateSpec
+	// ended holds the pods that ended before anyone deleted them, by the UIDs of their controller and their own.
+	ended map[types.UID]map[types.UID]*corev1.Pod
 	// planned holds the writes that are yet to be made.
 	planned []Write
 }
@@ -55,7 +57,7 @@ type Controllers struct {
 func New(catalog *apiserver.Catalog, server *apiserver.Server, fate func(*corev1.Pod) Fate) *Controllers {
 	return &Controllers{
 		catalog: catalog, server: server, fate: fate,
-		objects: map[apiserver.Key]client.Object{}, templates: map[string]*corev1.PodTemplateSpec{},
+		objects: map[apiserver.Key]client.Object{}, templates: map[string]*corev1.PodTemplateSpec{}, ended: map[types.UID]map[types.UID]*corev1.Pod{},
 	}
 }
 
@@ -65,6 +67,7 @@ func (c *Controllers) Due() bool {
 	for _, change := range log[c.polled:] {
 		if o := change.New; o != nil && c.concerns(o) {
 			c.objects[o.Key], c.Stale = o.Key.Kind.Typed(o.Unstructured).(client.Object), true
+			c.noteEnd(c.objects[o.Key])
 		} else if c.objects[change.Key] != nil {
 			delete(c.objects, change.Key)
 			c.Stale = true
@@ -105,7 +108,9 @@ type round struct {
 	// pods and replicaSets are listed by the UID of their controller.
 	pods        map[types.UID][]*corev1.Pod
 	replicaSets map[types.UID][]*appsv1.ReplicaSet
-	who         string
+	// orphans have no controller.
+	orphans []client.Object
+	who     string
 }
 
 // plan finds the next writes, as of the last call of [Controllers.Due].
@@ -121,13 +126,17 @@ func (c *Controllers) plan() {
 			case *appsv1.ReplicaSet:
 				r.replicaSets[owner.UID] = append(r.replicaSets[owner.UID], o)
 			}
+		} else if c.objects[key].GetDeletionTimestamp() == nil {
+			r.orphans = append(r.orphans, c.objects[key])
 		}
 	}
 	for _, key := range keys {
 		if _, isPod := c.objects[key].(*corev1.Pod); !isPod && c.objects[key].GetDeletionTimestamp() != nil {
 			continue
 		}
-		r.who = "the " + key.Kind.Kind + " controller"
+		if r.who = "the " + key.Kind.Kind + " controller"; r.adopts(c.objects[key]) {
+			continue
+		}
 		switch o := c.objects[key].(type) {
 		case *corev1.Pod:
 			r.who = "the kubelet"
