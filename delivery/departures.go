@@ -21,7 +21,7 @@ import (
 // departuresOf returns the children whose target has left, and why they must stay, if they must. A list of
 // targets that a bug has emptied looks just like a wish to give them all up, and each child takes
 // its inventory with it.
-func departuresOf(s FleetSnapshot) (remove []string, held *settle.Progress) {
+func departuresOf(state rollout.State, s FleetSnapshot) (remove []string, held *settle.Progress) {
 	wanted, total := sets.New[string](), 0
 	for _, target := range s.Targets {
 		wanted.Insert(target.Name)
@@ -35,6 +35,10 @@ func departuresOf(s FleetSnapshot) (remove []string, held *settle.Progress) {
 		}
 	}
 	slices.Sort(remove)
+	// If the list has lost just these, its targets that have no child yet were in it before, and count too.
+	if len(remove) > 0 && state.ShrunkSince == nil && len(wanted)+len(remove) == int(state.FleetSize) {
+		total += wanted.Difference(sets.KeySet(s.Children)).Len()
+	}
 	reason, limit := s.Departures.Exceeded(len(remove), total, len(wanted) == 0)
 	if reason == "" {
 		return remove, nil

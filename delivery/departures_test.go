@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
 	"github.com/settle/settle"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift/prune"
@@ -139,4 +142,18 @@ func TestAnApprovalToLeaveIsSpentOnceTheTargetsAreBack(t *testing.T) {
 	f.distort = func(s *delivery.FleetSnapshot) { s.Approval, s.Targets = token, nil }
 	f.runFor(time.Minute)
 	f.expect("2 2 2", settle.Stuck, prune.ReasonSourceEmpty, "matches nothing")
+}
+
+func TestTargetsThatAwaitTheirFirstTurnCountTowardTheLimit(t *testing.T) {
+	w := newWorld(t)
+	f := &fleet{world: w, policy: rollout.Policy{MaxUpdate: ptr.To(intstr.FromInt32(1))}, a: w.target("a"), b: w.target("b"), c: w.target("c")}
+	f.rollOut("1", time.Minute)
+	for names, want := range map[string]string{"b c": "a", "c": "", "d e g": ""} {
+		snapshot := f.snapshot()
+		snapshot.Targets = nil
+		for _, name := range strings.Fields(names) {
+			snapshot.Targets = append(snapshot.Targets, rollout.Target{Name: name})
+		}
+		equal(t, "those that go if the list is "+names, strings.Join(f.step(snapshot).Remove, " "), want)
+	}
 }

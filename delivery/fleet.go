@@ -58,7 +58,7 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 		return FleetDecision{Decision: rollout.Decision{State: state}}, err
 	}
 	gathering := gatheringUntil(state, snapshot, now)
-	departed, held := departuresOf(snapshot)
+	departed, held := departuresOf(state, snapshot)
 	fleet := snapshot.Snapshot
 	// A target whose child stays may yet come back, and must not find its soak forgotten.
 	fleet.Partial = fleet.Partial || held != nil || slices.ContainsFunc(departed, func(name string) bool {
