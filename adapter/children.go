@@ -108,6 +108,8 @@ func (r *rolloutRun[C, Content]) changes(assign map[string]delivery.Assignment, 
 	return write, nil
 }
 
+var errContentLost = errors.New("is lost; change the spec to what the fleet should run")
+
 // give writes an assignment to a child, with the ref of its content, or else with the content itself.
 func give[Content any](child Child[Content], next delivery.Assignment, ref string, contents map[string]Content) error {
 	content, kept := contents[next.Revision]
@@ -119,7 +121,7 @@ func give[Content any](child Child[Content], next delivery.Assignment, ref strin
 		next.ContentRef = child.Assignment.ContentRef
 	case !kept:
 		// A lost revision must not pass for an empty one.
-		return fmt.Errorf("the content of revision %s is lost; change the spec to what the fleet should run", next.Revision)
+		return fmt.Errorf("the content of revision %s %w", next.Revision, errContentLost)
 	case child.Content == nil:
 		return errors.New("rollout: without InSecrets, Read must set Content")
 	default:

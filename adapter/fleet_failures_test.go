@@ -123,6 +123,9 @@ func TestContentThatIsRefusedSaysSoAndHoldsUpNoRevert(t *testing.T) {
 	f.deny(admissionv1.Create, "v2")
 	f.publish("v2", "a b c d")
 	f.says("Ready=False Refused", "revision v2", "against the rules")
+	f.edit("spec: {target: east west north north}")
+	f.says("Ready=False Invalid", "duplicate")
+	f.edit("spec: {target: east west north}")
 	f.publish("v1", "a b c")
 	f.says("Ready=True")
 }

@@ -1,13 +1,17 @@
 package adapter_test
 
 import (
+	"crypto/rand"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/settle/settle/adapter"
 	"github.com/settle/settle/delivery"
 )
 
@@ -256,6 +260,11 @@ func TestAWorkloadThatWasRefusedDoesNotMakeAnUpgradeOfAnInstall(t *testing.T) {
 			install, upgrade := r.hook("install", delivery.PreInstall), r.hook("upgrade", delivery.PreUpgrade)
 			r.want(ours, install, upgrade)
 			r.says("Refused")
+			r.fail(http.StatusInternalServerError, "etcd is busy", about("deployments"))
+			r.restart()
+			r.says("etcd is busy")
+			r.intercept(nil)
+			r.says("Refused")
 			if cure == "ours is renamed" {
 				ours.SetName("other")
 				r.want(ours, install, upgrade)
@@ -288,13 +297,16 @@ func TestANewValueOfASecretThatIsAHookIsAChange(t *testing.T) {
 	r.rests()
 }
 
-func TestAHookSecretThatARollbackDoesNotWriteIsNoChange(t *testing.T) {
+func TestAHookSecretThatARollbackDoesNotWriteWaitsForTheNextRevision(t *testing.T) {
 	r := newRig(t)
 	for _, a := range []delivery.Assignment{{Revision: "v1", Attempt: 1}, {Revision: "v2", Attempt: 2}, {Revision: "v1", Attempt: 3, RollBack: true}} {
 		r.assign(a)
-		r.has(r.configMap("a", a.Revision), delivery.AsHook(r.login(a.Revision), delivery.PreInstall, delivery.PreUpgrade))
+		r.has(r.configMap("a", "1"), delivery.AsHook(r.login(a.Revision), delivery.PreInstall, delivery.PreUpgrade))
 	}
 	r.rests()
+	r.assign(delivery.Assignment{Revision: "v3", Attempt: 4})
+	r.has(r.configMap("a", "1"), delivery.AsHook(r.login("right"), delivery.PreInstall, delivery.PreUpgrade))
+	r.same("the password", r.field(r.login(""), "data/password"), "cmlnaHQ=")
 }
 
 func TestACorrectedSecretReachesTheFailedHookOfAnInstall(t *testing.T) {
@@ -309,4 +321,57 @@ func TestACorrectedSecretReachesTheFailedHookOfAnInstall(t *testing.T) {
 	r.says("PhaseFailed")
 	r.want(login("right"), migrate, r.configMap("a", "1"))
 	r.within(time.Minute, "the new password", func() bool { return r.field(login(""), "data/password") == "cmlnaHQ=" })
+}
+
+func TestAnApplicationThatBecomesOursIsNotInstalledAgain(t *testing.T) {
+	hooks := func(r *rig, others ...runtime.Object) []runtime.Object {
+		return append(others, r.hook("install", delivery.PreInstall))
+	}
+	t.Run("its owner controls it", func(t *testing.T) {
+		r := newRig(t)
+		web, theirs := r.owned(r.deployment("image: a", "")), r.configMap("settings", "by hand")
+		r.add(web, "earlier-operator")
+		r.add(theirs, "kubectl")
+		r.want(hooks(r, web, r.configMap("settings", "ours"))...)
+		r.says("Refused")
+		r.remove(theirs)
+		r.same("the hooks", r.runHooks("WaitingForHealth"), "[]")
+	})
+	t.Run("a person gives it our labels", func(t *testing.T) {
+		r := newRig(t)
+		theirs := r.deployment("image: theirs", "")
+		r.add(theirs, "kubectl")
+		r.adjust = func(job *adapter.Delivery) { job.Labels = map[string]string{"mine": "yes"} }
+		r.want(hooks(r, r.deployment("image: ours", ""))...)
+		r.says("Refused")
+		r.edit(theirs, "person", "metadata: {labels: {mine: 'yes'}}")
+		r.same("the hooks", r.runHooks("WaitingForHealth"), "[]")
+	})
+	t.Run("an earlier owner has left it", func(t *testing.T) {
+		r := newRig(t)
+		r.has(r.configMap("a", "1"))
+		r.deleteOwner()
+		r.end()
+		again := rigOn(t, r.stage, "shop")
+		again.want(hooks(r, r.configMap("a", "1"), r.configMap("b", "1"))...)
+		again.same("the hooks", again.runHooks("Ready=True"), "[]")
+	})
+}
+
+func TestAHookSecretThatIsDrawnAtEachReconcileIsNoChange(t *testing.T) {
+	for _, child := range []bool{false, true} {
+		t.Run(fmt.Sprint("child=", child), func(t *testing.T) {
+			r := newRig(t)
+			if child {
+				r.assign(delivery.Assignment{Revision: "v1", Attempt: 1})
+			}
+			adjust := r.adjust
+			r.adjust = func(job *adapter.Delivery) {
+				adjust(job)
+				job.Objects = []runtime.Object{r.configMap("a", "1"), delivery.AsHook(r.login(rand.Text()), delivery.PreInstall, delivery.PreUpgrade)}
+			}
+			r.has()
+			r.rests()
+		})
+	}
 }

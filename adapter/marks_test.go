@@ -128,13 +128,15 @@ func TestAHookAtRestCanBeMarkedToBeKeptLater(t *testing.T) {
 
 func TestAWorkloadRestartsOnceWhenItsCreateOnlySecretIsMadeAgain(t *testing.T) {
 	r := newRig(t)
-	login := delivery.CreateOnly(r.manifest("v1 Secret login", "stringData: {password: drawn}"))
+	login := r.manifest("v1 Secret login", "stringData: {password: drawn}")
 	web := delivery.RestartOnChange(r.deployment("image: a, envFrom: [{secretRef: {name: login}}]", ""))
 	r.runs(web, login)
-	r.same("the generation after the install", r.field(web, "metadata/generation"), "1")
-	r.remove(login)
-	r.within(10*time.Minute, "the restart", func() bool { return r.field(web, "metadata/generation") != "1" })
-	r.awaitPods(web)
-	r.rests()
-	r.same("the generation", r.field(web, "metadata/generation"), "2")
+	r.runs(web, delivery.CreateOnly(login))
+	for _, generation := range []string{"1", "2"} {
+		r.rests()
+		r.same("the generation", r.field(web, "metadata/generation"), generation)
+		r.remove(login)
+		r.within(10*time.Minute, "the restart", func() bool { return r.field(web, "metadata/generation") != generation })
+		r.awaitPods(web)
+	}
 }

@@ -108,7 +108,7 @@ func (r *rolloutRun[C, Content]) conclude(ctx context.Context, next settle.Next,
 		}
 	}
 	// Content that could not be stored may be why there was no step.
-	if len(news) > 0 && (errors.Is(err, news[0].err) || errors.As(err, new(loop.InvalidError))) {
+	if len(news) > 0 && (errors.Is(err, news[0].err) || errors.Is(err, errContentLost)) {
 		err = nil
 	}
 	switch shown, shows := r.shownFailure(); {

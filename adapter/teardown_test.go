@@ -206,7 +206,10 @@ func TestWhatATeardownKeepsLosesItsReferenceToTheOwner(t *testing.T) {
 	r := newRemovingRig(t)
 	claim := r.owned(r.manifest("v1 PersistentVolumeClaim data", "spec: {volumeName: disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"))
 	kept := delivery.NeverDelete(r.owned(r.configMap("kept", "1")))
-	r.want(claim, kept)
+	found := r.owned(r.configMap("found", "1"))
+	delete(found.Object["metadata"].(map[string]any)["ownerReferences"].([]any)[0].(map[string]any), "controller")
+	r.add(found, "person")
+	r.want(claim, kept, found)
 	r.within(time.Minute, "the claim", func() bool { return r.exists(claim) })
 	r.report(claim, "phase: Bound")
 	r.says("Ready=True")
@@ -215,7 +218,7 @@ func TestWhatATeardownKeepsLosesItsReferenceToTheOwner(t *testing.T) {
 	r.says("etcd is busy")
 	r.intercept(nil)
 	r.goes()
-	r.same("what the garbage collector would follow", append(r.get(claim).GetOwnerReferences(), r.get(kept).GetOwnerReferences()...), "[]")
+	r.same("what the garbage collector would follow", slices.Concat(r.get(claim).GetOwnerReferences(), r.get(kept).GetOwnerReferences(), r.get(found).GetOwnerReferences()), "[]")
 }
 
 func TestATeardownHeedsAMarkThatHasYetToLand(t *testing.T) {
@@ -230,13 +233,13 @@ func TestATeardownHeedsAMarkThatHasYetToLand(t *testing.T) {
 func TestWhatAPostDeleteHookNamesGoesAfterIt(t *testing.T) {
 	r := newRemovingRig(t)
 	clean := r.manifest("batch/v1 Job clean", "spec: {template: {spec: {restartPolicy: Never, serviceAccountName: cleaner, containers: [{name: run, image: a}]}}}")
-	r.has(r.manifest("v1 ServiceAccount cleaner", ""), r.configMap("a", "1"), delivery.AsHook(clean, delivery.PostDelete))
+	r.has(r.manifest("v1 ServiceAccount cleaner", "imagePullSecrets: [{name: pull}]"), r.manifest("v1 Secret pull", ""), r.configMap("a", "1"), delivery.AsHook(clean, delivery.PostDelete))
 	r.deleteOwner()
 	r.says("the hook clean")
 	r.same("the deletes before the hook", r.deleted(), "[a]")
 	r.finish(clean, true)
 	r.goes()
-	r.same("the deletes after it", r.deleted(), "[clean cleaner]")
+	r.same("the deletes after it", slices.Sorted(slices.Values(r.deleted())), "[clean cleaner pull]")
 }
 
 func TestATeardownRemovesAStatefulSetThatHasNoBoundClaim(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/settle/settle/delay"
 	"github.com/settle/settle/drift/diff"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/marks"
 )
 
@@ -31,6 +32,10 @@ type Course struct {
 	// Content is a hash of the objects, without the values of Secrets.
 	// +optional
 	Content string `json:"content,omitempty"`
+
+	// Generation is that of a lone target when it got this content.
+	// +optional
+	Generation int64 `json:"generation,omitempty"`
 
 	// Occasion is empty if the content was there already.
 	// +optional
@@ -83,7 +88,7 @@ func (f *facts) courseOf(all []desired) Course {
 	}
 	// The hash does not show a Secret's values. A child's revision does, even if the last one never landed.
 	newRevision := !f.lone() && was.Revision != "" && was.Revision != f.change.Revision
-	newSecret := !f.assessing() && (was.Evidence == delay.Landed || newRevision) && slices.ContainsFunc(all, f.isNewSecret)
+	newSecret := !f.assessing() && (was.Evidence == delay.Landed || newRevision) && f.hasNewSecrets(all)
 	turnsBack := newRevision && f.change.RollBack && was.Evidence != delay.Landed
 	waitsForTurn := !f.lone() && f.assessing() && f.stored.Turn.Content != ""
 	switch {
@@ -99,7 +104,9 @@ func (f *facts) courseOf(all []desired) Course {
 	}
 
 	next := Course{Content: f.content, Number: max(oneMore(c.Number), f.serial), Installed: c.Installed, Delivered: c.Delivered, OwesPostInstall: c.OwesPostInstall}
-	next.Presumed = c.Presumed
+	if next.Presumed = c.Presumed; f.lone() {
+		next.Generation = f.Generation
+	}
 	unchanged := false
 	if c.Content == "" { // The state is new, or of format 1.
 		next.Installed, unchanged = f.findInstalled(all)
@@ -129,13 +136,18 @@ func (d *desired) isPartOfInstall() bool {
 // showsOurInstall reports whether an object is ours, and is more than what the teardown of an earlier owner has kept.
 func (f *facts) showsOurInstall(d desired) bool {
 	live := f.reads[d.ref].Object
-	serial := annotationOf(live, marks.Serial)
-	return d.isPartOfInstall() && f.hasLabels(live) && (rankOf(d.ref) >= rankWorkload || serial == "" || strings.HasSuffix(serial, "/"+f.ownerHash()))
+	if !d.isPartOfInstall() || live == nil || !f.hasLabels(live) && !f.controls(live) {
+		return false
+	}
+	serial, guards := annotationOf(live, marks.Serial), prune.LiveOf(d.ref, live, f.Labels)
+	kept := serial != "" && !strings.HasSuffix(serial, "/"+f.ownerHash()) && (guards.Protected || guards.Confirm)
+	return !kept || rankOf(d.ref) >= rankWorkload
 }
 
+// mayBeAnothers reports whether an object may have been made by someone else, even if it has been handed over since.
 func (f *facts) mayBeAnothers(d desired) bool {
 	read := f.reads[d.ref]
-	return d.isPartOfInstall() && (read.Err != nil || read.Object != nil && !f.hasLabels(read.Object))
+	return d.isPartOfInstall() && (read.Err != nil || read.Object != nil && (!f.hasLabels(read.Object) || annotationOf(read.Object, marks.Digest) == ""))
 }
 
 // findInstalled reports whether objects that no state knows of are running already, and whether
@@ -178,8 +190,9 @@ func (f *facts) courseAfter(landed bool) Course {
 	}
 	c.Delivered = c.Delivered || !f.any(func(it *item) bool { return it.pending && it.phase.stage <= stageMain })
 	c.Installed = c.Installed || c.Delivered
-	c.Presumed = c.Presumed && !c.Delivered && f.any((*item).isAnothers) &&
-		!f.any(func(it *item) bool { return it.isPartOfInstall() && it.taking != diff.Keeping && !it.isAnothers() })
+	inTheWay := func(it *item) bool { return it.isAnothers() || it.isPartOfInstall() && f.reads[it.ref].Err != nil }
+	takenOn := func(it *item) bool { return it.isPartOfInstall() && it.taking != diff.Keeping && !it.isAnothers() }
+	c.Presumed = c.Presumed && !c.Delivered && f.any(inTheWay) && !f.any(takenOn)
 	c.OwesPostInstall = c.OwesPostInstall && !landed
 	c.Tried, c.Withheld = c.Tried || f.preflight.triedAll, f.preflight.withheld
 	c.Phase, c.Since, c.Failure = f.gate.waitsFor, f.gate.since, f.gate.failure

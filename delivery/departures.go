@@ -35,8 +35,7 @@ func departuresOf(state rollout.State, s FleetSnapshot) (remove []string, held *
 		}
 	}
 	slices.Sort(remove)
-	// If the list has lost just these, its targets that have no child yet were in it before, and count too.
-	if len(remove) > 0 && state.ShrunkSince == nil && len(wanted)+len(remove) == int(state.FleetSize) {
+	if losesOnly(state, s, remove) {
 		total += wanted.Difference(sets.KeySet(s.Children)).Len()
 	}
 	reason, limit := s.Departures.Exceeded(len(remove), total, len(wanted) == 0)
@@ -59,6 +58,12 @@ func departuresOf(state rollout.State, s FleetSnapshot) (remove []string, held *
 		Message: fmt.Sprintf("%s, and %d of %d targets would leave (%s); to let them go, set %s=%s%s",
 			message, len(remove), total, text.List(remove, len(remove)), s.approvalKey(), token, unmatched(s.Approval)),
 	}
+}
+
+// losesOnly reports whether the list of a first rollout has lost some targets, and gained none. Those
+// that have no child yet were then in it before, and count toward the limit.
+func losesOnly(state rollout.State, s FleetSnapshot, departed []string) bool {
+	return len(departed) > 0 && state.LastGood.Revision == "" && s.Fallback == "" && len(s.Targets)+len(departed) == int(state.FleetSize)
 }
 
 // leavePrefix starts the token of departures that end with a target.

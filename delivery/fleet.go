@@ -60,8 +60,9 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	gathering := gatheringUntil(state, snapshot, now)
 	departed, held := departuresOf(state, snapshot)
 	fleet := snapshot.Snapshot
-	// A target whose child stays may yet come back, and must not find its soak forgotten.
-	fleet.Partial = fleet.Partial || held != nil || slices.ContainsFunc(departed, func(name string) bool {
+	// A target whose child stays may yet come back, and must not find its soak forgotten. A first
+	// rollout must not forget the fleet's size either, until the children have gone.
+	fleet.Partial = fleet.Partial || held != nil || losesOnly(state, snapshot, departed) || slices.ContainsFunc(departed, func(name string) bool {
 		child := snapshot.Children[name]
 		return child.HasFinalizer && (child.Assignment.InFlight || child.State.OwesReport(&child.Assignment)) && state.InFlight(name)
 	})

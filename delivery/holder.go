@@ -45,7 +45,7 @@ func (in *inputs) holdingOf(d desired, live *unstructured.Unstructured) holding 
 	if owner, keys := in.otherOwner(d, live); owner != "" {
 		return holding{refusal: refuse(d.ref, "belongs to %s; drop it there, or remove the labels %s to hand it over", owner, strings.Join(keys, ", "))}
 	}
-	if controller := metav1.GetControllerOfNoCopy(live); controller != nil && controller.UID == in.Owner {
+	if in.controls(live) {
 		return ours
 	}
 	switch claimant := claimantOf(d, live); {
@@ -73,6 +73,11 @@ func (in *inputs) hasLabels(live *unstructured.Unstructured) bool {
 	}
 	stated, err := labels.ConvertSelectorToLabelsMap(written)
 	return name == in.ownerName() && err == nil && len(stated) > 0 && carries(live, stated)
+}
+
+func (in *inputs) controls(live *unstructured.Unstructured) bool {
+	controller := metav1.GetControllerOfNoCopy(live)
+	return controller != nil && controller.UID == in.Owner
 }
 
 func carries(live *unstructured.Unstructured, wanted map[string]string) bool {

@@ -157,7 +157,7 @@ func (f *facts) mustWait(hook *item) bool {
 	unread := func(it *item) bool {
 		return !it.isHook() && rankOf(it.ref) == rankWorkload && f.reads[it.ref].Err != nil
 	}
-	return f.any((*item).isAnothers) || !f.course.Installed && isRunnable(hook.ref) && f.any(unread)
+	return f.any((*item).isAnothers) || (!f.course.Installed || f.course.Presumed) && isRunnable(hook.ref) && f.any(unread)
 }
 
 // isRunnable reports whether an object does its work when it is made, and so has to be made

@@ -184,25 +184,11 @@ func (f *facts) changeOf(all []desired) Assignment {
 		return change
 	}
 	change := Assignment{Revision: f.content, Attempt: was.Attempt}
-	newSecret := was.Evidence == delay.Landed && slices.ContainsFunc(all, in.isNewSecret)
+	newSecret := was.Evidence == delay.Landed && in.hasNewSecrets(all)
 	if change.Revision != was.Revision || f.reachable && (newSecret || slices.ContainsFunc(in.stored.Jobs, in.retries)) {
 		change.Attempt = oneMore(change.Attempt)
 	}
 	return change
-}
-
-// isNewSecret reports whether a Secret was last written from other content. A revision does not
-// show its values, but the digest on it does.
-func (in *inputs) isNewSecret(d desired) bool {
-	live := in.reads[d.ref].Object
-	if !is(d.ref, "Secret") || d.createOnly || d.neverWritten || isLeftAlone(live) {
-		return false
-	}
-	// A hook has other values by right, unless both the last change and the next write it.
-	if d.isHook() && (!d.runsOn(Upgrade) || !d.runsOn(cmp.Or(in.stored.Course.Occasion, Upgrade))) {
-		return false
-	}
-	return in.hasLabels(live) && annotationOf(live, marks.Digest) != "" && annotationOf(live, marks.Digest) != d.digest
 }
 
 func (f *facts) itemOf(d desired, earlier []*item) *item {

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strconv"
@@ -77,7 +78,8 @@ func appendConfiguration(refs []prune.Ref, part any, namespace string) []prune.R
 func (f *facts) versionOf(d desired) any {
 	live := f.reads[d.ref].Object
 	if d.createOnly {
-		return object.Of(live).Get("metadata", "uid").Str()
+		// One that got the mark later on keeps its number.
+		return cmp.Or(annotationOf(live, marks.Version), object.Of(live).Get("metadata", "uid").Str())
 	}
 	if !is(d.ref, "Secret") {
 		return []any{d.object.Object["data"], d.object.Object["binaryData"]}

@@ -44,6 +44,8 @@ type Snapshot struct {
 	Kind schema.GroupKind
 	// CreatedAt is when the owner was created.
 	CreatedAt time.Time
+	// Generation is the owner's. New values in a Secret that is a hook count as a change only after that has risen.
+	Generation int64
 	// Labels are put on each object, and mark it as ours. At least one is required.
 	// Build them from names, since a restore may change UIDs.
 	Labels map[string]string
@@ -176,7 +178,7 @@ func SnapshotOf(owner metav1.Object, kind schema.GroupKind) Snapshot {
 		return Snapshot{}
 	}
 	s := Snapshot{
-		Owner: marks.Owner, Key: marks.Key, Kind: kind, CreatedAt: owner.GetCreationTimestamp().Time,
+		Owner: marks.Owner, Key: marks.Key, Kind: kind, CreatedAt: owner.GetCreationTimestamp().Time, Generation: owner.GetGeneration(),
 		Paused: marks.Paused, DriftToken: marks.Token,
 	}
 	s.Approval = owner.GetAnnotations()[s.qualified(annotationApprovePrune)]

@@ -95,10 +95,8 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 			source = append(source, s.ref)
 		}
 	}
-	for _, it := range f.items {
-		if stage != TeardownClearing && it.runsAt(PostDelete) {
-			source = append(source, slices.DeleteFunc(it.neededToStart(nil), func(ref prune.Ref) bool { return !f.lists(ref) })...)
-		}
+	if stage != TeardownClearing {
+		source = append(source, f.neededByPostDeleteHooks()...)
 	}
 	// Without those hooks, a stage has nothing to wait for.
 	hooksAreDue := runsHooks && f.any(func(it *item) bool { return it.job.due && !f.hasNowhereToRun(it) })
@@ -106,12 +104,8 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 		return r, err
 	}
 	state.Prune, r.permitted = r.pruning.State, r.pruning.MayApply
-	// The garbage collector would take what stays, once the owner has gone.
-	for _, held := range r.pruning.Held {
-		if stays := held.Reason == prune.ReasonProtected || held.Reason == prune.ReasonInUse; stays && refersTo(f.reads[held.Ref].Object, f.Owner) {
-			r.disowning = append(r.disowning, held.Ref)
-		}
-	}
+	r.disowning = f.stayingWithOwner(r.pruning)
+	r.pruning.Release = slices.DeleteFunc(r.pruning.Release, func(ref prune.Ref) bool { return slices.Contains(r.disowning, ref) })
 	if hooksAreDue {
 		r.note = r.note.and(f.aside.note(), quietly(f.nextPoll(), r.pruning.Progress, r.pruning.Progress.Reason == prune.ReasonInFlight))
 		return r, nil
@@ -141,6 +135,33 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 		r.note = r.note.and(noteOf(settle.At(f.now.Add(time.Second))))
 	}
 	return r, nil
+}
+
+// neededByPostDeleteHooks returns the objects of the inventory without which their pods cannot start.
+func (f *facts) neededByPostDeleteHooks() (needed []prune.Ref) {
+	var accounts []*item
+	for _, entry := range f.stored.Prune.Inventory {
+		if live := f.reads[entry.Ref].Object; live != nil && is(entry.Ref, "ServiceAccount") {
+			accounts = append(accounts, &item{desired: desired{ref: entry.Ref, object: live}})
+		}
+	}
+	for _, it := range f.items {
+		if it.runsAt(PostDelete) {
+			needed = append(needed, it.neededToStart(accounts)...)
+		}
+	}
+	return slices.DeleteFunc(needed, func(ref prune.Ref) bool { return !f.lists(ref) })
+}
+
+// stayingWithOwner returns the objects that a prune leaves, and that the garbage collector would take once the owner has gone.
+func (f *facts) stayingWithOwner(pruning prune.Decision) []prune.Ref {
+	staying := slices.Clone(pruning.Release)
+	for _, held := range pruning.Held {
+		if held.Reason == prune.ReasonProtected || held.Reason == prune.ReasonInUse {
+			staying = append(staying, held.Ref)
+		}
+	}
+	return slices.DeleteFunc(staying, func(ref prune.Ref) bool { return !refersTo(f.reads[ref].Object, f.Owner) })
 }
 
 // hasNowhereToRun reports whether a hook's namespace is gone or going. Waiting would hold that namespace for good.

@@ -1346,6 +1346,11 @@ spec:
                   failure:
                     description: Failure says why that phase has failed.
                     type: string
+                  generation:
+                    description: Generation is that of a lone target when it got this
+                      content.
+                    format: int64
+                    type: integer
                   installed:
                     description: |-
                       Installed says that all the objects but the hooks have once been written, perhaps by another

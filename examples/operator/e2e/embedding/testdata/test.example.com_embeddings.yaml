@@ -2065,6 +2065,9 @@ spec:
                         type: boolean
                       failure:
                         type: string
+                      generation:
+                        format: int64
+                        type: integer
                       installed:
                         type: boolean
                       number:

@@ -1,0 +1,35 @@
+package delivery
+
+import (
+	"slices"
+
+	"github.com/settle/settle/internal/marks"
+)
+
+// isNewSecret reports whether a Secret was last written from other content. A revision does not
+// show its values, but the digest on it does.
+func (in *inputs) isNewSecret(d desired) bool { return !d.isHook() && in.hasOtherValues(d) }
+
+// isNewHookSecret is the same for a hook of the next change. A chart may draw its values anew each time
+// that it is rendered, so they count only with an edit of a lone target, or with a child's new revision.
+func (in *inputs) isNewHookSecret(d desired) bool {
+	edited, next := in.Generation != in.stored.Course.Generation, Upgrade
+	if !in.lone() {
+		if edited = in.stored.Assessment.Revision != in.Assignment.Revision; in.Assignment.RollBack {
+			next = Rollback
+		}
+	}
+	return edited && d.runsOn(next) && in.hasOtherValues(d)
+}
+
+func (in *inputs) hasOtherValues(d desired) bool {
+	live := in.reads[d.ref].Object
+	if !is(d.ref, "Secret") || d.createOnly || d.neverWritten || isLeftAlone(live) {
+		return false
+	}
+	return in.hasLabels(live) && annotationOf(live, marks.Digest) != "" && annotationOf(live, marks.Digest) != d.digest
+}
+
+func (in *inputs) hasNewSecrets(all []desired) bool {
+	return slices.ContainsFunc(all, in.isNewSecret) || slices.ContainsFunc(all, in.isNewHookSecret)
+}
