@@ -294,7 +294,13 @@ func TestANewValueOfASecretThatIsAHookIsAChange(t *testing.T) {
 		r.has(r.configMap("a", "1"), delivery.AsHook(r.login(password), delivery.PreInstall, delivery.PreUpgrade))
 	}
 	r.same("the password", r.field(r.login(""), "data/password"), "cmlnaHQ=")
+
+	// An edit that changed nothing does not count later on.
+	r.has(r.objects...)
+	r.objects[1] = delivery.AsHook(r.login("drawn"), delivery.PreInstall, delivery.PreUpgrade)
+	r.reconcileNow()
 	r.rests()
+	r.same("the password with no edit", r.field(r.login(""), "data/password"), "cmlnaHQ=")
 }
 
 func TestAHookSecretThatARollbackDoesNotWriteWaitsForTheNextRevision(t *testing.T) {
@@ -374,4 +380,19 @@ func TestAHookSecretThatIsDrawnAtEachReconcileIsNoChange(t *testing.T) {
 			r.rests()
 		})
 	}
+}
+
+func TestWhatAFailedInstallLeftDoesNotMakeAnUpgradeOfTheNext(t *testing.T) {
+	r := newRig(t)
+	install := delivery.AsHook(r.manifest("batch/v1 Job install",
+		"spec: {template: {spec: {restartPolicy: Never, containers: [{name: run, image: a, envFrom: [{configMapRef: {name: a}}]}]}}}"), delivery.PreInstall)
+	r.want(r.configMap("a", "1"), r.deployment("image: a", ""), install, r.hook("upgrade", delivery.PreUpgrade))
+	r.finish(install, false)
+	r.says("PhaseFailed")
+	r.deleteOwner()
+	r.remove(install)
+	r.end()
+	again := rigOn(t, r.stage, "shop")
+	again.want(r.objects...)
+	again.same("the hooks", again.runHooks("WaitingForHealth"), "[install]")
 }

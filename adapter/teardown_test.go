@@ -231,15 +231,23 @@ func TestATeardownHeedsAMarkThatHasYetToLand(t *testing.T) {
 }
 
 func TestWhatAPostDeleteHookNamesGoesAfterIt(t *testing.T) {
-	r := newRemovingRig(t)
-	clean := r.manifest("batch/v1 Job clean", "spec: {template: {spec: {restartPolicy: Never, serviceAccountName: cleaner, containers: [{name: run, image: a}]}}}")
-	r.has(r.manifest("v1 ServiceAccount cleaner", "imagePullSecrets: [{name: pull}]"), r.manifest("v1 Secret pull", ""), r.configMap("a", "1"), delivery.AsHook(clean, delivery.PostDelete))
-	r.deleteOwner()
-	r.says("the hook clean")
-	r.same("the deletes before the hook", r.deleted(), "[a]")
-	r.finish(clean, true)
-	r.goes()
-	r.same("the deletes after it", slices.Sorted(slices.Values(r.deleted())), "[clean cleaner pull]")
+	for name, isHook := range map[string]bool{"a plain account": false, "an account that is a hook": true} {
+		t.Run(name, func(t *testing.T) {
+			r := newRemovingRig(t)
+			account := r.manifest("v1 ServiceAccount cleaner", "imagePullSecrets: [{name: pull}]")
+			if isHook {
+				delivery.AsHook(account, delivery.PostDelete)
+			}
+			clean := r.manifest("batch/v1 Job clean", "spec: {template: {spec: {restartPolicy: Never, serviceAccountName: cleaner, containers: [{name: run, image: a}]}}}")
+			r.has(account, r.manifest("v1 Secret pull", ""), r.configMap("a", "1"), delivery.AsHook(clean, delivery.PostDelete))
+			r.deleteOwner()
+			r.says("the hook clean")
+			r.same("the deletes before the hook", r.deleted(), "[a]")
+			r.finish(clean, true)
+			r.goes()
+			r.same("the deletes after it", slices.Sorted(slices.Values(r.deleted())), "[clean cleaner pull]")
+		})
+	}
 }
 
 func TestATeardownRemovesAStatefulSetThatHasNoBoundClaim(t *testing.T) {

@@ -33,7 +33,7 @@ type Course struct {
 	// +optional
 	Content string `json:"content,omitempty"`
 
-	// Generation is that of a lone target when it got this content.
+	// Generation is the last one of a lone target whose hooks are known to be those of this content.
 	// +optional
 	Generation int64 `json:"generation,omitempty"`
 
@@ -99,6 +99,9 @@ func (f *facts) courseOf(all []desired) Course {
 		// They were another application of the same name, and are no longer in the way.
 		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Install, false, false, true
 	}
+	if f.lone() && f.hasLanded() && !slices.ContainsFunc(all, func(d desired) bool { return d.isHook() && f.reads[d.ref].Err != nil }) {
+		c.Generation = f.Generation
+	}
 	if f.tearsDown() || waitsForTurn || c.Content == f.content && !newSecret && !turnsBack {
 		return c
 	}
@@ -133,15 +136,18 @@ func (d *desired) isPartOfInstall() bool {
 	return !d.isHook() && !d.neverWritten && rankOf(d.ref) != rankContainer
 }
 
-// showsOurInstall reports whether an object is ours, and is more than what the teardown of an earlier owner has kept.
+// showsOurInstall reports whether an object is ours, and shows more than a remnant of an earlier owner would.
 func (f *facts) showsOurInstall(d desired) bool {
 	live := f.reads[d.ref].Object
 	if !d.isPartOfInstall() || live == nil || !f.hasLabels(live) && !f.controls(live) {
 		return false
 	}
-	serial, guards := annotationOf(live, marks.Serial), prune.LiveOf(d.ref, live, f.Labels)
-	kept := serial != "" && !strings.HasSuffix(serial, "/"+f.ownerHash()) && (guards.Protected || guards.Confirm)
-	return !kept || rankOf(d.ref) >= rankWorkload
+	if serial := annotationOf(live, marks.Serial); serial == "" || strings.HasSuffix(serial, "/"+f.ownerHash()) || rankOf(d.ref) >= rankWorkload {
+		return true
+	}
+	guards := prune.LiveOf(d.ref, live, f.Labels)
+	hasWorkload := slices.ContainsFunc(f.sources, func(s source) bool { return !s.isHook() && !s.neverWritten && rankOf(s.ref) >= rankWorkload })
+	return !hasWorkload && !guards.Protected && !guards.Confirm
 }
 
 // mayBeAnothers reports whether an object may have been made by someone else, even if it has been handed over since.

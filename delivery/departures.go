@@ -21,7 +21,7 @@ import (
 // departuresOf returns the children whose target has left, and why they must stay, if they must. A list of
 // targets that a bug has emptied looks just like a wish to give them all up, and each child takes
 // its inventory with it.
-func departuresOf(state rollout.State, s FleetSnapshot) (remove []string, held *settle.Progress) {
+func departuresOf(s FleetSnapshot, countsChildless bool) (remove []string, held *settle.Progress) {
 	wanted, total := sets.New[string](), 0
 	for _, target := range s.Targets {
 		wanted.Insert(target.Name)
@@ -35,7 +35,7 @@ func departuresOf(state rollout.State, s FleetSnapshot) (remove []string, held *
 		}
 	}
 	slices.Sort(remove)
-	if losesOnly(state, s, remove) {
+	if countsChildless {
 		total += wanted.Difference(sets.KeySet(s.Children)).Len()
 	}
 	reason, limit := s.Departures.Exceeded(len(remove), total, len(wanted) == 0)
@@ -63,7 +63,7 @@ func departuresOf(state rollout.State, s FleetSnapshot) (remove []string, held *
 // losesOnly reports whether the list of a first rollout has lost some targets, and gained none. Those
 // that have no child yet were then in it before, and count toward the limit.
 func losesOnly(state rollout.State, s FleetSnapshot, departed []string) bool {
-	return len(departed) > 0 && state.LastGood.Revision == "" && s.Fallback == "" && len(s.Targets)+len(departed) == int(state.FleetSize)
+	return state.LastGood.Revision == "" && s.Fallback == "" && len(s.Targets)+len(departed) == int(state.FleetSize)
 }
 
 // leavePrefix starts the token of departures that end with a target.

@@ -157,3 +157,14 @@ func TestTargetsThatAwaitTheirFirstTurnCountTowardTheLimit(t *testing.T) {
 		equal(t, "those that go if the list is "+names, strings.Join(f.step(snapshot).Remove, " "), want)
 	}
 }
+
+func TestAFirstRolloutGoesOnWithoutATargetThatCannotWithdraw(t *testing.T) {
+	w := newWorld(t)
+	f := &fleet{world: w, policy: rollout.Policy{MaxUpdate: ptr.To(intstr.FromInt32(1))}, a: w.target("a"), b: w.target("b"), c: w.target("c")}
+	for f.revision = "1"; f.b.snapshot.Assignment == nil; {
+		f.runFor(time.Minute)
+	}
+	f.distort = cuttingOff("b")
+	f.runFor(5 * time.Hour)
+	equal(t, "the last good revision, and that of the last target", f.state.LastGood.Revision+" "+f.c.version(), "1 1")
+}

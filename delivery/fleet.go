@@ -58,11 +58,16 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 		return FleetDecision{Decision: rollout.Decision{State: state}}, err
 	}
 	gathering := gatheringUntil(state, snapshot, now)
-	departed, held := departuresOf(state, snapshot)
+	departed, held := departuresOf(snapshot, false)
+	// The limit may be met only with the targets that have no child yet. The rollout must then remember
+	// the size of the fleet, until those that have left are gone.
+	overLimit := held != nil
+	if overLimit && losesOnly(state, snapshot, departed) {
+		_, held = departuresOf(snapshot, true)
+	}
 	fleet := snapshot.Snapshot
-	// A target whose child stays may yet come back, and must not find its soak forgotten. A first
-	// rollout must not forget the fleet's size either, until the children have gone.
-	fleet.Partial = fleet.Partial || held != nil || losesOnly(state, snapshot, departed) || slices.ContainsFunc(departed, func(name string) bool {
+	// A target whose child stays may yet come back, and must not find its soak forgotten.
+	fleet.Partial = fleet.Partial || overLimit || slices.ContainsFunc(departed, func(name string) bool {
 		child := snapshot.Children[name]
 		return child.HasFinalizer && (child.Assignment.InFlight || child.State.OwesReport(&child.Assignment)) && state.InFlight(name)
 	})

@@ -139,7 +139,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 
 // neededByPostDeleteHooks returns the objects of the inventory without which their pods cannot start.
 func (f *facts) neededByPostDeleteHooks() (needed []prune.Ref) {
-	var accounts []*item
+	accounts := slices.Clone(f.items) // Those that are hooks do not exist yet.
 	for _, entry := range f.stored.Prune.Inventory {
 		if live := f.reads[entry.Ref].Object; live != nil && is(entry.Ref, "ServiceAccount") {
 			accounts = append(accounts, &item{desired: desired{ref: entry.Ref, object: live}})

@@ -1347,8 +1347,8 @@ spec:
                     description: Failure says why that phase has failed.
                     type: string
                   generation:
-                    description: Generation is that of a lone target when it got this
-                      content.
+                    description: Generation is the last one of a lone target whose
+                      hooks are known to be those of this content.
                     format: int64
                     type: integer
                   installed:
