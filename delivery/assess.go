@@ -64,7 +64,8 @@ func (f *facts) problemWith(it *item) *problem {
 // that was put back on the old image is healthy, and that proves nothing. It returns
 // [State.DriftAtLanding], and the health to go by.
 func (f *facts) distrustEdits(evidence delay.Evidence) (string, health.Report) {
-	atLanding, judged := f.stored.DriftAtLanding, f.assessing() && f.stored.Assessment.Verdict != ""
+	atLanding, was := f.stored.DriftAtLanding, &f.stored.Assessment
+	judged := f.assessing() && was.Verdict != "" && !was.LackedEvidence()
 	if f.lone() || f.turn.changed || judged && !f.change.InFlight || f.any(func(it *item) bool { return it.obstacle != nil }) {
 		return atLanding, f.health
 	}

@@ -214,6 +214,21 @@ func TestACanaryThatIsPutBackByHandVouchesForNothing(t *testing.T) {
 	}
 }
 
+func TestAChildThatMissedItsDeadlineIsAssessedAgainOnlyOnceAnEditIsUndone(t *testing.T) {
+	shop := newWorld(t).target("shop")
+	shop.assign("v1", 1, app("1"))
+	shop.runFor(time.Minute)
+	shop.edit("web", "0", "spec", "version")
+	shop.now = shop.now.Add(30 * time.Hour)
+	for range 2 {
+		shop.reconcile()
+		equal(t, "the verdict while the edit stands", shop.state.Assessment.Verdict, assessment.Inconclusive)
+	}
+	shop.edit("web", "1", "spec", "version")
+	shop.runFor(time.Hour)
+	equal(t, "the verdict once it is undone", shop.state.Assessment.Verdict, assessment.Effective)
+}
+
 func TestASoakBeginsAgainWhenAnEditIsUndone(t *testing.T) {
 	f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
 	f.rollOut("2", 20*time.Minute)
