@@ -74,7 +74,7 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	fleet.Targets = slices.Clone(fleet.Targets)
 	for i := range fleet.Targets {
 		if child, ok := snapshot.Children[fleet.Targets[i].Name]; ok {
-			child.describe(&fleet.Targets[i], gathering == settle.Never())
+			child.describe(&fleet.Targets[i], gathering == settle.Never(), now)
 		}
 	}
 	decision, err := engine.Step(state, fleet)
@@ -163,11 +163,12 @@ func failRefused(before, after rollout.State, children map[string]Child, targets
 	return found
 }
 
-func (c *Child) describe(target *rollout.Target, mayAsk bool) {
+func (c *Child) describe(target *rollout.Target, mayAsk bool, now time.Time) {
 	target.UID, target.Revision, target.Attempt = c.UID, c.Assignment.Revision, c.Assignment.Attempt
 	target.Report = c.State.Report()
 	target.Report.Outdated, target.Report.SeenAt = target.Report.Outdated && mayAsk, time.Unix(0, 0)
-	if end := c.Assignment.SoakEndedAt; !end.IsZero() && !c.State.OwesReport(&c.Assignment) {
+	// An end that is yet to come is that of an earlier soak, from before the clock went back.
+	if end := c.Assignment.SoakEndedAt; !end.IsZero() && !end.After(now) && !c.State.OwesReport(&c.Assignment) {
 		target.Report.SeenAt = end.Add(time.Second - 1) // It was rounded down.
 	}
 	// A child that is deleted, or that its recovery holds, would not apply a revision if it were given one.

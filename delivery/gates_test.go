@@ -357,6 +357,20 @@ func TestAListThatIsEmptyForAMomentEndsNoSoak(t *testing.T) {
 	f.expect("2 1 1", settle.Working, rollout.ReasonSoaking)
 }
 
+func TestALookFromBeforeTheClockWentBackEndsNoLaterSoak(t *testing.T) {
+	f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
+	f.rollOut("2", 10*time.Minute)
+	f.now = f.now.Add(time.Hour)
+
+	// The cache shows the child as it was when it had answered for an earlier soak.
+	snapshot := f.snapshot()
+	a := snapshot.Children["a"]
+	a.Assignment.SoakEndedAt = metav1.NewTime(f.now.Add(5 * time.Minute).Truncate(time.Second))
+	a.State.Turn.SoakEndedAt = a.Assignment.SoakEndedAt
+	snapshot.Children["a"] = a
+	equal(t, "whether it is still in flight", f.step(snapshot).State.InFlight("a"), true)
+}
+
 func TestTheParentSaysWhyASoakWasInterrupted(t *testing.T) {
 	f := newFleet(t, rollout.Policy{Soak: duration(20 * time.Minute)})
 	f.rollOut("2", 10*time.Minute)
