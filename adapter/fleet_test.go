@@ -293,6 +293,11 @@ func TestAChildCannotHaveAnotherSecretRead(t *testing.T) {
 
 func TestAStatusThatHoldsContentSaysWhenItWillNotFit(t *testing.T) {
 	f := newFleet(t, false, "")
+	// Each copy of such content is slow under the race detector, so one target is enough.
+	for _, targets := range []string{"east west", "east"} {
+		f.edit("spec: {target: " + targets + "}")
+		f.holds("Widget", strings.Replace(targets, "east", "east web", 1))
+	}
 	f.publish("v2", padded("a b c", 800_000))
 	f.says("Ready=True", "at 800 KB the content is too large", "keep it in Secrets")
 	f.publish("v3", padded("a b c", 800_000))

@@ -233,7 +233,10 @@ const patience = 2 * time.Minute
 func eventually(check func() error) {
 	var last error
 	_ = wait.PollUntilContextTimeout(context.Background(), 20*time.Millisecond, patience, true, func(context.Context) (bool, error) {
-		last = check()
+		began := time.Now()
+		if last = check(); last != nil {
+			time.Sleep(time.Since(began)) // A check that is slow must not take all of the machine.
+		}
 		return last == nil, nil
 	})
 	must(last)
