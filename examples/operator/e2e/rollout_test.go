@@ -137,6 +137,7 @@ func leaderKilled(s *scene) {
 	deliveries := record[*v1alpha1.Delivery](s, &v1alpha1.DeliveryList{})
 	leader := s.replica("--namespace=" + s.namespace)
 	s.awaitMetric(leader, "leader_election_master_status", nil, 1)
+	s.awaitMembers(leader)
 	standby := s.replica("--namespace=" + s.namespace)
 	s.awaitLog(standby.Process, "leader lease")
 

@@ -97,7 +97,19 @@ type replica struct {
 
 // operator starts a lone replica that serves the scene's namespace.
 func (s *scene) operator(flags ...string) *replica {
-	return s.replica(append(flags, "--leader-elect=false", "--namespace="+s.namespace)...)
+	r := s.replica(append(flags, "--leader-elect=false", "--namespace="+s.namespace)...)
+	if s.program == operatorProgram {
+		s.awaitMembers(r)
+	}
+	return r
+}
+
+// awaitMembers keeps a busy machine from changing the order of a run, which passes over a member that has yet to answer.
+func (s *scene) awaitMembers(r *replica) {
+	s.Helper()
+	for name := range r.members {
+		s.awaitMetric(r, "settle_delivery_member_up", map[string]string{"member": name}, 1)
+	}
 }
 
 func (s *scene) replica(flags ...string) *replica {

@@ -94,6 +94,9 @@ var givenAddresses sync.Map
 // connections, so that none of those takes it while its server is down.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
+	// A child that began now would inherit the trial's socket, and hold the port for a moment after it is closed.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	var err error
 	for range 1000 {
 		address := fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))

@@ -3,11 +3,15 @@
 package testbed
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -32,6 +36,27 @@ func TestKillIsSIGKILL(t *testing.T) {
 	p.Kill()
 	if err := p.Wait(); p.Running() || err == nil || err.Error() != "signal: killed" {
 		t.Errorf("after Kill: running %t, %v", p.Running(), err)
+	}
+}
+
+func TestAFreeAddressCanBeUsedAtOnceWhileChildrenStart(t *testing.T) {
+	// Before a program's first child, Go tries out the kernel with one that takes no lock.
+	must(t, "start the first child", exec.Command("true").Run())
+	ctx, stop := context.WithCancel(t.Context())
+	var starters sync.WaitGroup
+	defer starters.Wait()
+	defer stop()
+	for range 4 {
+		starters.Go(func() {
+			for ctx.Err() == nil {
+				_ = exec.Command("true").Run()
+			}
+		})
+	}
+	for range 500 {
+		listener, err := net.Listen("tcp", FreeAddress(t))
+		must(t, "listen", err)
+		must(t, "close", listener.Close())
 	}
 }
 
