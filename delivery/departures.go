@@ -18,45 +18,59 @@ import (
 	"github.com/settle/settle/rollout"
 )
 
-// departuresOf returns the children whose target has left, and why they must stay, if they must. A list of
-// targets that a bug has emptied looks just like a wish to give them all up, and each child takes
-// its inventory with it.
-func departuresOf(s FleetSnapshot, countsChildless bool) (remove []string, held *settle.Progress) {
-	wanted, total := sets.New[string](), 0
+// departures compares the list of targets with the children.
+type departures struct {
+	wanted sets.Set[string]
+	// departed has the children whose target has left, sorted. They are among the total that the limit goes by.
+	departed []string
+	total    int
+}
+
+func departuresOf(s FleetSnapshot) departures {
+	d := departures{wanted: sets.New[string]()}
 	for _, target := range s.Targets {
-		wanted.Insert(target.Name)
+		d.wanted.Insert(target.Name)
 	}
 	for name, child := range s.Children {
-		if child.Deleting || child.Assignment.Newcomer && wanted.Has(name) {
+		if child.Deleting || child.Assignment.Newcomer && d.wanted.Has(name) {
 			continue
 		}
-		if total++; !wanted.Has(name) {
-			remove = append(remove, name)
+		if d.total++; !d.wanted.Has(name) {
+			d.departed = append(d.departed, name)
 		}
 	}
-	slices.Sort(remove)
-	if countsChildless {
-		total += wanted.Difference(sets.KeySet(s.Children)).Len()
-	}
-	reason, limit := s.Departures.Exceeded(len(remove), total, len(wanted) == 0)
+	slices.Sort(d.departed)
+	return d
+}
+
+// withChildless adds to the total the targets that have no child yet.
+func (d departures) withChildless(s FleetSnapshot) departures {
+	d.total += d.wanted.Difference(sets.KeySet(s.Children)).Len()
+	return d
+}
+
+// hold says why the departed children must stay, if they must. A list of targets that a bug has
+// emptied looks just like a wish to give them all up, and each child takes its inventory with it.
+func (d departures) hold(s FleetSnapshot) *settle.Progress {
+	reason, limit := s.Departures.Exceeded(len(d.departed), d.total, len(d.wanted) == 0)
 	if reason == "" {
-		return remove, nil
+		return nil
 	}
 
 	// The token names the child that goes last. So it holds until all have gone, and no longer.
-	last := remove[len(remove)-1]
-	token := s.leavePrefix(last) + digest(fmt.Appendf(nil, "%q", sets.List(wanted)))[:8]
+	last := d.departed[len(d.departed)-1]
+	token := s.leavePrefix(last) + digest(fmt.Appendf(nil, "%q", sets.List(d.wanted)))[:8]
 	if prune.Approves(s.Approval, token) {
-		return remove, nil
+		return nil
 	}
 	message := "the list of targets is empty"
 	if reason == prune.ReasonTooMany {
 		message = "the limit is " + limit
 	}
-	return remove, &settle.Progress{
+	return &settle.Progress{
 		Activity: settle.Stuck, Reason: reason, Awaits: "an approval, or a corrected list of targets",
 		Message: fmt.Sprintf("%s, and %d of %d targets would leave (%s); to let them go, set %s=%s%s",
-			message, len(remove), total, text.List(remove, len(remove)), s.approvalKey(), token, unmatched(s.Approval)),
+			message, len(d.departed), d.total, text.List(d.departed, len(d.departed)), s.approvalKey(), token, unmatched(s.Approval)),
 	}
 }
 

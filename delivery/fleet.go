@@ -58,12 +58,13 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 		return FleetDecision{Decision: rollout.Decision{State: state}}, err
 	}
 	gathering := gatheringUntil(state, snapshot, now)
-	departed, held := departuresOf(snapshot, false)
+	leavers := departuresOf(snapshot)
+	departed, held := leavers.departed, leavers.hold(snapshot)
 	// The limit may be met only with the targets that have no child yet. The rollout must then remember
 	// the size of the fleet, until those that have left are gone.
 	overLimit := held != nil
 	if overLimit && losesOnly(state, snapshot, departed) {
-		_, held = departuresOf(snapshot, true)
+		held = leavers.withChildless(snapshot).hold(snapshot)
 	}
 	fleet := snapshot.Snapshot
 	// A target whose child stays may yet come back, and must not find its soak forgotten.

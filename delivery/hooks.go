@@ -33,10 +33,16 @@ const (
 	withTheRest Moment = "Sync"
 )
 
+// moments returns those before and after a change of this sort.
+func (o Occasion) moments() (pre, post Moment) {
+	name := Moment(strings.ToLower(string(o)))
+	return "pre-" + name, "post-" + name
+}
+
 // runsOn reports whether a hook has a moment in a change of some sort.
 func (t *traits) runsOn(occasion Occasion) bool {
-	name := Moment(strings.ToLower(string(occasion)))
-	return t.runsAt("pre-"+name, withTheRest, "post-"+name)
+	pre, post := occasion.moments()
+	return t.runsAt(pre, withTheRest, post)
 }
 
 // A slot is a stage in which a hook has to run. Its name is [JobRun.Moment].
@@ -52,15 +58,16 @@ func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 			slots = append(slots, slot{s, name})
 		}
 	}
-	switch number, occasion := "/"+strconv.Itoa(int(f.course.Number)), Moment(strings.ToLower(string(f.course.Occasion))); {
+	switch number := "/" + strconv.Itoa(int(f.course.Number)); {
 	case f.tearsDown() && f.stored.Teardown.Stage == "":
 		add(stageAside, string(PreDelete), PreDelete)
 	case f.tearsDown() && f.stored.Teardown.Stage == TeardownRemoved:
 		add(stageAside, string(PostDelete), PostDelete)
-	case !f.tearsDown() && occasion != "":
-		add(stagePre, "pre"+number, "pre-"+occasion)
+	case !f.tearsDown() && f.course.Occasion != "":
+		before, after := f.course.Occasion.moments()
+		add(stagePre, "pre"+number, before)
 		add(stageMain, "sync"+number, withTheRest)
-		after, name := "post-"+occasion, "post"+number
+		name := "post" + number
 		if f.course.OwesPostInstall && !t.runsAt(after) {
 			// The run that the install has begun still counts.
 			if i := slices.IndexFunc(stored, func(run JobRun) bool { return strings.HasPrefix(run.Moment, "post/") }); i >= 0 {

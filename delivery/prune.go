@@ -73,7 +73,7 @@ func (f *facts) stepPrune(policy prune.Policy, source []prune.Ref, inFlight bool
 		}
 	}
 	if err == nil && (len(d.Delete) > 0 || d.Approval != "") {
-		d, err = f.withDependents(engine, snapshot, d)
+		d, err = f.withDependents(engine, state, snapshot, d)
 	}
 	if rest, asks := strings.CutSuffix(d.Progress.Message, "approve "+d.Approval); asks && d.Approval != "" {
 		d.Progress.Message = rest + "annotate the " + f.Kind.Kind + " with " + f.qualified(annotationApprovePrune) + " to approve " + d.Approval + unmatched(f.Approval)
@@ -84,11 +84,17 @@ func (f *facts) stepPrune(policy prune.Policy, source []prune.Ref, inFlight bool
 // inventory returns the stored one. That remembers an adoption before the object is written, so
 // it must forget one that never came about if the object is now taken over.
 func (f *facts) inventory() prune.State {
-	state := f.stored.Prune
+	takenOver := sets.New[prune.Ref]()
 	for _, it := range f.items {
 		if it.taking == diff.TakingOver && f.wasAdopted(it.ref) {
-			state.Inventory = slices.Clone(state.Inventory)
-			state.Inventory[slices.Index(state.Inventory, f.listed[identityOf(it.ref)])].Adopted = false
+			takenOver.Insert(f.listed[identityOf(it.ref)].Ref)
+		}
+	}
+	state := f.stored.Prune
+	if len(takenOver) > 0 {
+		state.Inventory = slices.Clone(state.Inventory)
+		for i, entry := range state.Inventory {
+			state.Inventory[i].Adopted = entry.Adopted && !takenOver.Has(entry.Ref)
 		}
 	}
 	return state
@@ -96,7 +102,7 @@ func (f *facts) inventory() prune.State {
 
 // withDependents steps the engine again, with what the garbage collector would delete next: bound
 // claims and desired objects, however many owners lie between.
-func (f *facts) withDependents(engine *prune.Engine, snapshot prune.Snapshot, d prune.Decision) (prune.Decision, error) {
+func (f *facts) withDependents(engine *prune.Engine, state prune.State, snapshot prune.Snapshot, d prune.Decision) (prune.Decision, error) {
 	guarded, guessed, err := f.guardClaims(d, snapshot.Live)
 	if err != nil {
 		return d, err
@@ -106,7 +112,7 @@ func (f *facts) withDependents(engine *prune.Engine, snapshot prune.Snapshot, d 
 		return d, err
 	}
 	snapshot.Live = slices.Concat(guarded, between)
-	if d, err = engine.Step(f.inventory(), snapshot); guessed && d.Progress.Reason == prune.ReasonUnconfirmed {
+	if d, err = engine.Step(state, snapshot); guessed && d.Progress.Reason == prune.ReasonUnconfirmed {
 		d.Progress.Message = "the controller may not list PersistentVolumeClaims or read their owners, so " + d.Progress.Message
 	}
 	return d, err
