@@ -96,6 +96,8 @@ func (e *Engine) judgeFlight(run *State, r record, f *fleet, now moment) record 
 	}
 	switch since, limit := e.timer(run, &r, f); {
 	case since == 0 || limit != 0 && !now.passed(since, limit):
+	case r.state == absent && f.partial:
+		happens(overtaken) // It gives up its slot. If it were forgotten, it would seem on its return to have passed.
 	case e.unseenEnd(run, &r, f).IsZero():
 		happens(timeUp)
 	case r.since.plus(0).Before(e.unseenEnd(run, &r, f)):

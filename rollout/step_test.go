@@ -95,6 +95,21 @@ func TestATargetThatAPartialSnapshotLacksIsAwaited(t *testing.T) {
 	same(t, [2]string{ReasonAbsent, "the missing targets, or a list that is whole"}, [2]string{d.Progress.Reason, d.Progress.Awaits})
 }
 
+func TestATargetThatMissedARollbackHasNotPassedTheRetry(t *testing.T) {
+	w := newWorld(t, "maxUpdate: 1, soak: 1h, onFailure: RollBack", "a", "b")
+	w.snapshot.Fallback = "v1"
+	same(t, "a", w.step())
+	partial := w.snapshot
+	partial.Targets, partial.Partial, w.policy.AbortRevision = w.snapshot.Targets[1:], true, "v2"
+	w.decide(partial)
+	w.now = w.now.Add(24 * time.Hour)
+	same(t, PhaseRolledBack, w.decide(partial).State.Phase)
+
+	w.policy.AbortRevision, w.policy.RetryToken, w.snapshot.Fresh = "", "again", true
+	w.snapshot.Targets[0].Report = Report{Health: health.Healthy, Revision: "v2", Attempt: w.snapshot.Targets[0].Attempt}
+	same(t, "a", w.step())
+}
+
 func TestTenThousandLongNamesSoakWithinTheStateLimit(t *testing.T) {
 	w := newWorld(t, "maxUpdate: 10%, soak: 24h", numbered("%063d", 100_000)...)
 	w.decide(w.snapshot)

@@ -222,6 +222,7 @@ func (c *controller) step(q question) (rollout.Decision, error) {
 			snapshot.Targets = append(snapshot.Targets, c.describe(i, q.shown[i], q.reading[i]))
 		}
 	}
+	snapshot.Partial = c.partial && len(snapshot.Targets) < len(c.names)
 	return c.engines[q.setting].Step(c.states[q.state], snapshot)
 }
 

@@ -35,6 +35,8 @@ type options struct {
 	joiner bool
 	// recovers is true if a pause comes through Snapshot.Permission.
 	recovers bool
+	// partial is true if a snapshot that lacks a target says so. The target may then be missing for any length of time.
+	partial bool
 }
 
 func (s *scenario) isCanary(i int) bool { return s.names[i][0] == 'c' }
@@ -78,6 +80,7 @@ var scenarios = []struct {
 	{"BlipsAndOutages", "p1 p2", "progressDeadline: 2m, onFailure: RollBack, degradedGrace: 1m, onTimeout: Halt", options{brief: true, recovers: true}, bound{1, 0}, bound{2, 1}},
 	{"JoinerInAHalt", "c1 p1", "soak: 1m, " + stages + windows, options{brief: true, joiner: true}, bound{1, 0}, bound{1, 2}},
 	{"JoinerInARollback", "p1 p2", "progressDeadline: 2m, onFailure: RollBack", options{joiner: true}, bound{1, 0}, bound{1, 2}},
+	{"PartialLists", "c1 p1", careful, options{partial: true}, bound{1, 0}, bound{2, 1}},
 	{"FinishFallbackAndUIDs", "p1 p2", "onFailure: RollBack, onNewRevision: Finish", options{uids: true, mixed: true}, bound{0, 1}, bound{2, 1}},
 }
 

@@ -105,7 +105,7 @@ func (c *controller) noteShown(w *world, t *target) {
 func (c *controller) afterStep(w world, m move, broken string, visit visitor) {
 	misled := false
 	for i := range c.names {
-		misled = misled || w.targets[i].reading == hidden || w.targets[i].reading == rewound
+		misled = misled || w.targets[i].reading == hidden && !c.partial || w.targets[i].reading == rewound
 	}
 	if !misled {
 		w.misledFor = 0
