@@ -89,6 +89,7 @@ func (f *facts) courseOf(all []desired) Course {
 	// The hash does not show a Secret's values. A child's revision does, even if the last one never landed.
 	newRevision := !f.lone() && was.Revision != "" && was.Revision != f.change.Revision
 	newSecret := !f.assessing() && (was.Evidence == delay.Landed || newRevision) && f.hasNewSecrets(all)
+	newSecret = newSecret || newRevision && slices.ContainsFunc(all, f.isUnreadSecret)
 	turnsBack := newRevision && f.change.RollBack && was.Evidence != delay.Landed
 	waitsForTurn := !f.lone() && f.assessing() && f.stored.Turn.Content != ""
 	switch {

@@ -2,10 +2,12 @@ package delivery
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/delay/retry"
 	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/marks"
 	"github.com/settle/settle/internal/text"
 )
 
@@ -54,6 +56,36 @@ func reachOf(in *inputs) (reach, error) {
 	}
 	r.note = noteOf(d.Next, settle.Progress{Activity: settle.Working, Reason: ReasonUnreachable, Message: r.readError})
 	return r, nil
+}
+
+// firstReach makes a new state wait for an object that cannot be read, as it would for its cluster, if that object
+// may tell which hooks to run, or that a child was restored. The first step decides both for good.
+func (f *facts) firstReach(all []desired) reach {
+	if f.stored.Assessment.Revision != "" || f.tearsDown() {
+		return f.reach
+	}
+	seen := slices.DeleteFunc(slices.Clone(all), func(d desired) bool { return f.reads[d.ref].Err != nil })
+	var hasHooks, hasInstallJob, wasHere, mayBeRestored bool
+	for _, d := range all {
+		live := f.reads[d.ref].Object
+		hasHooks, hasInstallJob = hasHooks || d.isHook(), hasInstallJob || d.runsAt(PreInstall) && isRunnable(d.ref)
+		wasHere = wasHere || annotationOf(live, marks.Digest) != "" && f.hasLabels(live)
+		mayBeRestored = mayBeRestored || !f.lone() && strings.HasSuffix(annotationOf(live, marks.Serial), "/"+f.ownerHash())
+	}
+	installed, _ := f.findInstalled(all)
+	_, unchanged := f.findInstalled(seen)
+	// What is plainly an upgrade goes ahead, since it may be the cure.
+	hooksInDoubt := hasHooks && (!installed || unchanged)
+	for _, d := range all {
+		err := f.reads[d.ref].Err
+		// A first install may bring the right that is missing, unless its Job would wait for that.
+		mayBringRight := isRefusal(err) && !wasHere && (!hasInstallJob || rankOf(d.ref) != rankWorkload)
+		if err != nil && d.isPartOfInstall() && (mayBeRestored || hooksInDoubt && !mayBringRight) {
+			p := problemOf("read", d.ref, err, d.object)
+			return reach{readError: p.message, note: f.problemsNote([]problem{*p}, State{})}
+		}
+	}
+	return f.reach
 }
 
 // silence returns the error of the first read, if the cluster answered none of them.

@@ -22,6 +22,23 @@ func (in *inputs) isNewHookSecret(d desired) bool {
 	return edited && d.runsOn(next) && in.hasOtherValues(d)
 }
 
+// isUnreadSecret reports whether a Secret may have other values unseen. A child's new revision is looked at only
+// once, so it then runs its hooks.
+func (in *inputs) isUnreadSecret(d desired) bool {
+	return is(d.ref, "Secret") && !d.createOnly && !d.neverWritten && in.reads[d.ref].Err != nil
+}
+
+// unreadSecretsNote asks to read a hook's Secret again, if a lone target's edit may have changed it.
+func (f *facts) unreadSecretsNote() note {
+	var problems []problem
+	for _, it := range f.items {
+		if f.lone() && f.Generation != f.course.Generation && it.runsOn(Upgrade) && it.obstacle == nil && f.isUnreadSecret(it.desired) {
+			problems = append(problems, *problemOf("read", it.ref, f.reads[it.ref].Err, it.object))
+		}
+	}
+	return f.problemsNote(problems, State{})
+}
+
 func (in *inputs) hasOtherValues(d desired) bool {
 	live := in.reads[d.ref].Object
 	if !is(d.ref, "Secret") || d.createOnly || d.neverWritten || isLeftAlone(live) {

@@ -150,6 +150,14 @@ func (f *facts) neededByPostDeleteHooks() (needed []prune.Ref) {
 			needed = append(needed, it.neededToStart(accounts)...)
 		}
 	}
+	// An account that cannot be read may pull its images with any of the Secrets.
+	if slices.ContainsFunc(needed, func(ref prune.Ref) bool { return is(ref, "ServiceAccount") && f.reads[ref].Err != nil }) {
+		for _, entry := range f.stored.Prune.Inventory {
+			if is(entry.Ref, "Secret") {
+				needed = append(needed, entry.Ref)
+			}
+		}
+	}
 	return slices.DeleteFunc(needed, func(ref prune.Ref) bool { return !f.lists(ref) })
 }
 

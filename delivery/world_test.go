@@ -59,6 +59,8 @@ type cluster struct {
 	jobEnd string
 	// readErr and writeErr fail every call.
 	readErr, writeErr error
+	// failRead, if set, may fail one read.
+	failRead func(prune.Ref) error
 	// admit, if set, is a webhook that runs after each apply.
 	admit func(*cluster)
 
@@ -75,6 +77,11 @@ func newCluster() *cluster { return &cluster{objects: map[string]*unstructured.U
 
 func (c *cluster) get(ref prune.Ref) delivery.Read {
 	c.reads++
+	if c.failRead != nil {
+		if err := c.failRead(ref); err != nil {
+			return delivery.Read{Ref: ref, Err: err}
+		}
+	}
 	obj := c.objects[ref.Name].DeepCopy()
 	if c.readErr != nil || obj == nil {
 		return delivery.Read{Ref: ref, Err: c.readErr}
@@ -262,7 +269,7 @@ func (t *target) assign(revision string, attempt int32, objects ...runtime.Objec
 func (t *target) reconcile() settle.Next {
 	t.Helper()
 	snapshot := t.snapshot
-	for range 10 {
+	for range 20 {
 		d, err := decide(t.policy, t.world, t.state, snapshot, t.cluster)
 		if err != nil {
 			t.Fatal(err)

@@ -1,0 +1,208 @@
+package delivery_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/settle/settle"
+	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/drift/prune"
+)
+
+// chart has a Job for each moment, which pulls its image with a Secret that its ServiceAccount names.
+type chart struct{ version, password, token string }
+
+func (c chart) objects() []runtime.Object {
+	secret := func(name, value string) *unstructured.Unstructured {
+		return manifest("v1", "Secret", name, "data", map[string]any{"value": value})
+	}
+	objects := []runtime.Object{
+		app(c.version), configMap("for-"+c.version, c.version), secret("login", c.password),
+		manifest("v1", "ServiceAccount", "runner", "imagePullSecrets", []any{map[string]any{"name": "login"}}),
+		delivery.AsHook(secret("token", c.token), delivery.PreInstall, delivery.PreUpgrade),
+	}
+	for _, moment := range []delivery.Moment{
+		delivery.PreInstall, delivery.PostInstall, delivery.PreUpgrade, delivery.PostUpgrade, delivery.PreRollback, delivery.PreDelete, delivery.PostDelete,
+	} {
+		pod := map[string]any{"template": map[string]any{"spec": map[string]any{"serviceAccountName": "runner"}}}
+		objects = append(objects, delivery.AsHook(manifest("batch/v1", "Job", string(moment), "spec", pod), moment))
+	}
+	return objects
+}
+
+// give changes a target's objects, as its owner or its parent would.
+func (t *target) give(c chart) {
+	t.snapshot.Objects = c.objects()
+	t.snapshot.Generation++
+	if given := t.snapshot.Assignment; given != nil {
+		t.assign(fmt.Sprint("v", given.Attempt+1), given.Attempt+1, c.objects()...)
+	}
+}
+
+// contents describes the objects that are no Jobs.
+func (c *cluster) contents() (all []string) {
+	for _, name := range slices.Sorted(maps.Keys(c.objects)) {
+		if c.objects[name].GetKind() != "Job" {
+			all = append(all, name+"="+c.value(name)+c.field(name, "spec", "version"))
+		}
+	}
+	return all
+}
+
+// Each story begins with the chart installed, and gives the change during which reads fail.
+var changesOfAChart = map[string]func(shop *target, c chart){
+	"an install": func(shop *target, c chart) {
+		shop.state, shop.objects = delivery.State{}, map[string]*unstructured.Unstructured{}
+	},
+	"an upgrade":          func(shop *target, c chart) { c.version = "2"; shop.give(c) },
+	"a new password":      func(shop *target, c chart) { c.password = "bmV3"; shop.give(c) },
+	"a new hook's Secret": func(shop *target, c chart) { c.token = "bmV3"; shop.give(c) },
+	"a rollback": func(shop *target, c chart) {
+		c.version = "2"
+		if shop.give(c); shop.snapshot.Assignment != nil {
+			shop.snapshot.Assignment.RollBack = true
+		}
+	},
+	"a lost state": func(shop *target, _ chart) { shop.state = delivery.State{} },
+	"a lost state and an upgrade": func(shop *target, c chart) {
+		shop.state, c.version = delivery.State{}, "2"
+		shop.give(c)
+	},
+	"a restore": func(shop *target, c chart) {
+		state, snapshot := shop.state, shop.snapshot
+		c.password = "bmV3"
+		shop.give(c)
+		shop.runFor(10 * time.Minute)
+		shop.state, shop.snapshot = state, snapshot
+	},
+	"a new owner": func(shop *target, _ chart) { shop.state, shop.snapshot.Owner = delivery.State{}, types.UID("new") },
+	"a new owner and an upgrade": func(shop *target, c chart) {
+		shop.state, shop.snapshot.Owner, c.version = delivery.State{}, types.UID("new"), "2"
+		shop.give(c)
+	},
+	"another tool's install": func(shop *target, c chart) {
+		shop.state, shop.policy.Adoption, c.version = delivery.State{}, delivery.AdoptAlways, "2"
+		for _, obj := range shop.objects {
+			obj.SetLabels(nil)
+			obj.SetAnnotations(nil)
+		}
+		shop.give(c)
+	},
+	"a teardown": func(shop *target, _ chart) {
+		delete(shop.objects, "token") // While the ServiceAccount is unread, any Secret may outlast the last hook.
+		shop.snapshot.Deleting, shop.snapshot.HasFinalizer = true, true
+	},
+}
+
+// An outage fails some reads of one object in a row, or of all if it names none.
+type outage struct {
+	name          string
+	first, length int
+}
+
+// play returns what each Job found as it began, and how the story ended.
+func (o outage) play(t *testing.T, story func(*target, chart), child bool) (outcome []string) {
+	shop, c := newWorld(t).target("shop"), chart{version: "1", password: "b2xk", token: "b2xk"}
+	if shop.jobEnd, shop.policy.OnDelete = "Complete", delivery.RemoveOnDelete; child {
+		shop.snapshot.Assignment = &delivery.Assignment{}
+	}
+	shop.give(c)
+	shop.runFor(10 * time.Minute)
+	maps.DeleteFunc(shop.objects, func(_ string, obj *unstructured.Unstructured) bool { return obj.GetKind() == "Job" }) // Their TTL.
+
+	story(shop, c)
+	reads := map[string]int{}
+	shop.failRead = func(ref prune.Ref) error {
+		reads[ref.Name]++
+		switch n := reads[ref.Name] - o.first; {
+		case n < 1 || n > o.length:
+		case o.name == "":
+			return errDown
+		case o.name == ref.Name:
+			return apierrors.NewInternalError(errDown)
+		}
+		return nil
+	}
+	shop.admit = func(c *cluster) {
+		if name := strings.TrimPrefix(c.writes[len(c.writes)-1], "apply "); c.objects[name].GetKind() == "Job" {
+			outcome = append(outcome, fmt.Sprint(name, " found ", c.contents()))
+		}
+	}
+	shop.runFor(10 * time.Minute)
+	return append(outcome, fmt.Sprint(shop.last.Progress.Activity, " with ", shop.contents()))
+}
+
+// Whatever a step concludes and stores, it must not take an object that it could not read for one that is absent.
+func TestAFailedReadOnlyDelaysAChange(t *testing.T) {
+	for name, story := range changesOfAChart {
+		for _, child := range []bool{false, true} {
+			t.Run(fmt.Sprintf("%s/child=%t", name, child), func(t *testing.T) {
+				t.Parallel()
+				want := outage{}.play(t, story, child)
+				for _, object := range []string{"", "web", "for-1", "login", "token", "runner", "pre-upgrade", "post-delete"} {
+					for _, o := range []outage{{object, 0, 1}, {object, 0, 4}, {object, 1, 4}, {object, 3, 1}} {
+						if got := o.play(t, story, child); !slices.Equal(got, want) {
+							t.Fatalf("with %+v:\n%s\nand without:\n%s", o, strings.Join(got, "\n"), strings.Join(want, "\n"))
+						}
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestANewOwnerThatMayNotReadItsWorkloadInstallsNothingTwice(t *testing.T) {
+	workload := manifest("batch/v1", "CronJob", "web", "spec", map[string]any{})
+	for name, others := range map[string][]runtime.Object{"alone": nil, "with a ConfigMap": {configMap("a", "1")}} {
+		t.Run(name, func(t *testing.T) {
+			shop := newWorld(t).target("shop", append(others, workload, delivery.AsHook(job("1"), delivery.PreInstall))...)
+			shop.jobEnd = "Complete"
+			shop.runFor(time.Minute)
+			delete(shop.objects, "migrate")
+
+			shop.state, shop.snapshot.Owner = delivery.State{}, "new"
+			shop.failRead = func(ref prune.Ref) error { return map[string]error{"web": errForbidden}[ref.Name] }
+			shop.runFor(time.Minute)
+			shop.expect(settle.Stuck, delivery.ReasonRefused, "read CronJob")
+			shop.failRead = nil
+			shop.runFor(10 * time.Minute)
+			equal(t, "whether the hook ran again", shop.objects["migrate"] != nil, false)
+		})
+	}
+}
+
+func TestAFirstInstallGoesOnBesideAnObjectThatCannotBeRead(t *testing.T) {
+	for name, c := range map[string]struct {
+		err   error
+		hooks []runtime.Object
+	}{
+		"with no hook":                     {apierrors.NewInternalError(errDown), nil},
+		"with a right that it may yet get": {errForbidden, []runtime.Object{delivery.AsHook(job("1"), delivery.PostInstall)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			shop := newWorld(t).target("shop", append(c.hooks, configMap("a", "1"), configMap("b", "1"))...)
+			shop.failRead = func(ref prune.Ref) error { return map[string]error{"b": c.err}[ref.Name] }
+			shop.runFor(time.Minute)
+			shop.wrote("apply a")
+		})
+	}
+}
+
+func TestANewOwnersUpgradeGoesOnBesideAnObjectThatCannotBeRead(t *testing.T) {
+	shop := newWorld(t).target("shop", app("1"), configMap("a", "1"))
+	shop.runFor(time.Minute)
+	shop.state, shop.snapshot.Owner, shop.jobEnd, shop.writes = delivery.State{}, "new", "Complete", nil
+	shop.snapshot.Objects = []runtime.Object{app("2"), configMap("a", "1"), delivery.AsHook(job("1"), delivery.PreUpgrade)}
+	shop.failRead = func(ref prune.Ref) error { return map[string]error{"a": apierrors.NewInternalError(errDown)}[ref.Name] }
+	shop.runFor(time.Minute)
+	shop.wrote("apply migrate, apply web")
+}
