@@ -65,10 +65,11 @@ func (f *facts) firstReach(all []desired) reach {
 		return f.reach
 	}
 	seen := slices.DeleteFunc(slices.Clone(all), func(d desired) bool { return f.reads[d.ref].Err != nil })
-	var hasHooks, hasInstallJob, wasHere, mayBeRestored bool
+	var hasHooks, hasInstallJob, hasPart, wasHere, mayBeRestored bool
 	for _, d := range all {
 		live := f.reads[d.ref].Object
 		hasHooks, hasInstallJob = hasHooks || d.isHook(), hasInstallJob || d.runsAt(PreInstall) && isRunnable(d.ref)
+		hasPart = hasPart || live != nil && d.isPartOfInstall()
 		wasHere = wasHere || annotationOf(live, marks.Digest) != "" && f.hasLabels(live)
 		mayBeRestored = mayBeRestored || !f.lone() && strings.HasSuffix(annotationOf(live, marks.Serial), "/"+f.ownerHash())
 	}
@@ -78,9 +79,9 @@ func (f *facts) firstReach(all []desired) reach {
 	hooksInDoubt := hasHooks && (!installed || unchanged)
 	for _, d := range all {
 		err := f.reads[d.ref].Err
-		// A first install may bring the right that is missing, unless its Job would wait for that.
-		mayBringRight := isRefusal(err) && !wasHere && (!hasInstallJob || rankOf(d.ref) != rankWorkload)
-		if err != nil && d.isPartOfInstall() && (mayBeRestored || hooksInDoubt && !mayBringRight) {
+		// A first install may bring a missing right, so a refusal holds only what may be no first install.
+		holds := !isRefusal(err) || wasHere || hasInstallJob && (hasPart || rankOf(d.ref) == rankWorkload)
+		if err != nil && d.isPartOfInstall() && (mayBeRestored || hooksInDoubt && holds) {
 			p := problemOf("read", d.ref, err, d.object)
 			return reach{readError: p.message, note: f.problemsNote([]problem{*p}, State{})}
 		}

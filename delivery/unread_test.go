@@ -58,6 +58,14 @@ func (c *cluster) contents() (all []string) {
 	return all
 }
 
+// removeMarks makes the objects look like another tool's.
+func (c *cluster) removeMarks() {
+	for _, obj := range c.objects {
+		obj.SetLabels(nil)
+		obj.SetAnnotations(nil)
+	}
+}
+
 // Each story begins with the chart installed, and gives the change during which reads fail.
 var changesOfAChart = map[string]func(shop *target, c chart){
 	"an install": func(shop *target, c chart) {
@@ -91,10 +99,7 @@ var changesOfAChart = map[string]func(shop *target, c chart){
 	},
 	"another tool's install": func(shop *target, c chart) {
 		shop.state, shop.policy.Adoption, c.version = delivery.State{}, delivery.AdoptAlways, "2"
-		for _, obj := range shop.objects {
-			obj.SetLabels(nil)
-			obj.SetAnnotations(nil)
-		}
+		shop.removeMarks()
 		shop.give(c)
 	},
 	"a teardown": func(shop *target, _ chart) {
@@ -161,18 +166,27 @@ func TestAFailedReadOnlyDelaysAChange(t *testing.T) {
 }
 
 func TestANewOwnerThatMayNotReadItsWorkloadInstallsNothingTwice(t *testing.T) {
-	workload := manifest("batch/v1", "CronJob", "web", "spec", map[string]any{})
-	for name, others := range map[string][]runtime.Object{"alone": nil, "with a ConfigMap": {configMap("a", "1")}} {
+	for name, c := range map[string]struct {
+		objects  []runtime.Object
+		hook     delivery.Moment
+		fromHelm bool
+	}{
+		"a built-in one alone":     {[]runtime.Object{manifest("batch/v1", "CronJob", "web", "spec", map[string]any{})}, delivery.PreInstall, false},
+		"beside an object of ours": {[]runtime.Object{app("1"), configMap("a", "1")}, delivery.PostInstall, false},
+		"beside another tool's":    {[]runtime.Object{app("1"), configMap("a", "1")}, delivery.PreInstall, true},
+	} {
 		t.Run(name, func(t *testing.T) {
-			shop := newWorld(t).target("shop", append(others, workload, delivery.AsHook(job("1"), delivery.PreInstall))...)
-			shop.jobEnd = "Complete"
+			shop := newWorld(t).target("shop", append(c.objects, delivery.AsHook(job("1"), c.hook))...)
+			shop.jobEnd, shop.policy.Adoption = "Complete", delivery.AdoptAlways
 			shop.runFor(time.Minute)
-			delete(shop.objects, "migrate")
+			if delete(shop.objects, "migrate"); c.fromHelm {
+				shop.removeMarks()
+			}
 
 			shop.state, shop.snapshot.Owner = delivery.State{}, "new"
 			shop.failRead = func(ref prune.Ref) error { return map[string]error{"web": errForbidden}[ref.Name] }
 			shop.runFor(time.Minute)
-			shop.expect(settle.Stuck, delivery.ReasonRefused, "read CronJob")
+			shop.expect(settle.Stuck, delivery.ReasonRefused, "read ", "shop/web")
 			shop.failRead = nil
 			shop.runFor(10 * time.Minute)
 			equal(t, "whether the hook ran again", shop.objects["migrate"] != nil, false)
