@@ -288,6 +288,25 @@ func TestWhatATeardownKeptDoesNotMakeAnUpgradeOfTheNextInstall(t *testing.T) {
 	again.same("the hooks", again.runHooks("Ready=True"), "[install]")
 }
 
+func TestAnOwnerThatIsMadeAgainInstallsNothingTwiceAfterAFailedRead(t *testing.T) {
+	for _, code := range []int32{http.StatusInternalServerError, http.StatusForbidden} {
+		t.Run(http.StatusText(int(code)), func(t *testing.T) {
+			r := newRig(t)
+			r.runs(r.deployment("image: a", ""), r.configMap("a", "1"))
+			r.deleteOwner()
+			r.end()
+
+			again, install, upgrade := rigOn(t, r.stage, "shop"), r.hook("install", delivery.PreInstall), r.hook("upgrade", delivery.PreUpgrade)
+			again.fail(code, "not now", about("deployments"))
+			again.want(r.deployment("image: b", ""), r.configMap("a", "1"), install, upgrade)
+			again.pass(10 * time.Second)
+			again.fail(0, "", nil)
+			again.within(5*time.Minute, "a hook", func() bool { return again.exists(install) || again.exists(upgrade) })
+			again.same("whether it is the upgrade's", again.exists(upgrade), "true")
+		})
+	}
+}
+
 func TestANewValueOfASecretThatIsAHookIsAChange(t *testing.T) {
 	r := newRig(t)
 	for _, password := range []string{"wrong", "right"} {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/settle/settle/delay"
 	"github.com/settle/settle/drift/diff"
@@ -95,7 +96,7 @@ func (f *facts) courseOf(all []desired) Course {
 	switch {
 	case f.tearsDown():
 	case c.Occasion == Install && !c.Installed && f.findsAnothers(all):
-		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Upgrade, true, true, false
+		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Upgrade, true, !slices.ContainsFunc(all, f.showsOurInstall), false
 	case c.Presumed && !slices.ContainsFunc(all, f.mayBeAnothers):
 		// They were another application of the same name, and are no longer in the way.
 		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Install, false, false, true
@@ -143,12 +144,18 @@ func (f *facts) showsOurInstall(d desired) bool {
 	if !d.isPartOfInstall() || live == nil || !f.hasLabels(live) && !f.controls(live) {
 		return false
 	}
-	if serial := annotationOf(live, marks.Serial); serial == "" || strings.HasSuffix(serial, "/"+f.ownerHash()) || rankOf(d.ref) >= rankWorkload {
+	if !f.isFromEarlierOwner(live) || rankOf(d.ref) >= rankWorkload {
 		return true
 	}
 	guards := prune.LiveOf(d.ref, live, f.Labels)
 	hasWorkload := slices.ContainsFunc(f.sources, func(s source) bool { return !s.isHook() && !s.neverWritten && rankOf(s.ref) >= rankWorkload })
 	return !hasWorkload && !guards.Protected && !guards.Confirm
+}
+
+// isFromEarlierOwner reports whether an object was last written for an owner with another UID.
+func (in *inputs) isFromEarlierOwner(live *unstructured.Unstructured) bool {
+	serial := annotationOf(live, marks.Serial)
+	return serial != "" && !strings.HasSuffix(serial, "/"+in.ownerHash())
 }
 
 // mayBeAnothers reports whether an object may have been made by someone else, even if it has been handed over since.
@@ -177,15 +184,23 @@ func (f *facts) findInstalled(all []desired) (installed, unchanged bool) {
 	return installed || count > 0 && found == count, count > 0 && same == count
 }
 
-// findsAnothers reports whether a workload that we did not make has come to light before any Job
-// of a hook began, as when it could not be read at first.
+// findsAnothers reports whether a workload that this install did not make has come to light before any
+// Job of a hook began, as when it could not be read at first.
 func (f *facts) findsAnothers(all []desired) bool {
 	begun := slices.ContainsFunc(all, func(d desired) bool {
 		return d.isHook() && isRunnable(d.ref) && slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Job == newRun(d).Job && run.Outcome != "" })
 	})
+	// An owner that is restored has another UID too. Only a Job that is yet to begin shows that it wrote no workload.
+	jobComesFirst := slices.ContainsFunc(all, func(d desired) bool { return d.runsAt(PreInstall) && isRunnable(d.ref) })
 	return !begun && slices.ContainsFunc(all, func(d desired) bool {
 		live := f.reads[d.ref].Object
-		return !d.isHook() && !d.neverWritten && rankOf(d.ref) == rankWorkload && live != nil && !f.hasLabels(live)
+		if !d.isPartOfInstall() || live == nil || rankOf(d.ref) < rankWorkload {
+			return false
+		}
+		if f.hasLabels(live) {
+			return jobComesFirst && f.isFromEarlierOwner(live)
+		}
+		return rankOf(d.ref) == rankWorkload
 	})
 }
 

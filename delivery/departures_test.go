@@ -170,3 +170,15 @@ func TestAFirstRolloutGoesOnWithoutATargetThatCannotWithdraw(t *testing.T) {
 		equal(t, "the last good revision, and that of the last target, without "+name, f.state.LastGood.Revision+" "+f.c.version(), "1 1")
 	}
 }
+
+func TestAFirstRolloutEndsWellThoughTwoOfSixCannotWithdraw(t *testing.T) {
+	w := newWorld(t)
+	f := &fleet{world: w, policy: rollout.Policy{MaxUpdate: ptr.To(intstr.FromInt32(1)), Soak: duration(10 * time.Minute)}, a: w.target("a"), b: w.target("b"), c: w.target("c")}
+	f.joined = []*target{w.target("d"), w.target("e"), w.target("g")}
+	for f.revision = "1"; f.c.snapshot.Assignment == nil; {
+		f.runFor(time.Minute)
+	}
+	f.distort = func(s *delivery.FleetSnapshot) { cuttingOff("a")(s); cuttingOff("b")(s) }
+	f.runFor(3 * time.Hour)
+	equal(t, "the last good revision", f.state.LastGood.Revision, "1")
+}

@@ -65,10 +65,7 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	overLimit := held != nil
 	if overLimit && losesOnly(state, snapshot, departed) {
 		held = leavers.withChildless(snapshot).hold(snapshot)
-		// A child that cannot withdraw may stay for good, and the others must not wait for that.
-		overLimit = held != nil || !slices.ContainsFunc(departed, func(name string) bool {
-			return snapshot.Children[name].HasFinalizer && snapshot.Children[name].State.ReadError != ""
-		})
+		overLimit = held != nil || !keepASlotForGood(state, snapshot, departed)
 	}
 	fleet := snapshot.Snapshot
 	// A target whose child stays may yet come back, and must not find its soak forgotten.

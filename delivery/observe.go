@@ -111,9 +111,6 @@ func observe(in *inputs) (*facts, error) {
 		return nil, errs.ToAggregate()
 	}
 	f := &facts{inputs: in, reach: reach, content: revisionOf(all), serial: in.stored.Serial, course: in.stored.Course}
-	if f.reachable {
-		f.reach = f.firstReach(all)
-	}
 	if f.change = f.changeOf(all); f.reachable {
 		serials, err := f.serialMarks()
 		if err != nil {

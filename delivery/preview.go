@@ -82,7 +82,7 @@ func (e *Engine) preview(state State, snapshot Snapshot) (all []Planned, err err
 	case err != nil:
 		return nil, err
 	case !f.reachable:
-		return nil, errors.New("the cluster cannot be read: " + f.readError)
+		return nil, errors.New("the cluster does not answer: " + f.readError)
 	}
 	for _, it := range slices.SortedStableFunc(slices.Values(f.items), func(a, b *item) int { return a.phase.compare(b.phase) }) {
 		if it.pending || it.drifted() {

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -42,6 +43,9 @@ func reachOf(in *inputs) (reach, error) {
 			return reach{}, err
 		}
 		silence := in.silence(refs)
+		if silence == nil && r.breaker.Failures < mostDoubts {
+			silence = in.doubt()
+		}
 		if silence == nil {
 			return reach{reachable: true}, nil
 		}
@@ -58,35 +62,25 @@ func reachOf(in *inputs) (reach, error) {
 	return r, nil
 }
 
-// firstReach makes a new state wait for an object that cannot be read, as it would for its cluster, if that object
-// may tell which hooks to run, or that a child was restored. The first step decides both for good.
-func (f *facts) firstReach(all []desired) reach {
-	if f.stored.Assessment.Revision != "" || f.tearsDown() {
-		return f.reach
+// mostDoubts bounds the tries that a doubt gets, since the change itself may be what cures the read.
+const mostDoubts = 5
+
+// doubt returns a passing error of a read that a new state had better try again. Its first step decides for
+// good which hooks run, and whether a child was restored, and the object might tell.
+func (in *inputs) doubt() error {
+	if in.stored.Assessment.Revision != "" || in.tearsDown() || in.previews {
+		return nil
 	}
-	seen := slices.DeleteFunc(slices.Clone(all), func(d desired) bool { return f.reads[d.ref].Err != nil })
-	var hasHooks, hasInstallJob, hasPart, wasHere, mayBeRestored bool
-	for _, d := range all {
-		live := f.reads[d.ref].Object
-		hasHooks, hasInstallJob = hasHooks || d.isHook(), hasInstallJob || d.runsAt(PreInstall) && isRunnable(d.ref)
-		hasPart = hasPart || live != nil && d.isPartOfInstall()
-		wasHere = wasHere || annotationOf(live, marks.Digest) != "" && f.hasLabels(live)
-		mayBeRestored = mayBeRestored || !f.lone() && strings.HasSuffix(annotationOf(live, marks.Serial), "/"+f.ownerHash())
-	}
-	installed, _ := f.findInstalled(all)
-	_, unchanged := f.findInstalled(seen)
-	// What is plainly an upgrade goes ahead, since it may be the cure.
-	hooksInDoubt := hasHooks && (!installed || unchanged)
-	for _, d := range all {
-		err := f.reads[d.ref].Err
-		// A first install may bring a missing right, so a refusal holds only what may be no first install.
-		holds := !isRefusal(err) || wasHere || hasInstallJob && (hasPart || rankOf(d.ref) == rankWorkload)
-		if err != nil && d.isPartOfInstall() && (mayBeRestored || hooksInDoubt && holds) {
-			p := problemOf("read", d.ref, err, d.object)
-			return reach{readError: p.message, note: f.problemsNote([]problem{*p}, State{})}
+	matters := slices.ContainsFunc(in.sources, func(s source) bool {
+		return s.runsOn(Install) || s.runsOn(Upgrade) ||
+			!in.lone() && strings.HasSuffix(annotationOf(in.reads[s.ref].Object, marks.Serial), "/"+in.ownerHash())
+	})
+	for _, s := range in.sources {
+		if err := in.reads[s.ref].Err; matters && err != nil && !isRefusal(err) && !s.isHook() {
+			return errors.New(problemOf("read", s.ref, err).message)
 		}
 	}
-	return f.reach
+	return nil
 }
 
 // silence returns the error of the first read, if the cluster answered none of them.

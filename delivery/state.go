@@ -106,7 +106,7 @@ type State struct {
 	// +optional
 	Breaker retry.BreakerState `json:"breaker,omitempty,omitzero"`
 
-	// ReadError is why the cluster last could not be read. It is cleared when it can be.
+	// ReadError is why the cluster last did not answer. It is cleared when it does.
 	// +optional
 	ReadError string `json:"readError,omitempty"`
 

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/settle/settle"
+	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift/prune"
 )
@@ -165,58 +166,71 @@ func TestAFailedReadOnlyDelaysAChange(t *testing.T) {
 	}
 }
 
-func TestANewOwnerThatMayNotReadItsWorkloadInstallsNothingTwice(t *testing.T) {
-	for name, c := range map[string]struct {
-		objects  []runtime.Object
-		hook     delivery.Moment
-		fromHelm bool
-	}{
-		"a built-in one alone":     {[]runtime.Object{manifest("batch/v1", "CronJob", "web", "spec", map[string]any{})}, delivery.PreInstall, false},
-		"beside an object of ours": {[]runtime.Object{app("1"), configMap("a", "1")}, delivery.PostInstall, false},
-		"beside another tool's":    {[]runtime.Object{app("1"), configMap("a", "1")}, delivery.PreInstall, true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			shop := newWorld(t).target("shop", append(c.objects, delivery.AsHook(job("1"), c.hook))...)
-			shop.jobEnd, shop.policy.Adoption = "Complete", delivery.AdoptAlways
-			shop.runFor(time.Minute)
-			if delete(shop.objects, "migrate"); c.fromHelm {
-				shop.removeMarks()
-			}
-
-			shop.state, shop.snapshot.Owner = delivery.State{}, "new"
-			shop.failRead = func(ref prune.Ref) error { return map[string]error{"web": errForbidden}[ref.Name] }
-			shop.runFor(time.Minute)
-			shop.expect(settle.Stuck, delivery.ReasonRefused, "read ", "shop/web")
-			shop.failRead = nil
-			shop.runFor(10 * time.Minute)
-			equal(t, "whether the hook ran again", shop.objects["migrate"] != nil, false)
-		})
+// failUntil fails the reads of an object while another is absent.
+func (c *cluster) failUntil(name, cure string, err error) {
+	c.failRead = func(ref prune.Ref) error {
+		if ref.Name == name && c.objects[cure] == nil {
+			return err
+		}
+		return nil
 	}
 }
 
-func TestAFirstInstallGoesOnBesideAnObjectThatCannotBeRead(t *testing.T) {
+// podTemplate counts as a built-in workload, and is healthy at once.
+func podTemplate(name string) *unstructured.Unstructured {
+	return manifest("v1", "PodTemplate", name, "template", map[string]any{})
+}
+
+func TestANewOwnerThatGetsItsRightsLateInstallsNothingTwice(t *testing.T) {
+	for _, c := range []struct {
+		workload *unstructured.Unstructured
+		refused  string
+	}{{podTemplate("web"), "web"}, {app("1"), "web migrate"}} {
+		shop := newWorld(t).target("shop", c.workload, configMap("a", "1"), delivery.AsHook(job("1"), delivery.PreInstall))
+		shop.jobEnd = "Complete"
+		shop.runFor(time.Minute)
+		delete(shop.objects, "migrate")
+
+		shop.state, shop.snapshot.Owner = delivery.State{}, "new"
+		shop.failRead = func(ref prune.Ref) error {
+			return map[bool]error{true: errForbidden}[slices.Contains(strings.Fields(c.refused), ref.Name)]
+		}
+		shop.runFor(time.Hour)
+		shop.failRead = nil
+		shop.runFor(time.Hour)
+		shop.expect(settle.Done, assessment.ReasonEffective)
+		equal(t, "whether the hook ran again", shop.objects["migrate"] != nil, false)
+	}
+}
+
+func TestAFirstChangeMayBringTheCureOfARead(t *testing.T) {
 	for name, c := range map[string]struct {
 		err   error
 		hooks []runtime.Object
+		takes time.Duration
 	}{
-		"with no hook":                     {apierrors.NewInternalError(errDown), nil},
-		"with a right that it may yet get": {errForbidden, []runtime.Object{delivery.AsHook(job("1"), delivery.PostInstall)}},
+		"a webhook, with no hook": {apierrors.NewInternalError(errDown), nil, 0},
+		"a webhook":               {apierrors.NewInternalError(errDown), []runtime.Object{delivery.AsHook(job("1"), delivery.PreInstall)}, time.Minute},
+		"a right":                 {errForbidden, []runtime.Object{delivery.AsHook(job("1"), delivery.PreInstall)}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			shop := newWorld(t).target("shop", append(c.hooks, configMap("a", "1"), configMap("b", "1"))...)
-			shop.failRead = func(ref prune.Ref) error { return map[string]error{"b": c.err}[ref.Name] }
-			shop.runFor(time.Minute)
-			shop.wrote("apply a")
+			shop := newWorld(t).target("shop", append(c.hooks, podTemplate("cure"), app("1"))...)
+			shop.jobEnd = "Complete"
+			shop.failUntil("web", "cure", c.err)
+			shop.runFor(c.takes)
+			equal(t, "the version", shop.version(), "1")
 		})
 	}
 }
 
-func TestANewOwnersUpgradeGoesOnBesideAnObjectThatCannotBeRead(t *testing.T) {
-	shop := newWorld(t).target("shop", app("1"), configMap("a", "1"))
-	shop.runFor(time.Minute)
-	shop.state, shop.snapshot.Owner, shop.jobEnd, shop.writes = delivery.State{}, "new", "Complete", nil
-	shop.snapshot.Objects = []runtime.Object{app("2"), configMap("a", "1"), delivery.AsHook(job("1"), delivery.PreUpgrade)}
-	shop.failRead = func(ref prune.Ref) error { return map[string]error{"a": apierrors.NewInternalError(errDown)}[ref.Name] }
-	shop.runFor(time.Minute)
-	shop.wrote("apply migrate, apply web")
+func TestAnUnreadSecretOfAnotherMomentRunsNoHook(t *testing.T) {
+	shop := newWorld(t).target("shop")
+	token := delivery.AsHook(manifest("v1", "Secret", "token", "data", map[string]any{"value": "b2xk"}), delivery.PreDelete)
+	objects := []runtime.Object{app("1"), token, delivery.AsHook(job("1"), delivery.PreUpgrade)}
+	shop.assign("v1", 1, objects...)
+	shop.runFor(10 * time.Minute)
+	shop.failUntil("token", "", errForbidden)
+	shop.assign("v2", 2, objects...)
+	shop.runFor(10 * time.Minute)
+	shop.wrote("apply web")
 }

@@ -140,7 +140,7 @@ func (e *Engine) beginAttempt(run State, records []record, f *fleet, event runEv
 		switch {
 		case r.state.is(failed | wavering):
 			r.undergo(overtaken, now)
-		case r.state == requeued && r.target < 0 && event != turnedBack && run.ShrunkSince == nil:
+		case r.state == requeued && r.target < 0 && event != turnedBack && run.ShrunkSince == nil && !f.partial:
 			r.undergo(left, now) // It has been missing for a whole attempt and a deadline.
 		}
 	})

@@ -105,7 +105,11 @@ func TestATargetThatMissedARollbackHasNotPassedTheRetry(t *testing.T) {
 	w.now = w.now.Add(24 * time.Hour)
 	same(t, PhaseRolledBack, w.decide(partial).State.Phase)
 
-	w.policy.AbortRevision, w.policy.RetryToken, w.snapshot.Fresh = "", "again", true
+	// A newcomer keeps the list at its old size during the first retry.
+	partial.Targets = append(partial.Targets, Target{Name: "c", Paused: true})
+	partial.Targets[0].Paused, w.policy.AbortRevision, w.policy.RetryToken = true, "", "once"
+	w.decide(partial)
+	w.snapshot.Targets[1].Paused, w.policy.RetryToken, w.snapshot.Fresh = false, "again", true
 	w.snapshot.Targets[0].Report = Report{Health: health.Healthy, Revision: "v2", Attempt: w.snapshot.Targets[0].Attempt}
 	same(t, "a", w.step())
 }
