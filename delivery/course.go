@@ -93,10 +93,12 @@ func (f *facts) courseOf(all []desired) Course {
 	newSecret = newSecret || newRevision && slices.ContainsFunc(all, f.isUnreadSecret)
 	turnsBack := newRevision && f.change.RollBack && was.Evidence != delay.Landed
 	waitsForTurn := !f.lone() && f.assessing() && f.stored.Turn.Content != ""
-	switch {
+	switch mayBeNoInstall := c.Occasion == Install && !c.Installed && !f.hasBegunAJob(all); {
 	case f.tearsDown():
-	case c.Occasion == Install && !c.Installed && f.findsAnothers(all):
-		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Upgrade, true, !slices.ContainsFunc(all, f.showsOurInstall), false
+	case mayBeNoInstall && f.findsEarlierOwners(all):
+		c.Occasion, c.Installed, c.OwesPostInstall = Upgrade, true, false
+	case mayBeNoInstall && f.findsAnothers(all):
+		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Upgrade, true, true, false
 	case c.Presumed && !slices.ContainsFunc(all, f.mayBeAnothers):
 		// They were another application of the same name, and are no longer in the way.
 		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Install, false, false, true
@@ -184,23 +186,27 @@ func (f *facts) findInstalled(all []desired) (installed, unchanged bool) {
 	return installed || count > 0 && found == count, count > 0 && same == count
 }
 
-// findsAnothers reports whether a workload that this install did not make has come to light before any
-// Job of a hook began, as when it could not be read at first.
+// findsAnothers reports whether a workload that we did not make has come to light, as when it could not be read at first.
 func (f *facts) findsAnothers(all []desired) bool {
-	begun := slices.ContainsFunc(all, func(d desired) bool {
-		return d.isHook() && isRunnable(d.ref) && slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Job == newRun(d).Job && run.Outcome != "" })
-	})
-	// An owner that is restored has another UID too. Only a Job that is yet to begin shows that it wrote no workload.
-	jobComesFirst := slices.ContainsFunc(all, func(d desired) bool { return d.runsAt(PreInstall) && isRunnable(d.ref) })
-	return !begun && slices.ContainsFunc(all, func(d desired) bool {
+	return slices.ContainsFunc(all, func(d desired) bool {
 		live := f.reads[d.ref].Object
-		if !d.isPartOfInstall() || live == nil || rankOf(d.ref) < rankWorkload {
-			return false
-		}
-		if f.hasLabels(live) {
-			return jobComesFirst && f.isFromEarlierOwner(live)
-		}
-		return rankOf(d.ref) == rankWorkload
+		return d.isPartOfInstall() && rankOf(d.ref) == rankWorkload && live != nil && !f.hasLabels(live)
+	})
+}
+
+// findsEarlierOwners is the same for a workload of an earlier owner, on which an install's Job is about
+// to run. An owner that was restored may have written that itself, under its old UID.
+func (f *facts) findsEarlierOwners(all []desired) bool {
+	hasJob := slices.ContainsFunc(all, func(d desired) bool { return d.runsAt(PreInstall) && isRunnable(d.ref) })
+	return hasJob && len(f.recovering.state.Tokens) == 0 && slices.ContainsFunc(all, func(d desired) bool {
+		return rankOf(d.ref) >= rankWorkload && f.showsOurInstall(d) && f.isFromEarlierOwner(f.reads[d.ref].Object)
+	})
+}
+
+// hasBegunAJob reports whether a hook's Job has begun, after which an install stays one.
+func (f *facts) hasBegunAJob(all []desired) bool {
+	return slices.ContainsFunc(all, func(d desired) bool {
+		return d.isHook() && isRunnable(d.ref) && slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Job == newRun(d).Job && run.Outcome != "" })
 	})
 }
 

@@ -80,14 +80,6 @@ func losesOnly(state rollout.State, s FleetSnapshot, departed []string) bool {
 	return state.LastGood.Revision == "" && s.Fallback == "" && len(s.Targets)+len(departed) == int(state.FleetSize)
 }
 
-// keepASlotForGood reports whether one of the departed children is in flight, and none of them can withdraw.
-func keepASlotForGood(state rollout.State, s FleetSnapshot, departed []string) bool {
-	canGo := func(name string) bool {
-		return !s.Children[name].HasFinalizer || s.Children[name].State.ReadError == ""
-	}
-	return slices.ContainsFunc(departed, state.InFlight) && !slices.ContainsFunc(departed, canGo)
-}
-
 // leavePrefix starts the token of departures that end with a target.
 func (s *FleetSnapshot) leavePrefix(target string) string {
 	child := s.Children[target]

@@ -159,26 +159,12 @@ func TestTargetsThatAwaitTheirFirstTurnCountTowardTheLimit(t *testing.T) {
 }
 
 func TestAFirstRolloutGoesOnWithoutATargetThatCannotWithdraw(t *testing.T) {
-	for i, name := range []string{"a", "b"} {
-		w := newWorld(t)
-		f := &fleet{world: w, policy: rollout.Policy{MaxUpdate: ptr.To(intstr.FromInt32(1))}, a: w.target("a"), b: w.target("b"), c: w.target("c")}
-		for f.revision = "1"; []*target{f.a, f.b}[i].snapshot.Assignment == nil; {
-			f.runFor(time.Minute)
-		}
-		f.distort = cuttingOff(name)
-		f.runFor(5 * time.Hour)
-		equal(t, "the last good revision, and that of the last target, without "+name, f.state.LastGood.Revision+" "+f.c.version(), "1 1")
-	}
-}
-
-func TestAFirstRolloutEndsWellThoughTwoOfSixCannotWithdraw(t *testing.T) {
 	w := newWorld(t)
-	f := &fleet{world: w, policy: rollout.Policy{MaxUpdate: ptr.To(intstr.FromInt32(1)), Soak: duration(10 * time.Minute)}, a: w.target("a"), b: w.target("b"), c: w.target("c")}
-	f.joined = []*target{w.target("d"), w.target("e"), w.target("g")}
-	for f.revision = "1"; f.c.snapshot.Assignment == nil; {
+	f := &fleet{world: w, policy: rollout.Policy{MaxUpdate: ptr.To(intstr.FromInt32(1))}, a: w.target("a"), b: w.target("b"), c: w.target("c")}
+	for f.revision = "1"; f.b.snapshot.Assignment == nil; {
 		f.runFor(time.Minute)
 	}
-	f.distort = func(s *delivery.FleetSnapshot) { cuttingOff("a")(s); cuttingOff("b")(s) }
-	f.runFor(3 * time.Hour)
-	equal(t, "the last good revision", f.state.LastGood.Revision, "1")
+	f.distort = cuttingOff("b")
+	f.runFor(5 * time.Hour)
+	equal(t, "the last good revision, and that of the last target", f.state.LastGood.Revision+" "+f.c.version(), "1 1")
 }

@@ -65,7 +65,6 @@ func (f *Fleet) Step(state rollout.State, snapshot FleetSnapshot) (FleetDecision
 	overLimit := held != nil
 	if overLimit && losesOnly(state, snapshot, departed) {
 		held = leavers.withChildless(snapshot).hold(snapshot)
-		overLimit = held != nil || !keepASlotForGood(state, snapshot, departed)
 	}
 	fleet := snapshot.Snapshot
 	// A target whose child stays may yet come back, and must not find its soak forgotten.

@@ -69,7 +69,7 @@ func (c *cluster) removeMarks() {
 
 // Each story begins with the chart installed, and gives the change during which reads fail.
 var changesOfAChart = map[string]func(shop *target, c chart){
-	"an install": func(shop *target, c chart) {
+	"an install": func(shop *target, _ chart) {
 		shop.state, shop.objects = delivery.State{}, map[string]*unstructured.Unstructured{}
 	},
 	"an upgrade":          func(shop *target, c chart) { c.version = "2"; shop.give(c) },
@@ -233,4 +233,19 @@ func TestAnUnreadSecretOfAnotherMomentRunsNoHook(t *testing.T) {
 	shop.assign("v2", 2, objects...)
 	shop.runFor(10 * time.Minute)
 	shop.wrote("apply web")
+}
+
+func TestAnInstallThatIsRestoredUnderANewUIDStaysOne(t *testing.T) {
+	objects := func(jobName string) []runtime.Object {
+		hook := delivery.AsHook(job("1"), delivery.PreInstall)
+		hook.SetName(jobName)
+		return []runtime.Object{app("1"), delivery.InPhase(1, configMap("late", "1")), hook}
+	}
+	shop := newWorld(t).target("shop", objects("first")...)
+	shop.jobEnd, shop.condition = "Complete", "Reconciling"
+	shop.runFor(time.Minute)
+	shop.snapshot.Owner, shop.snapshot.Confirmation, shop.snapshot.Objects = "new", "restored-new", objects("second")
+	shop.state.Adopt("new")
+	shop.runFor(time.Minute)
+	equal(t, "the occasion", shop.state.Course.Occasion, delivery.Install)
 }
