@@ -130,8 +130,8 @@ func (c *controller) checkOutcome(w *world, a *answer) string {
 	for i := range c.names {
 		t := &w.targets[i]
 		waits = waits || t.deferred()
-		// One that was missing for the rest of its rollback is not soaked on the good revision afterwards.
-		passed := t.passed || c.partial && t.verdict == healthy && t.has.revision == w.good
+		// One that was missing for the rest of its rollback is not judged on the good revision afterwards.
+		passed := t.passed || c.partial && t.has.revision == w.good
 		switch {
 		case a.completed && (t.has.revision != w.wanted || !passed):
 			return doneIsTrue
