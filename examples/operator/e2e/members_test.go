@@ -114,6 +114,11 @@ func membersComeAndGo(s *scene) {
 
 	s.editMember("west", func(secret *corev1.Secret) { delete(secret.Labels, "web") })
 	s.awaitValue(t["west"], "a", absent)
+	// The child needs the credentials until it has seen that its objects are gone.
+	s.eventually(func() error {
+		err := s.hub.client.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: deliveryName(t["west"])}, &v1alpha1.Delivery{})
+		return expect(apierrors.IsNotFound(err), "the child has yet to go: %v", err)
+	})
 	must(s, s.hub.client.Delete(s.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "west"}}))
 	s.awaitNoWatches(west)
 	s.awaitNoMetric(operator, "settle_delivery_member_up", map[string]string{"member": "west"})
