@@ -164,7 +164,9 @@ func (h *history) work() bool {
 func (h *history) endDelay() bool {
 	p := h.process
 	if p.started {
+		h.mu.Lock()
 		clear(p.behind)
+		h.mu.Unlock()
 	}
 	i := slices.IndexFunc(h.sites, func(s *site) bool { return s.collectorWaits })
 	if i < 0 && !slices.ContainsFunc(p.calls, func(c *call) bool { return c.slow }) && len(p.lagging) == 0 {

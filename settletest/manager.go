@@ -64,7 +64,11 @@ func (p *process) connect(s *site) *connection {
 	}
 	c.cache = &cache.Cache{
 		Server: s.server, Catalog: h.catalog, Scheme: h.Scheme, Synced: h.synced, Started: p.elected,
-		Behind: func(kind *apiserver.Kind) int { return p.behind[cachedKind{s, kind}] },
+		Behind: func(kind *apiserver.Kind) int {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			return p.behind[cachedKind{s, kind}]
+		},
 		Stale:  func(ctx context.Context, change apiserver.Change) { h.tellStale(ctx, s, change) },
 		Notify: func(call func()) { p.addChore("an event handler", call) },
 		Fail:   func(err error) { h.fail(misuse, "%v.", err) },
