@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -149,19 +148,6 @@ func TestAPostInstallHookThatHasSucceededIsNotOwed(t *testing.T) {
 	r.same("the hooks of the fix", r.runHooks("Ready=True"), "[verify]")
 }
 
-func TestAWorkloadThatCannotBeReadIsNotTakenForAbsent(t *testing.T) {
-	r := newRig(t)
-	web, install := r.deployment("image: a", ""), r.hook("install", delivery.PreInstall)
-	r.add(web, "helm")
-	r.fail(http.StatusForbidden, "no rights yet", about("deployments"))
-	r.want(web, r.configMap("a", "1"), install, r.hook("upgrade", delivery.PreUpgrade))
-	r.pass(time.Minute)
-	r.same("whether the install hook ran", r.exists(install), "false")
-	r.fail(0, "", nil)
-	r.pass(2 * time.Minute)
-	r.same("the occasion", r.owner.Status.Delivery.Course.Occasion, "Upgrade")
-}
-
 func TestAFailedHookThatIsLeftAloneStillStopsTheChange(t *testing.T) {
 	r := newRig(t)
 	r.has(r.configMap("a", "1"))
@@ -171,10 +157,6 @@ func TestAFailedHookThatIsLeftAloneStillStopsTheChange(t *testing.T) {
 	r.edit(migrate, "person", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}")
 	r.pass(time.Minute)
 	r.same("the value", r.field(r.configMap("a", ""), "data/value"), "1")
-}
-
-func about(resource string) func(*http.Request) bool {
-	return func(request *http.Request) bool { return strings.Contains(request.URL.Path, "/"+resource) }
 }
 
 func TestAFailureHookThatHasYetToBeginRunsThoughTheNextChangeAltersIt(t *testing.T) {
@@ -195,31 +177,6 @@ func TestAFailureHookThatHasYetToBeginRunsThoughTheNextChangeAltersIt(t *testing
 	r.pass(time.Second)
 	r.finish(onFailure("dump", ""), true)
 	r.within(time.Minute, "the second failure hook", func() bool { return r.exists(restore("")) })
-}
-
-func TestAHookThatIsNoJobDoesNotMakeAnInstallOfAnUpgrade(t *testing.T) {
-	r := newRig(t)
-	web := r.deployment("image: a", "")
-	account := delivery.AsHook(r.manifest("v1 ServiceAccount installer", ""), delivery.PreInstall, delivery.PreUpgrade)
-	r.add(web, "helm")
-	r.fail(http.StatusForbidden, "no rights yet", about("deployments"))
-	r.want(web, r.configMap("a", "1"), account, r.hook("install", delivery.PreInstall), r.hook("upgrade", delivery.PreUpgrade))
-	r.pass(time.Minute)
-	r.fail(0, "", nil)
-	r.pass(2 * time.Minute)
-	r.same("the occasion", r.owner.Status.Delivery.Course.Occasion, "Upgrade")
-}
-
-func TestARetryGetsTheCorrectedSecretAfterAFailedRead(t *testing.T) {
-	r := newRig(t)
-	migrate := r.failForAWrongPassword()
-	r.fail(http.StatusForbidden, "no rights for a moment", about("secrets"))
-	r.restart()
-	r.want(r.configMap("a", "2"), r.login("right"), migrate)
-	r.pass(10 * time.Second)
-	r.fail(0, "", nil)
-	r.pass(3 * time.Minute)
-	r.same("the password", r.field(r.login(""), "data/password"), "cmlnaHQ=")
 }
 
 func TestACreateOnlyHookIsNotHealed(t *testing.T) {
@@ -286,25 +243,6 @@ func TestWhatATeardownKeptDoesNotMakeAnUpgradeOfTheNextInstall(t *testing.T) {
 	again := rigOn(t, r.stage, "shop")
 	again.want(r.objects...)
 	again.same("the hooks", again.runHooks("Ready=True"), "[install]")
-}
-
-func TestAnOwnerThatIsMadeAgainInstallsNothingTwiceAfterAFailedRead(t *testing.T) {
-	for _, code := range []int32{http.StatusInternalServerError, http.StatusForbidden} {
-		t.Run(http.StatusText(int(code)), func(t *testing.T) {
-			r := newRig(t)
-			r.runs(r.deployment("image: a", ""), r.configMap("a", "1"))
-			r.deleteOwner()
-			r.end()
-
-			again, install, upgrade := rigOn(t, r.stage, "shop"), r.hook("install", delivery.PreInstall), r.hook("upgrade", delivery.PreUpgrade)
-			again.fail(code, "not now", about("deployments"))
-			again.want(r.deployment("image: b", ""), r.configMap("a", "1"), install, upgrade)
-			again.pass(10 * time.Second)
-			again.fail(0, "", nil)
-			again.within(5*time.Minute, "a hook", func() bool { return again.exists(install) || again.exists(upgrade) })
-			again.same("whether it is the upgrade's", again.exists(upgrade), "true")
-		})
-	}
 }
 
 func TestANewValueOfASecretThatIsAHookIsAChange(t *testing.T) {

@@ -51,6 +51,8 @@ type rig struct {
 	// assess, if set, makes the reconciles call Assess.
 	assess  func(*adapter.Assessment)
 	manager string
+	// user, if set, is the one whose rights the controller has from its next restart.
+	user string
 
 	now        atomic.Int64
 	wake       time.Time
@@ -101,7 +103,7 @@ func (r *rig) restart() {
 	r.Cleanup(r.end)
 	own := rest.CopyConfig(config)
 	r.dialer = connrotation.NewDialer(new(net.Dialer).DialContext)
-	own.Dial, own.QPS = r.dialer.DialContext, 0
+	own.Dial, own.QPS, own.Impersonate.UserName = r.dialer.DialContext, 0, r.user
 	var err error
 	r.server, err = rest.TransportFor(config)
 	must(err)

@@ -33,7 +33,7 @@ func (f *facts) evidence(writeError string) delay.Evidence {
 			continue
 		}
 		switch p := f.problemWith(it); {
-		case p != nil && p.refused:
+		case p != nil && p.refused && !f.excusesRead(it):
 			return delay.Evidence{Status: delay.Failed, Message: p.message}
 		case writeError != "":
 			return delay.Evidence{Status: delay.Failed, Message: writeError}

@@ -2,15 +2,10 @@ package delivery
 
 import (
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/settle/settle/delay"
-	"github.com/settle/settle/drift/diff"
-	"github.com/settle/settle/drift/prune"
-	"github.com/settle/settle/internal/marks"
 )
 
 // Occasion says what sort of change new content is, and so which hooks run.
@@ -57,6 +52,16 @@ type Course struct {
 	// +optional
 	Presumed bool `json:"presumed,omitempty"`
 
+	// Survey is set while a new state cannot read all of its objects.
+	// +optional
+	Survey Survey `json:"survey,omitempty,omitzero"`
+
+	// UnreadSecrets has a hash of the name of each Secret whose values may be all that is new in a child's
+	// assignment, and that has not been read since that came.
+	// +optional
+	// +listType=atomic
+	UnreadSecrets []string `json:"unreadSecrets,omitempty"`
+
 	// OwesPostInstall lasts from an install until a change has landed.
 	// +optional
 	OwesPostInstall bool `json:"owesPostInstall,omitempty"`
@@ -87,127 +92,49 @@ func (f *facts) courseOf(all []desired) Course {
 	if !f.assessing() {
 		c.Tried, c.Withheld, c.Phase, c.Since, c.Failure = false, nil, "", metav1.Time{}, ""
 	}
+	if f.tearsDown() {
+		return c
+	}
 	// The hash does not show a Secret's values. A child's revision does, even if the last one never landed.
 	newRevision := !f.lone() && was.Revision != "" && was.Revision != f.change.Revision
-	newSecret := !f.assessing() && (was.Evidence == delay.Landed || newRevision) && f.hasNewSecrets(all)
-	newSecret = newSecret || newRevision && slices.ContainsFunc(all, f.isUnreadSecret)
-	turnsBack := newRevision && f.change.RollBack && was.Evidence != delay.Landed
-	waitsForTurn := !f.lone() && f.assessing() && f.stored.Turn.Content != ""
-	switch mayBeNoInstall := c.Occasion == Install && !c.Installed && !f.hasBegunAJob(all); {
-	case f.tearsDown():
-	case mayBeNoInstall && f.findsEarlierOwners(all):
-		c.Occasion, c.Installed, c.OwesPostInstall = Upgrade, true, false
-	case mayBeNoInstall && f.findsAnothers(all):
-		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Upgrade, true, true, false
-	case c.Presumed && !slices.ContainsFunc(all, f.mayBeAnothers):
-		// They were another application of the same name, and are no longer in the way.
-		c.Occasion, c.Installed, c.Presumed, c.OwesPostInstall = Install, false, false, true
-	}
+	var newSecret bool
+	newSecret, c.UnreadSecrets = f.compareSecrets(all, !f.assessing() && (was.Evidence == delay.Landed || newRevision))
 	if f.lone() && f.hasLanded() && !slices.ContainsFunc(all, func(d desired) bool { return d.isHook() && f.reads[d.ref].Err != nil }) {
 		c.Generation = f.Generation
 	}
-	if f.tearsDown() || waitsForTurn || c.Content == f.content && !newSecret && !turnsBack {
-		return c
+	turnsBack := newRevision && f.change.RollBack && was.Evidence != delay.Landed
+	waitsForTurn := !f.lone() && f.assessing() && f.stored.Turn.Content != ""
+	if !waitsForTurn && (c.Content != f.content || newSecret || turnsBack) {
+		c = f.nextCourse(c)
 	}
+	return f.surveyed(c, all)
+}
 
-	next := Course{Content: f.content, Number: max(oneMore(c.Number), f.serial), Installed: c.Installed, Delivered: c.Delivered, OwesPostInstall: c.OwesPostInstall}
-	if next.Presumed = c.Presumed; f.lone() {
+// nextCourse returns the course of new content.
+func (f *facts) nextCourse(c Course) Course {
+	next := Course{
+		Content: f.content, Occasion: f.laterOccasion(), Number: max(oneMore(c.Number), f.serial), Survey: c.Survey,
+		Installed: c.Installed, Delivered: c.Delivered, Presumed: c.Presumed, OwesPostInstall: c.OwesPostInstall,
+	}
+	if next.Survey.Differs = c.Survey.isOpen(); f.lone() {
 		next.Generation = f.Generation
 	}
-	unchanged := false
-	if c.Content == "" { // The state is new, or of format 1.
-		next.Installed, unchanged = f.findInstalled(all)
-		next.Delivered = was.Evidence == delay.Landed
-		next.Presumed = next.Installed && !next.Delivered && !slices.ContainsFunc(all, f.showsOurInstall)
-		next.Installed, unchanged = next.Installed || was.Evidence == delay.Landed, unchanged || f.hasLanded()
-	}
 	switch {
-	case unchanged:
-	case c.Occasion == Install && !c.Installed:
+	case c.Content == "": // The state is new, or of format 1.
+		next.Delivered = f.stored.Assessment.Evidence == delay.Landed
+		next.Installed = next.Delivered
+	case !c.Installed:
 		next.Occasion, next.Number = Install, c.Number // What has succeeded for it need not run again.
-	case !next.Installed:
-		next.Occasion, next.OwesPostInstall = Install, true
-	case f.change.RollBack:
-		next.Occasion = Rollback
-	default:
-		next.Occasion = Upgrade
 	}
 	return next
 }
 
-// isPartOfInstall reports whether an object's being there may show that the objects are installed.
-func (d *desired) isPartOfInstall() bool {
-	return !d.isHook() && !d.neverWritten && rankOf(d.ref) != rankContainer
-}
-
-// showsOurInstall reports whether an object is ours, and shows more than a remnant of an earlier owner would.
-func (f *facts) showsOurInstall(d desired) bool {
-	live := f.reads[d.ref].Object
-	if !d.isPartOfInstall() || live == nil || !f.hasLabels(live) && !f.controls(live) {
-		return false
+// laterOccasion is that of a change to objects that are installed.
+func (f *facts) laterOccasion() Occasion {
+	if f.change.RollBack {
+		return Rollback
 	}
-	if !f.isFromEarlierOwner(live) || rankOf(d.ref) >= rankWorkload {
-		return true
-	}
-	guards := prune.LiveOf(d.ref, live, f.Labels)
-	hasWorkload := slices.ContainsFunc(f.sources, func(s source) bool { return !s.isHook() && !s.neverWritten && rankOf(s.ref) >= rankWorkload })
-	return !hasWorkload && !guards.Protected && !guards.Confirm
-}
-
-// isFromEarlierOwner reports whether an object was last written for an owner with another UID.
-func (in *inputs) isFromEarlierOwner(live *unstructured.Unstructured) bool {
-	serial := annotationOf(live, marks.Serial)
-	return serial != "" && !strings.HasSuffix(serial, "/"+in.ownerHash())
-}
-
-// mayBeAnothers reports whether an object may have been made by someone else, even if it has been handed over since.
-func (f *facts) mayBeAnothers(d desired) bool {
-	read := f.reads[d.ref]
-	return d.isPartOfInstall() && (read.Err != nil || read.Object != nil && (!f.hasLabels(read.Object) || annotationOf(read.Object, marks.Digest) == ""))
-}
-
-// findInstalled reports whether objects that no state knows of are running already, and whether
-// they are all as we last wrote them.
-func (f *facts) findInstalled(all []desired) (installed, unchanged bool) {
-	count, found, same := 0, 0, 0
-	for _, d := range all {
-		if !d.isPartOfInstall() {
-			continue
-		}
-		count++
-		if live := f.reads[d.ref].Object; live != nil {
-			found++
-			installed = installed || f.showsOurInstall(d) || rankOf(d.ref) >= rankWorkload
-			if annotationOf(live, marks.Digest) == d.digest || d.createOnly {
-				same++
-			}
-		}
-	}
-	return installed || count > 0 && found == count, count > 0 && same == count
-}
-
-// findsAnothers reports whether a workload that we did not make has come to light, as when it could not be read at first.
-func (f *facts) findsAnothers(all []desired) bool {
-	return slices.ContainsFunc(all, func(d desired) bool {
-		live := f.reads[d.ref].Object
-		return d.isPartOfInstall() && rankOf(d.ref) == rankWorkload && live != nil && !f.hasLabels(live)
-	})
-}
-
-// findsEarlierOwners is the same for a workload of an earlier owner, on which an install's Job is about
-// to run. An owner that was restored may have written that itself, under its old UID.
-func (f *facts) findsEarlierOwners(all []desired) bool {
-	hasJob := slices.ContainsFunc(all, func(d desired) bool { return d.runsAt(PreInstall) && isRunnable(d.ref) })
-	return hasJob && len(f.recovering.state.Tokens) == 0 && slices.ContainsFunc(all, func(d desired) bool {
-		return rankOf(d.ref) >= rankWorkload && f.showsOurInstall(d) && f.isFromEarlierOwner(f.reads[d.ref].Object)
-	})
-}
-
-// hasBegunAJob reports whether a hook's Job has begun, after which an install stays one.
-func (f *facts) hasBegunAJob(all []desired) bool {
-	return slices.ContainsFunc(all, func(d desired) bool {
-		return d.isHook() && isRunnable(d.ref) && slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Job == newRun(d).Job && run.Outcome != "" })
-	})
+	return Upgrade
 }
 
 // courseAfter returns [State.Course].
@@ -218,9 +145,7 @@ func (f *facts) courseAfter(landed bool) Course {
 	}
 	c.Delivered = c.Delivered || !f.any(func(it *item) bool { return it.pending && it.phase.stage <= stageMain })
 	c.Installed = c.Installed || c.Delivered
-	inTheWay := func(it *item) bool { return it.isAnothers() || it.isPartOfInstall() && f.reads[it.ref].Err != nil }
-	takenOn := func(it *item) bool { return it.isPartOfInstall() && it.taking != diff.Keeping && !it.isAnothers() }
-	c.Presumed = c.Presumed && !c.Delivered && f.any(inTheWay) && !f.any(takenOn)
+	c.Presumed = c.Presumed && !c.Delivered && f.any(f.isInTheWay) && !f.any(f.isTakenOn)
 	c.OwesPostInstall = c.OwesPostInstall && !landed
 	c.Tried, c.Withheld = c.Tried || f.preflight.triedAll, f.preflight.withheld
 	c.Phase, c.Since, c.Failure = f.gate.waitsFor, f.gate.since, f.gate.failure

@@ -94,7 +94,9 @@ func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {
 	// The next change may bring the hooks under other names, after they have all ended.
 	runs := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(run JobRun) bool { return run.Moment != latest })
 	answered := i < 0 && !f.assessing() && len(runs) > 0 && !slices.ContainsFunc(runs, func(run JobRun) bool { return !run.ended() })
-	if failed := was.Evidence == delay.Failed || was.Verdict == assessment.Ineffective; failed && !answered && (i < 0 || stored[i].ended()) {
+	// A read that was refused before it was known what the change is, is no failure of that change.
+	unknown := f.stored.Course.Survey.isOpen() || len(f.stored.Course.UnreadSecrets) > 0
+	if failed := was.Evidence == delay.Failed && !unknown || was.Verdict == assessment.Ineffective; failed && !answered && (i < 0 || stored[i].ended()) {
 		return slot{stageAside, latest}, true
 	}
 	if i < 0 {
@@ -157,14 +159,6 @@ func (f *facts) isSuperseded(it *item, run JobRun) bool {
 	}
 	corrected := is(it.ref, "Secret") && !it.createOnly && annotationOf(it.live, marks.Digest) != it.digest
 	return run.Outcome == JobFailed || run.Outcome == JobSucceeded && corrected
-}
-
-// mustWait reports whether a hook could work on an application that is not ours, or install one that is there already.
-func (f *facts) mustWait(hook *item) bool {
-	unread := func(it *item) bool {
-		return !it.isHook() && rankOf(it.ref) == rankWorkload && f.reads[it.ref].Err != nil
-	}
-	return f.any((*item).isAnothers) || (!f.course.Installed || f.course.Presumed) && isRunnable(hook.ref) && f.any(unread)
 }
 
 // isRunnable reports whether an object does its work when it is made, and so has to be made

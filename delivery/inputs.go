@@ -24,6 +24,8 @@ type inputs struct {
 	stored State
 	// sources are the snapshot's objects, in the order in which to apply them.
 	sources []source
+	// hasWorkload says that one of those, other than a hook, is a workload or a custom resource.
+	hasWorkload bool
 	// listed has the entries of the stored inventory, by their identities.
 	listed map[string]prune.Entry
 	// kept has the identities of the desired objects that a teardown is to leave.
@@ -32,6 +34,8 @@ type inputs struct {
 	reads   map[prune.Ref]Read
 	results map[prune.Ref][]Result
 	dryRuns map[call]Result
+	// serialSuffix ends the serials that this owner puts on its objects. It is a hash of the UID.
+	serialSuffix string
 	// previews says that nothing will be written.
 	previews bool
 }
@@ -56,12 +60,14 @@ func (e *Engine) accept(state State, snapshot Snapshot) (*inputs, error) {
 	in := &inputs{
 		Engine: e, Snapshot: snapshot, now: e.clock.Now().UTC(), stored: state, sources: sources, listed: map[string]prune.Entry{},
 		reads: make(map[prune.Ref]Read, len(snapshot.Reads.Objects)), results: map[prune.Ref][]Result{}, dryRuns: map[call]Result{},
+		serialSuffix: "/" + digest([]byte(snapshot.Owner))[:8],
 	}
 	for _, entry := range state.Prune.Inventory {
 		in.listed[identityOf(entry.Ref)] = entry
 	}
 	// An object that is never written matters only if it once was.
 	in.sources = slices.DeleteFunc(in.sources, func(s source) bool { return s.neverWritten && !in.lists(s.ref) })
+	in.hasWorkload = slices.ContainsFunc(in.sources, func(s source) bool { return !s.isHook() && !s.neverWritten && rankOf(s.ref) >= rankWorkload })
 	if state.Version < formatVersion {
 		in.stored = in.migrated()
 	}

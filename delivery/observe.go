@@ -34,6 +34,7 @@ type facts struct {
 	cause    cause
 	// gate holds later phases back, and aside does that among the hooks of a failure or a teardown.
 	gate, aside gate
+	hold        hold
 	preflight   preflight
 }
 
@@ -127,7 +128,8 @@ func observe(in *inputs) (*facts, error) {
 	if err := f.makeItems(f.withRestarts(all)); err != nil {
 		return nil, err
 	}
-	f.failures = f.failuresOf()
+	f.failures, f.hold = f.failuresOf(), f.holdOf()
+	f.explainHold()
 	if f.health, err = f.judgeHealth(); err != nil {
 		return nil, err
 	}
@@ -225,7 +227,11 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		it.job, in = f.hookFactsOf(it)
 		// A hook is written for each run, and never healed.
 		if it.phase, it.changes = phaseOf(it, in), nil; !it.job.due || it.job.run.Outcome != "" {
-			it.current, it.obstacle, it.refusal = true, nil, nil
+			// A Secret at rest may have new values, so its read goes on being tried.
+			if it.pending = includes(f.course.UnreadSecrets, d.ref); !it.pending && !(f.lone() && f.isUnreadSecret(d)) {
+				it.obstacle = nil
+			}
+			it.current, it.refusal = true, nil
 			if it.held = it.taking != diff.Keeping || !f.hasLabels(it.live) || isLeftAlone(it.live); !isRunnable(it.ref) {
 				it.protecting = f.protectionOf(it)
 			}

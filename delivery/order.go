@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -74,3 +75,8 @@ func identityOf(ref prune.Ref) string {
 
 // shortIDOf stands for an object in the lists of a state that could be long.
 func shortIDOf(ref prune.Ref) string { return digest([]byte(identityOf(ref)))[:8] }
+
+// includes reports whether such a list has an object.
+func includes(ids []string, ref prune.Ref) bool {
+	return len(ids) > 0 && slices.Contains(ids, shortIDOf(ref))
+}

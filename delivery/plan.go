@@ -120,7 +120,9 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 		return true, true
 	case it.held:
 		return false, false
-	case it.isHook() && it.unwritten() && !f.tearsDown() && f.mustWait(it):
+	case f.hold.spares(it):
+		return true, r.landing && !f.preflight.blocked
+	case f.hold.stops(it):
 		return true, false
 	case it.pending && (r.landing || r.state.Assessment.LandedAt.IsZero()):
 		return true, r.landing && f.admits(it)

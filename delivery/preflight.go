@@ -25,7 +25,7 @@ type preflight struct {
 // change was first held back is no part of it, and is put back.
 func (f *facts) admits(it *item) bool {
 	withheld := f.preflight.withheld
-	deleted := it.live == nil && !it.isHook() && len(withheld) > 0 && !slices.Contains(withheld, shortIDOf(it.ref))
+	deleted := it.live == nil && !it.isHook() && len(withheld) > 0 && !includes(withheld, it.ref)
 	return deleted || !f.preflight.blocked && f.gate.admits(it)
 }
 
@@ -41,7 +41,7 @@ func (f *facts) runPreflight() (p preflight, err error) {
 		if !f.any(blocks) {
 			// The write of a single object is its own test.
 			least := map[bool]int{false: 2, true: 1}[f.previews]
-			if err := f.try(func(it *item) bool { return !f.course.Tried || f.gate.admits(it) }, least); err != nil {
+			if err := f.try(func(it *item) bool { return !f.course.Tried || f.gate.admits(it) && !f.hold.stops(it) }, least); err != nil {
 				return p, err
 			}
 			p.triedAll = !f.any(func(it *item) bool {
@@ -53,7 +53,7 @@ func (f *facts) runPreflight() (p preflight, err error) {
 		return p, nil
 	}
 	for _, it := range f.items {
-		if it.pending && (f.course.Withheld == nil || slices.Contains(f.course.Withheld, shortIDOf(it.ref))) {
+		if it.pending && (f.course.Withheld == nil || includes(f.course.Withheld, it.ref)) {
 			p.withheld = append(p.withheld, shortIDOf(it.ref))
 		}
 	}
@@ -156,7 +156,7 @@ func (f *facts) changeMayCure(it *item, err error) bool {
 	hasWebhook := byAdmission && f.any(func(other *item) bool { return rankOf(other.ref) == rankWebhook })
 	return f.drops(isRule) || others(func(other *item) bool {
 		earlier := other.phase.compare(it.phase) < 0 || rankOf(other.ref) < rankOf(it.ref)
-		grants := groupOf(other.ref) == "rbac.authorization.k8s.io" || is(other.ref, "Namespace")
+		grants := isGrant(other.ref) || is(other.ref, "Namespace")
 		return isRule(other.ref) || grants || earlier && other.live == nil || hasWebhook && rankOf(other.ref) == rankWorkload
 	})
 }

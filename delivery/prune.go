@@ -204,7 +204,7 @@ func (f *facts) describe(ref prune.Ref, obj *unstructured.Unstructured) prune.Li
 // every write has been tried, and a rule that takes the place of an old one is there.
 func (f *facts) keepsOldObjects(v standing, regression Regression) bool {
 	if f.lone() {
-		return v.landing && (f.preflight.blocked || f.any(func(it *item) bool {
+		return v.landing && (f.preflight.blocked || f.hold.rest || f.any(func(it *item) bool {
 			return it.job.due && it.phase.stage == stagePre || it.pending && it.phase.stage < stagePost && (f.problemWith(it) == nil || isRule(it.ref))
 		}))
 	}

@@ -1,14 +1,11 @@
 package delivery
 
 import (
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/delay/retry"
 	"github.com/settle/settle/drift/prune"
-	"github.com/settle/settle/internal/marks"
 	"github.com/settle/settle/internal/text"
 )
 
@@ -43,9 +40,6 @@ func reachOf(in *inputs) (reach, error) {
 			return reach{}, err
 		}
 		silence := in.silence(refs)
-		if silence == nil && r.breaker.Failures < mostDoubts {
-			silence = in.doubt()
-		}
 		if silence == nil {
 			return reach{reachable: true}, nil
 		}
@@ -60,27 +54,6 @@ func reachOf(in *inputs) (reach, error) {
 	}
 	r.note = noteOf(d.Next, settle.Progress{Activity: settle.Working, Reason: ReasonUnreachable, Message: r.readError})
 	return r, nil
-}
-
-// mostDoubts bounds the tries that a doubt gets, since the change itself may be what cures the read.
-const mostDoubts = 5
-
-// doubt returns a passing error of a read that a new state had better try again. Its first step decides for
-// good which hooks run, and whether a child was restored, and the object might tell.
-func (in *inputs) doubt() error {
-	if in.stored.Assessment.Revision != "" || in.tearsDown() || in.previews {
-		return nil
-	}
-	matters := slices.ContainsFunc(in.sources, func(s source) bool {
-		return s.runsOn(Install) || s.runsOn(Upgrade) ||
-			!in.lone() && strings.HasSuffix(annotationOf(in.reads[s.ref].Object, marks.Serial), "/"+in.ownerHash())
-	})
-	for _, s := range in.sources {
-		if err := in.reads[s.ref].Err; matters && err != nil && !isRefusal(err) && !s.isHook() {
-			return errors.New(problemOf("read", s.ref, err).message)
-		}
-	}
-	return nil
 }
 
 // silence returns the error of the first read, if the cluster answered none of them.

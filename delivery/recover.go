@@ -96,33 +96,55 @@ func (f *facts) restores() []string {
 // serialOf returns the serial of the change. If the owner has written an object that its state does
 // not know of, it also returns the highest serial of those, and goes on from there.
 func (f *facts) serialOf(all []desired, serials []string) (serial, newer int32) {
-	serial, own := f.stored.Serial, "/"+f.ownerHash()
+	known, seen, isNew := f.stored.Serial, int32(0), f.stored.Assessment.Revision == ""
 	for _, mark := range serials {
-		if number, ours := strings.CutSuffix(mark, own); ours {
-			seen, _ := strconv.ParseInt(number, 10, 32) // One that is no number is 0.
-			serial = max(serial, int32(seen))
-		}
+		seen = max(seen, f.ownSerial(mark))
+	}
+	// The objects that a new state could not read at first are judged as they would have been then.
+	if late, highest := f.readLate(all); highest > 0 && highest >= known-1 && seen <= max(highest, known) {
+		all, known, seen, isNew = late, 0, highest, true
 	}
 	// A state loses its serial if the status is cleared, or is read through a watch from before the CRD
 	// had that field. The spec is no older for that, unless it differs from what was last written.
-	differs := f.stored.Serial == 0 && slices.ContainsFunc(all, func(d desired) bool {
+	differs := known == 0 && seen > 0 && slices.ContainsFunc(all, func(d desired) bool {
 		live := f.reads[d.ref].Object
-		return annotationOf(live, marks.Serial) == strconv.Itoa(int(serial))+own && annotationOf(live, marks.Digest) != d.digest
+		return f.ownSerial(annotationOf(live, marks.Serial)) == seen && !d.wrote(live)
 	})
-	cleared := f.stored.Serial == 0 && (f.lone() && f.stored.Assessment.Revision == "" || !differs && (f.lone() || serial <= f.change.Attempt))
-	if serial > f.stored.Serial && !cleared {
-		newer = serial
-	}
-	if serial > f.stored.Serial || !f.assessing() {
+	cleared := known == 0 && (f.lone() && isNew || !differs && (f.lone() || seen <= f.change.Attempt))
+	if serial = f.stored.Serial; !f.assessing() {
 		serial = max(oneMore(serial), f.change.Attempt)
 	}
-	return serial, newer
+	if seen <= known {
+		return serial, 0
+	}
+	if serial = max(serial, oneMore(seen), f.change.Attempt); cleared {
+		return serial, 0
+	}
+	return serial, seen
 }
 
-func (in *inputs) ownerHash() string { return digest([]byte(in.Owner))[:8] }
+// readLate returns the objects for which the survey has waited, and the highest of our serials on them.
+func (f *facts) readLate(all []desired) (late []desired, highest int32) {
+	for _, d := range all {
+		if f.stored.Course.Survey.awaits(d.ref) {
+			late, highest = append(late, d), max(highest, f.ownSerial(annotationOf(f.reads[d.ref].Object, marks.Serial)))
+		}
+	}
+	return late, highest
+}
+
+// ownSerial returns the number in an annotation [marks.Serial]. It is 0 for that of an owner with another UID.
+func (in *inputs) ownSerial(mark string) int32 {
+	number, ours := strings.CutSuffix(mark, in.serialSuffix)
+	serial, _ := strconv.ParseInt(number, 10, 32) // One that is no number is 0.
+	if !ours {
+		return 0
+	}
+	return int32(serial)
+}
 
 // serialMark is the annotation [marks.Serial] of what the change writes.
-func (f *facts) serialMark() string { return strconv.Itoa(int(f.serial)) + "/" + f.ownerHash() }
+func (f *facts) serialMark() string { return strconv.Itoa(int(f.serial)) + f.serialSuffix }
 
 // hasWritten reports whether the live object has the serial of this change.
 func (f *facts) hasWritten(it *item) bool {

@@ -31,18 +31,34 @@ func (f *facts) withRestarts(all []desired) []desired {
 		if len(versions) == 0 {
 			continue
 		}
-		// The object has a hash, and so have its parts. If the template is malformed, the server says so.
-		sum, _ := hashOf(versions)
-		template, _ := d.object.Object["spec"].(map[string]any)["template"].(map[string]any)
-		if template["metadata"] == nil {
-			template["metadata"] = map[string]any{}
-		}
-		if _, ok := template["metadata"].(map[string]any); ok {
-			setEntries(&unstructured.Unstructured{Object: template}, "annotations", map[string]string{marks.Configuration: sum})
-			all[i].digest, _ = hashOf(d.object.Object)
-		}
+		sum, _ := hashOf(versions) // The object has a hash, and so have its parts.
+		all[i].digest = setConfiguration(d.object, sum)
 	}
 	return all
+}
+
+// setConfiguration annotates a workload's pod template, and returns the workload's new digest. If the
+// template is malformed, the server says so.
+func setConfiguration(workload *unstructured.Unstructured, sum string) string {
+	found, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "template")
+	template, _ := found.(map[string]any)
+	if template != nil && template["metadata"] == nil {
+		template["metadata"] = map[string]any{}
+	}
+	if _, ok := template["metadata"].(map[string]any); ok {
+		setEntries(&unstructured.Unstructured{Object: template}, "annotations", map[string]string{marks.Configuration: sum})
+	}
+	sum, _ = hashOf(workload.Object)
+	return sum
+}
+
+// wrote reports whether a live object was last written from this one, whatever configuration restarted it then.
+func (d *desired) wrote(live *unstructured.Unstructured) bool {
+	want := d.digest
+	if sum := object.Of(live).Get("spec", "template", "metadata", "annotations", marks.Configuration).Str(); d.restarts && sum != "" {
+		want = setConfiguration(d.object.DeepCopy(), sum)
+	}
+	return annotationOf(live, marks.Digest) == want
 }
 
 // appendConfiguration finds the ConfigMaps, Secrets and the ServiceAccount that a part of a pod's spec names.

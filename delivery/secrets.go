@@ -27,21 +27,23 @@ func (in *inputs) mayRunAnew(hook desired) bool {
 	return edited && hook.runsOn(next)
 }
 
-// isUnreadSecret reports whether a Secret may have other values unseen. A child's new revision is looked at only
-// once, so it then runs its hooks.
+// isUnreadSecret reports whether a Secret may have new values unseen.
 func (in *inputs) isUnreadSecret(d desired) bool {
 	return is(d.ref, "Secret") && !d.createOnly && !d.neverWritten && in.reads[d.ref].Err != nil && (!d.isHook() || in.mayRunAnew(d))
 }
 
-// unreadSecretsNote asks to read a hook's Secret again, if a lone target's edit may have changed it.
-func (f *facts) unreadSecretsNote() note {
-	var problems []problem
-	for _, it := range f.items {
-		if f.lone() && it.isHook() && it.obstacle == nil && f.isUnreadSecret(it.desired) {
-			problems = append(problems, *problemOf("read", it.ref, f.reads[it.ref].Err, it.object))
+// compareSecrets reports whether a Secret has new values, and returns [Course.UnreadSecrets]. They are all
+// compared as a change begins, and one that cannot be read then is compared as soon as it can.
+func (in *inputs) compareSecrets(all []desired, begins bool) (isNew bool, unread []string) {
+	isNew = begins && in.hasNewSecrets(all)
+	for _, d := range all {
+		late := includes(in.stored.Course.UnreadSecrets, d.ref)
+		isNew = isNew || late && in.hasOtherValues(d)
+		if begins && in.isUnreadSecret(d) || late && in.reads[d.ref].Err != nil {
+			unread = append(unread, shortIDOf(d.ref))
 		}
 	}
-	return f.problemsNote(problems, State{})
+	return isNew, unread
 }
 
 func (in *inputs) hasOtherValues(d desired) bool {

@@ -1383,10 +1383,36 @@ spec:
                   since:
                     format: date-time
                     type: string
+                  survey:
+                    description: Survey is set while a new state cannot read all of
+                      its objects.
+                    properties:
+                      absent:
+                        description: Absent says that one of the others did not exist,
+                          and Differs that one was not as desired.
+                        type: boolean
+                      differs:
+                        type: boolean
+                      unread:
+                        description: Unread has a hash of each object that has never
+                          been read. No hook runs while there is one.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                   tried:
                     description: Tried says that the objects of all the phases have
                       had their dry run.
                     type: boolean
+                  unreadSecrets:
+                    description: |-
+                      UnreadSecrets has a hash of the name of each Secret whose values may be all that is new in a child's
+                      assignment, and that has not been read since that came.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   withheld:
                     description: Withheld has a hash of each object that a failed
                       dry run or a phase holds back, unless they are too many.

@@ -2088,8 +2088,25 @@ spec:
                       since:
                         format: date-time
                         type: string
+                      survey:
+                        properties:
+                          absent:
+                            type: boolean
+                          differs:
+                            type: boolean
+                          unread:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
                       tried:
                         type: boolean
+                      unreadSecrets:
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
                       withheld:
                         items:
                           type: string
