@@ -40,7 +40,7 @@ func New(policy Policy, clock settle.Clock) (*Engine, error) {
 	e := &Engine{
 		clock:              clock,
 		propagation:        *policy.AsyncPropagation.DeepCopy(),
-		propagationTimeout: times.Or(policy.PropagationTimeout, defaultPropagationTimeout),
+		propagationTimeout: times.Or(policy.PropagationTimeout, DefaultPropagationTimeout),
 		stabilization:      times.Or(policy.StabilizationWindow, DefaultStabilizationWindow),
 		alertDelay:         times.Or(policy.ProactiveAlertDelay, DefaultProactiveAlertDelay),
 		validity:           times.Or(policy.ValidityWindow, DefaultValidityWindow),

@@ -15,7 +15,7 @@ import (
 
 // The values of the [Policy] fields that are left unset.
 const (
-	defaultPropagationTimeout  = 15 * time.Minute
+	DefaultPropagationTimeout  = 15 * time.Minute
 	DefaultStabilizationWindow = 5 * time.Minute
 	DefaultProactiveAlertDelay = 5 * time.Minute
 	DefaultValidityWindow      = 30 * time.Minute

@@ -33,7 +33,7 @@ func (f *facts) evidence(writeError string) delay.Evidence {
 			continue
 		}
 		switch p := f.problemWith(it); {
-		case p != nil && p.refused && !f.excusesRead(it):
+		case p != nil && p.refused && (f.reads[it.ref].Err == nil || f.givesUpOnReads()):
 			return delay.Evidence{Status: delay.Failed, Message: p.message}
 		case writeError != "":
 			return delay.Evidence{Status: delay.Failed, Message: writeError}
@@ -50,6 +50,14 @@ func (f *facts) evidence(writeError string) delay.Evidence {
 		}
 	}
 	return evidence
+}
+
+// givesUpOnReads reports whether a read that is refused fails the change. It does so only once the change has waited as long
+// as it may for nothing else, and is known to be one. No rollout waits for a lone target, so that need not give up on its survey.
+func (f *facts) givesUpOnReads() bool {
+	c, timeout := &f.course, times.Or(f.policy.Assessment.PropagationTimeout, assessment.DefaultPropagationTimeout)
+	known := len(c.UnreadSecrets) == 0 && (!c.Survey.isOpen() || c.Survey.Differs && !f.lone())
+	return known && f.gate.message == "" && f.assessing() && !f.now.Before(f.stored.Assessment.ExpectedAt.Add(timeout))
 }
 
 // problemWith returns what keeps an object from being read or written, or nil.

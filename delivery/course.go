@@ -42,7 +42,7 @@ type Course struct {
 	Number int32 `json:"number,omitempty"`
 
 	// Installed says that all the objects but the hooks have once been written, perhaps by another
-	// tool. Delivered says that they were all ours then, so a teardown runs its hooks.
+	// tool. Delivered says that they were ours then, so a teardown runs its hooks.
 	// +optional
 	Installed bool `json:"installed,omitempty"`
 	// +optional
@@ -55,6 +55,11 @@ type Course struct {
 	// Survey is set while a new state cannot read all of its objects.
 	// +optional
 	Survey Survey `json:"survey,omitempty,omitzero"`
+
+	// InTheWay has a hash of the name of each object that was someone else's when it was last read.
+	// +optional
+	// +listType=atomic
+	InTheWay []string `json:"inTheWay,omitempty"`
 
 	// UnreadSecrets has a hash of the name of each Secret whose values may be all that is new in a child's
 	// assignment, and that has not been read since that came.
@@ -86,6 +91,9 @@ type Course struct {
 	Failure string `json:"failure,omitempty"`
 }
 
+// mayHaveDelivered reports whether a teardown runs its hooks, or has yet to find out.
+func (c *Course) mayHaveDelivered() bool { return c.Delivered || c.Survey.isOpen() }
+
 // courseOf returns the stored course, or a new one if there is new content.
 func (f *facts) courseOf(all []desired) Course {
 	c, was := f.stored.Course, &f.stored.Assessment
@@ -93,7 +101,7 @@ func (f *facts) courseOf(all []desired) Course {
 		c.Tried, c.Withheld, c.Phase, c.Since, c.Failure = false, nil, "", metav1.Time{}, ""
 	}
 	if f.tearsDown() {
-		return c
+		return f.surveyedInTeardown(c)
 	}
 	// The hash does not show a Secret's values. A child's revision does, even if the last one never landed.
 	newRevision := !f.lone() && was.Revision != "" && was.Revision != f.change.Revision
@@ -110,13 +118,14 @@ func (f *facts) courseOf(all []desired) Course {
 	return f.surveyed(c, all)
 }
 
-// nextCourse returns the course of new content.
+// nextCourse returns the course of new content. That is a change whatever the unread Secrets hold.
 func (f *facts) nextCourse(c Course) Course {
 	next := Course{
-		Content: f.content, Occasion: f.laterOccasion(), Number: max(oneMore(c.Number), f.serial), Survey: c.Survey,
+		Content: f.content, Occasion: f.laterOccasion(), Number: max(oneMore(c.Number), f.serial), Survey: c.Survey, InTheWay: c.InTheWay,
 		Installed: c.Installed, Delivered: c.Delivered, Presumed: c.Presumed, OwesPostInstall: c.OwesPostInstall,
 	}
-	if next.Survey.Differs = c.Survey.isOpen(); f.lone() {
+	next.Survey.Differs = c.Survey.isOpen()
+	if f.lone() {
 		next.Generation = f.Generation
 	}
 	switch {
@@ -145,7 +154,8 @@ func (f *facts) courseAfter(landed bool) Course {
 	}
 	c.Delivered = c.Delivered || !f.any(func(it *item) bool { return it.pending && it.phase.stage <= stageMain })
 	c.Installed = c.Installed || c.Delivered
-	c.Presumed = c.Presumed && !c.Delivered && f.any(f.isInTheWay) && !f.any(f.isTakenOn)
+	c.InTheWay = f.inTheWay()
+	c.Presumed = c.Presumed && !c.Delivered && (len(c.InTheWay) > 0 || c.Survey.isOpen()) && !f.any(f.isTakenOn)
 	c.OwesPostInstall = c.OwesPostInstall && !landed
 	c.Tried, c.Withheld = c.Tried || f.preflight.triedAll, f.preflight.withheld
 	c.Phase, c.Since, c.Failure = f.gate.waitsFor, f.gate.since, f.gate.failure

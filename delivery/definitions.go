@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -79,7 +80,17 @@ func (f *facts) awaited(it *item, earlier []*item) (*item, *problem) {
 			return used, nil
 		}
 	}
-	return nil, nil
+	return f.unreadNeedOf(it, earlier), nil
+}
+
+// unreadNeedOf returns an object that a hook's pod needs to start, and that may have yet to be made.
+func (f *facts) unreadNeedOf(it *item, earlier []*item) *item {
+	for i := 0; it.isHook() && i < len(earlier); i++ {
+		if other := earlier[i]; other.obstacle != nil && !other.isHook() && f.reads[other.ref].Err != nil && slices.Contains(it.neededToStart(earlier), other.ref) {
+			return other
+		}
+	}
+	return nil
 }
 
 // reportingIn says whether a CRD gives the objects of a ref's version a place to report.

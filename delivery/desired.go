@@ -104,7 +104,7 @@ func revisionOf(all []desired) string {
 	var parts []string
 	for _, d := range all {
 		switch {
-		case d.neverWritten, d.isHook() && !slices.ContainsFunc(d.moments, func(m Moment) bool { return m != PreDelete && m != PostDelete }):
+		case d.neverWritten, d.isHook() && !d.runsInChanges():
 		case d.createOnly:
 			parts = append(parts, identityOf(d.ref))
 		case is(d.ref, "Secret"):

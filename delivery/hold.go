@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/text"
 )
@@ -20,17 +21,20 @@ type hold struct {
 }
 
 func (f *facts) holdOf() (h hold) {
+	c, obstructed := &f.course, f.any(f.isInTheWay)
 	if f.tearsDown() {
+		return hold{hooks: c.Survey.isOpen()}
+	}
+	unsure := c.Survey.isOpen() || len(c.UnreadSecrets) > 0 || c.Presumed && obstructed
+	if h.hooks = unsure || obstructed; !unsure {
 		return h
 	}
-	c := &f.course
-	unsure := c.Survey.isOpen() || c.Presumed && f.any(f.isInTheWay)
-	h.hooks = unsure || len(c.UnreadSecrets) > 0 || f.any((*item).isAnothers)
-	if !unsure {
-		return h
+	moments := []Moment{PreUpgrade, PreRollback}
+	if !c.Installed || c.Presumed {
+		moments = append(moments, PreInstall)
 	}
-	h.rest = (!c.Installed || c.Presumed) && f.any(func(it *item) bool { return it.runsAt(PreInstall, PreUpgrade, PreRollback) })
-	h.forRights = (h.rest || f.any(func(it *item) bool { return it.job.due && it.phase.stage <= stageMain })) &&
+	h.rest = f.any(func(it *item) bool { return it.runsAt(moments...) })
+	h.forRights = (h.rest || f.any(func(it *item) bool { return it.runsAt(withTheRest) })) &&
 		f.any(func(it *item) bool { return apierrors.IsForbidden(f.reads[it.ref].Err) })
 	return h
 }
@@ -43,40 +47,56 @@ func (h hold) stops(it *item) bool {
 	return h.rest && it.pending
 }
 
-// spares reports whether an object goes ahead of all phases, since it may bring the right that ends the hold.
+// isSpared reports whether an object goes ahead of all phases, since it may bring the right that ends the hold.
 // To make a role or a binding takes nothing from an application that is running, and to change one might.
-func (h hold) spares(it *item) bool {
-	return h.forRights && isGrant(it.ref) && it.pending && it.isAbsent() && it.phase.stage <= stageMain
+func (f *facts) isSpared(it *item) bool {
+	if !f.hold.forRights || !isGrant(it.ref) || !it.pending || !it.isAbsent() {
+		return false
+	}
+	dueAnyway := f.course.Survey.Differs && it.phase.stage <= stageMain && it.runsOn(Install) && it.runsOn(f.laterOccasion())
+	return !it.isHook() || dueAnyway
 }
 
 func isGrant(ref prune.Ref) bool { return groupOf(ref) == "rbac.authorization.k8s.io" }
 
-// explainHold adds to the error of a read that the hooks wait for it.
-func (f *facts) explainHold() {
-	const advice = "; no hook runs until it has been read"
-	if !f.course.Survey.isOpen() || !slices.ContainsFunc(f.items, f.hold.stops) {
-		return
-	}
-	for _, it := range f.items {
-		if it.obstacle != nil && f.course.Survey.awaits(it.ref) {
-			it.obstacle.message = text.Clip(it.obstacle.message, mostPerProblem-len(advice)) + advice
-		}
-	}
+// isInTheWay reports whether an object is someone else's, or has not been cleared of that since a call failed.
+func (f *facts) isInTheWay(it *item) bool {
+	return !it.isHook() && it.obstacle != nil && (it.refusal != nil || it.taking == diff.Adopting || includes(f.course.InTheWay, it.ref))
 }
 
-// holdNote has the reads of a survey tried again soon at first, since no event says when they would work.
-func (f *facts) holdNote() note {
-	if f.course.Survey.isOpen() && f.now.Before(f.changedAt().Add(time.Minute)) {
+// inTheWay returns [Course.InTheWay].
+func (f *facts) inTheWay() (ids []string) {
+	for _, it := range f.items {
+		if f.isInTheWay(it) {
+			ids = append(ids, shortIDOf(it.ref))
+		}
+	}
+	return ids
+}
+
+// obstacleOf returns an item's obstacle, and says in it if the hooks wait for that.
+func (f *facts) obstacleOf(it *item) *problem {
+	if !f.course.Survey.awaits(it.ref) || !f.any(f.hold.stops) {
+		return it.obstacle
+	}
+	return holdingHooks(it.obstacle)
+}
+
+func holdingHooks(read *problem) *problem {
+	const advice = "; no hook runs until it has been read"
+	return &problem{read.refused, text.Clip(read.message, mostPerProblem-len(advice)) + advice}
+}
+
+// surveyNote has the reads of a survey tried again soon at first, since no event says when they would work.
+// A teardown has no item for such an object, so the note names it.
+func (f *facts) surveyNote() note {
+	s := &f.course.Survey
+	switch i := slices.IndexFunc(f.stored.Prune.Inventory, func(entry prune.Entry) bool { return s.awaits(entry.Ref) }); {
+	case f.tearsDown() && i >= 0:
+		ref := f.stored.Prune.Inventory[i].Ref
+		return f.problemsNote([]problem{*holdingHooks(problemOf("read", ref, f.reads[ref].Err))}, State{})
+	case s.isOpen() && f.now.Before(f.changedAt().Add(time.Minute)):
 		return noteOf(f.nextSlot(5 * time.Second))
 	}
 	return note{}
-}
-
-// excusesRead reports whether a read that is refused says nothing against the change. It may be waiting for a right
-// that comes with it. And a lone target, for which no rollout waits, has not begun its first change until it has read all.
-func (f *facts) excusesRead(it *item) bool {
-	grants := func(other *item) bool {
-		return isGrant(other.ref) && other.pending && f.problemWith(other) == nil && (!f.hold.hooks || other.isAbsent())
-	}
-	return f.reads[it.ref].Err != nil && (f.lone() && f.course.Survey.isOpen() || f.any(grants))
 }

@@ -59,11 +59,6 @@ func (in *inputs) holdingOf(d desired, live *unstructured.Unstructured) holding 
 	return holding{taking: diff.Adopting, adopted: true}
 }
 
-// isAnothers reports whether an object that is no hook is refused for being someone else's.
-func (it *item) isAnothers() bool {
-	return !it.isHook() && it.obstacle != nil && (it.refusal != nil || it.obstacle.refused && it.taking == diff.Adopting)
-}
-
 // hasLabels reports whether an object is marked as ours. If it states its owner, then our labels do
 // not count on the object of another owner of our kind, and those that we had when we wrote it do.
 func (in *inputs) hasLabels(live *unstructured.Unstructured) bool {

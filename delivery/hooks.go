@@ -59,6 +59,7 @@ func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 		}
 	}
 	switch number := "/" + strconv.Itoa(int(f.course.Number)); {
+	case f.tearsDown() && !f.course.mayHaveDelivered():
 	case f.tearsDown() && f.stored.Teardown.Stage == "":
 		add(stageAside, string(PreDelete), PreDelete)
 	case f.tearsDown() && f.stored.Teardown.Stage == TeardownRemoved:
@@ -94,9 +95,7 @@ func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {
 	// The next change may bring the hooks under other names, after they have all ended.
 	runs := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(run JobRun) bool { return run.Moment != latest })
 	answered := i < 0 && !f.assessing() && len(runs) > 0 && !slices.ContainsFunc(runs, func(run JobRun) bool { return !run.ended() })
-	// A read that was refused before it was known what the change is, is no failure of that change.
-	unknown := f.stored.Course.Survey.isOpen() || len(f.stored.Course.UnreadSecrets) > 0
-	if failed := was.Evidence == delay.Failed && !unknown || was.Verdict == assessment.Ineffective; failed && !answered && (i < 0 || stored[i].ended()) {
+	if failed := was.Evidence == delay.Failed || was.Verdict == assessment.Ineffective; failed && !answered && (i < 0 || stored[i].ended()) {
 		return slot{stageAside, latest}, true
 	}
 	if i < 0 {

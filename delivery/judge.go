@@ -67,7 +67,7 @@ func judge(f *facts) (r rulings, err error) {
 		return r, nil
 	}
 
-	state.Cause, r.note = f.storedCause(), r.note.and(f.causeNote(), f.arrivalNote(), f.holdNote(), f.pollNote(v))
+	state.Cause, r.note = f.storedCause(), r.note.and(f.causeNote(), f.arrivalNote(), f.surveyNote(), f.pollNote(v))
 	r.landing = v.landing && !f.turn.changed
 	if r.healing, err = f.heal(v); err != nil {
 		return r, err

@@ -129,7 +129,6 @@ func observe(in *inputs) (*facts, error) {
 		return nil, err
 	}
 	f.failures, f.hold = f.failuresOf(), f.holdOf()
-	f.explainHold()
 	if f.health, err = f.judgeHealth(); err != nil {
 		return nil, err
 	}
@@ -227,11 +226,12 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		it.job, in = f.hookFactsOf(it)
 		// A hook is written for each run, and never healed.
 		if it.phase, it.changes = phaseOf(it, in), nil; !it.job.due || it.job.run.Outcome != "" {
-			// A Secret at rest may have new values, so its read goes on being tried.
-			if it.pending = includes(f.course.UnreadSecrets, d.ref); !it.pending && !(f.lone() && f.isUnreadSecret(d)) {
+			// The read of a hook at rest matters only if it may show what the change is.
+			it.current, it.refusal = true, nil
+			it.pending = includes(f.course.UnreadSecrets, d.ref) || f.course.Survey.awaits(d.ref)
+			if mayBeEdited := f.lone() && f.isUnreadSecret(d); !it.pending && !mayBeEdited {
 				it.obstacle = nil
 			}
-			it.current, it.refusal = true, nil
 			if it.held = it.taking != diff.Keeping || !f.hasLabels(it.live) || isLeftAlone(it.live); !isRunnable(it.ref) {
 				it.protecting = f.protectionOf(it)
 			}

@@ -49,7 +49,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 		var a action
 		switch {
 		case it.obstacle != nil:
-			a.problem = it.obstacle
+			a.problem = f.obstacleOf(it)
 		case due && it.awaits != nil && it.awaits.established():
 			r.note = r.note.and(noteOf(f.nextSlot(2 * time.Second))) // No event says when discovery has caught up.
 		case due && it.awaits == nil && f.mayWrite(it) && (r.permitted || it.phase.stage == stageAside && r.pruning.MayApply):
@@ -120,7 +120,7 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 		return true, true
 	case it.held:
 		return false, false
-	case f.hold.spares(it):
+	case f.isSpared(it):
 		return true, r.landing && !f.preflight.blocked
 	case f.hold.stops(it):
 		return true, false

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/consistency/recovery"
@@ -100,13 +101,15 @@ func (f *facts) serialOf(all []desired, serials []string) (serial, newer int32) 
 	for _, mark := range serials {
 		seen = max(seen, f.ownSerial(mark))
 	}
-	// The objects that a new state could not read at first are judged as they would have been then.
+	// The objects that a new state could not read at first are judged as they would have been then, if they
+	// have the highest serial. That of the others was one less than the state has now.
+	judged := all
 	if late, highest := f.readLate(all); highest > 0 && highest >= known-1 && seen <= max(highest, known) {
-		all, known, seen, isNew = late, 0, highest, true
+		judged, known, seen, isNew = late, 0, highest, true
 	}
 	// A state loses its serial if the status is cleared, or is read through a watch from before the CRD
 	// had that field. The spec is no older for that, unless it differs from what was last written.
-	differs := known == 0 && seen > 0 && slices.ContainsFunc(all, func(d desired) bool {
+	differs := known == 0 && seen > 0 && slices.ContainsFunc(judged, func(d desired) bool {
 		live := f.reads[d.ref].Object
 		return f.ownSerial(annotationOf(live, marks.Serial)) == seen && !d.wrote(live)
 	})
@@ -141,6 +144,12 @@ func (in *inputs) ownSerial(mark string) int32 {
 		return 0
 	}
 	return int32(serial)
+}
+
+// isFromEarlierOwner reports whether an object was last written for an owner with another UID.
+func (in *inputs) isFromEarlierOwner(live *unstructured.Unstructured) bool {
+	mark := annotationOf(live, marks.Serial)
+	return mark != "" && !strings.HasSuffix(mark, in.serialSuffix)
 }
 
 // serialMark is the annotation [marks.Serial] of what the change writes.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/settle/settle/delay"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/marks"
 )
@@ -32,66 +33,92 @@ func (s *Survey) awaits(ref prune.Ref) bool { return includes(s.Unread, ref) }
 // surveyed settles the occasion of a first change, by the objects that are seen for the first time. None of
 // those has been written for it, so it does not matter in which step, or in which order, they are seen.
 func (f *facts) surveyed(c Course, all []desired) Course {
-	before := c
+	before, s := c, c.Survey
 	switch {
 	case c.Presumed && !slices.ContainsFunc(all, f.mayBeAnothers):
 		// They were another application of the same name, and are no longer in the way.
-		c.Installed, c.Presumed, c.Survey.Absent, c.Survey.Differs = false, false, true, true
-	case f.stored.Course.Content == "", c.Survey.isOpen():
+		c.Installed, c.Presumed = false, false
+		s.Absent = true
+	case f.stored.Course.Content == "", s.isOpen():
 	case c.Installed, f.hasBegunAJob(all):
 		return c
 	default:
-		c.Survey = Survey{Absent: true, Differs: true} // An install may yet come upon a workload.
+		s.Absent = true // That is why this is an install, which may yet come upon a workload.
 	}
 
-	parts := slices.DeleteFunc(slices.Clone(all), func(d desired) bool { return !d.isPartOfInstall() })
-	s := f.tally(c.Survey, parts)
+	news := f.newsAmong(all)
+	s = f.tally(s, all, news)
 	ours, others := false, !s.Absent && !s.isOpen()
-	for _, d := range parts {
-		if f.isNews(d) {
-			ours = ours || f.showsOurInstall(d) || s.Differs && f.awaitsOwnWebhook(d)
-			others = others || rankOf(d.ref) >= rankWorkload && f.reads[d.ref].Object != nil
-		}
+	for _, d := range news {
+		shows := f.showsOurInstall(d) || s.Differs && f.awaitsOwnWebhook(d)
+		ours, c.Delivered = ours || shows, c.Delivered || shows && f.standsForAll(d)
+		others = others || d.isWorkload() && f.reads[d.ref].Object != nil
 	}
-	c.Installed, c.Presumed = c.Installed || ours || others, !ours && (c.Presumed || others && !c.Installed)
+	c.Presumed = !ours && (c.Presumed || others && !c.Installed)
+	c.Installed = c.Installed || ours || others
+	c.OwesPostInstall, c.Survey = !c.Installed, Survey{}
+	wasLanded := f.stored.Course.Content == "" && f.stored.Assessment.Evidence == delay.Landed // The state is of format 1.
+	if s.isOpen() && !wasLanded {
+		c.Survey = s
+	}
 
 	// While the survey is open, the occasion is the likeliest one.
-	switch c.Survey, c.OwesPostInstall = (Survey{}), !c.Installed; {
+	switch {
 	case !c.Installed:
 		c.Occasion = Install
-	case !s.Differs && !s.isOpen(), f.stored.Course.Content == "" && f.hasLanded():
+	case !s.Differs && !s.isOpen(), wasLanded && f.hasLanded():
 		c.Occasion = ""
 	default:
 		c.Occasion = f.laterOccasion()
 	}
-	if s.isOpen() && !c.Delivered {
-		c.Survey = s
-	}
 	if c.Occasion != before.Occasion || before.Survey.isOpen() && !c.Survey.isOpen() {
 		c.Tried = false
 	}
-	if c.Installed {
+	if c.Installed || before.Survey.isOpen() {
 		c.Number = max(c.Number, f.serial) // An object may have shown that the number has been used.
 	}
 	return c
 }
 
-// tally adds the reads of this step to a survey.
-func (f *facts) tally(s Survey, parts []desired) Survey {
-	var unread []desired
-	s.Absent = s.Absent || len(parts) == 0
-	for _, d := range parts {
-		switch read := f.reads[d.ref]; {
-		case read.Object != nil:
-			s.Differs = s.Differs || !d.createOnly && !d.wrote(read.Object)
-		case !f.isNews(d):
-		case read.Err == nil || f.lacksNamespace(d):
-			s.Absent = true
+// newsAmong returns the objects that a new state has yet to see. Once it has seen them all, only a workload is news:
+// one that someone else has made since, or that an edit names. A custom resource may be shared, so it is none if ours are there.
+func (f *facts) newsAmong(all []desired) []desired {
+	c := &f.stored.Course
+	runs := slices.ContainsFunc(all, func(d desired) bool {
+		return d.isWorkload() && f.ownSerial(annotationOf(f.reads[d.ref].Object, marks.Serial)) > 0
+	})
+	return slices.DeleteFunc(slices.Clone(all), func(d desired) bool {
+		switch live := f.reads[d.ref].Object; {
+		case c.Content == "":
+			return !d.isPartOfInstall() && (d.neverWritten || !d.runsInChanges())
+		case c.Survey.awaits(d.ref):
+			return false
+		case !d.isWorkload():
+			return true
+		case rankOf(d.ref) > rankWorkload:
+			return runs || f.lists(d.ref)
 		default:
+			return f.lists(d.ref) && (live == nil || f.hasLabels(live) || f.wroteLast(live))
+		}
+	})
+}
+
+// tally adds the reads of this step to a survey. A hook shows nothing of an install, but it may have the highest serial.
+func (f *facts) tally(s Survey, all, news []desired) Survey {
+	var unread []desired
+	for _, d := range news {
+		if read := f.reads[d.ref]; read.Err != nil && !f.lacksNamespace(d) {
 			unread = append(unread, d)
+		} else if read.Object == nil && !d.isHook() {
+			s.Absent = true
 		}
 	}
-	s.Differs, s.Unread = s.Differs || s.Absent, nil
+	s.Absent = s.Absent || !slices.ContainsFunc(all, func(d desired) bool { return d.isPartOfInstall() })
+	s.Differs = s.Differs || s.Absent || slices.ContainsFunc(all, func(d desired) bool {
+		live := f.reads[d.ref].Object
+		return d.isPartOfInstall() && live != nil && !d.createOnly && !d.wrote(live)
+	})
+	s.Unread = nil
 	for _, d := range unread {
 		if !s.Differs || !f.awaitsOwnWebhook(d) {
 			s.Unread = append(s.Unread, shortIDOf(d.ref))
@@ -100,11 +127,22 @@ func (f *facts) tally(s Survey, parts []desired) Survey {
 	return s
 }
 
-// isNews reports whether the state has yet to see an object, or someone else has made a workload since it looked.
-func (f *facts) isNews(d desired) bool {
-	live := f.reads[d.ref].Object
-	return f.stored.Course.Content == "" || !f.lists(d.ref) || f.stored.Course.Survey.awaits(d.ref) ||
-		rankOf(d.ref) == rankWorkload && live != nil && !f.hasLabels(live) && !f.wroteLast(live)
+// surveyedInTeardown goes on with a survey until it shows whether there is an application for the delete hooks.
+func (f *facts) surveyedInTeardown(c Course) Course {
+	var unread []string
+	for _, entry := range f.stored.Prune.Inventory {
+		switch read := f.reads[entry.Ref]; {
+		case !c.Survey.awaits(entry.Ref):
+		case read.Err != nil:
+			unread = append(unread, shortIDOf(entry.Ref))
+		case read.Object != nil && f.hasLabels(read.Object) && annotationOf(read.Object, marks.Run) == "":
+			c.Delivered = c.Delivered || rankOf(entry.Ref) >= rankWorkload || !c.Survey.Absent
+		}
+	}
+	if c.Survey.Unread = unread; c.Delivered || len(unread) == 0 {
+		c.Survey = Survey{}
+	}
+	return c
 }
 
 // lacksNamespace reports whether an object's Namespace is seen not to exist, so that the object does not either.
@@ -127,37 +165,36 @@ func (d *desired) isPartOfInstall() bool {
 	return !d.isHook() && !d.neverWritten && rankOf(d.ref) != rankContainer
 }
 
-// standsForAll reports whether an object is a workload, or one of a set that has none.
+// isWorkload reports whether an object is a part that does the work. A custom resource may be one.
+func (d *desired) isWorkload() bool { return d.isPartOfInstall() && rankOf(d.ref) >= rankWorkload }
+
+// standsForAll reports whether an object is a workload, or a part of a set that has none.
 func (f *facts) standsForAll(d desired) bool {
-	return d.isPartOfInstall() && (rankOf(d.ref) >= rankWorkload || !f.hasWorkload)
+	return d.isWorkload() || d.isPartOfInstall() && !f.hasWorkload
 }
 
 // showsOurInstall reports whether an object is ours, and shows more than a remnant of an earlier owner would.
 func (f *facts) showsOurInstall(d desired) bool {
 	live := f.reads[d.ref].Object
-	if live == nil || !f.hasLabels(live) && !f.controls(live) {
+	if !d.isPartOfInstall() || live == nil || !f.hasLabels(live) && !f.controls(live) {
 		return false
 	}
-	if mark := annotationOf(live, marks.Serial); mark == "" || f.ownSerial(mark) > 0 || rankOf(d.ref) >= rankWorkload {
+	if !f.isFromEarlierOwner(live) || d.isWorkload() {
 		return true
 	}
 	guards := prune.LiveOf(d.ref, live, f.Labels)
 	return f.standsForAll(d) && !guards.Protected && !guards.Confirm
 }
 
-// mayBeAnothers reports whether the application may have been made by someone else, even if it has been handed over since.
+// mayBeAnothers reports whether an object may have come with someone else's application, even if it has been handed over since.
 func (f *facts) mayBeAnothers(d desired) bool {
-	read := f.reads[d.ref]
-	return f.standsForAll(d) && (read.Err != nil || read.Object != nil && (!f.hasLabels(read.Object) || annotationOf(read.Object, marks.Digest) == ""))
+	read, byKubernetes := f.reads[d.ref], is(d.ref, "ServiceAccount") && d.ref.Name == "default"
+	return d.isPartOfInstall() && !byKubernetes &&
+		(read.Err != nil || read.Object != nil && (!f.hasLabels(read.Object) || annotationOf(read.Object, marks.Digest) == ""))
 }
 
-// isInTheWay reports whether an object is, or may be, someone else's.
-func (f *facts) isInTheWay(it *item) bool {
-	return it.isAnothers() || it.isPartOfInstall() && f.reads[it.ref].Err != nil
-}
-
-// isTakenOn reports whether someone else's application is becoming ours.
-func (f *facts) isTakenOn(it *item) bool { return f.mayBeAnothers(it.desired) && !f.isInTheWay(it) }
+// isTakenOn reports whether such an object is becoming ours.
+func (f *facts) isTakenOn(it *item) bool { return it.obstacle == nil && f.mayBeAnothers(it.desired) }
 
 // hasBegunAJob reports whether a hook's Job has begun, after which an install stays one.
 func (f *facts) hasBegunAJob(all []desired) bool {

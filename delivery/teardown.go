@@ -50,12 +50,12 @@ func (s *Snapshot) tearsDown() bool { return s.Deleting && s.HasFinalizer }
 // others it notes only the marks against deletion, which may have yet to reach the live objects.
 func (in *inputs) forTeardown() {
 	course := &in.stored.Course // It is empty in a state of format 1, and until the cluster has answered.
-	delivered := course.Delivered || course.Content == "" && in.stored.Assessment.Evidence == delay.Landed
+	course.Delivered = course.Delivered || course.Content == "" && in.stored.Assessment.Evidence == delay.Landed
 	in.kept = map[string]bool{}
 	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
 		d, err := desiredOf(s, nil)
 		in.kept[s.identity] = err == nil && prune.LiveOf(s.ref, d.object, in.Labels).Protected
-		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !delivered
+		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !course.mayHaveDelivered()
 	})
 }
 
@@ -86,6 +86,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 	state, stage := &r.state, f.stored.Teardown.Stage
 	state.Jobs = f.runs(true)
 	state.Course.Phase, state.Course.Since = f.aside.waitsFor, f.aside.since
+	state.Course.Delivered, state.Course.Survey = f.course.Delivered, f.course.Survey
 	policy := f.policy.Prune
 	policy.AllowEmpty, policy.MaxPercent = true, ptr.To[int32](100)
 	runsHooks := stage == "" || stage == TeardownRemoved
@@ -99,7 +100,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 		source = append(source, f.neededByPostDeleteHooks()...)
 	}
 	// Without those hooks, a stage has nothing to wait for.
-	hooksAreDue := runsHooks && f.any(func(it *item) bool { return it.job.due && !f.hasNowhereToRun(it) })
+	hooksAreDue := runsHooks && f.any(func(it *item) bool { return f.hold.hooks || it.job.due && !f.hasNowhereToRun(it) })
 	if r.pruning, err = f.stepPrune(policy, source, hooksAreDue, f.recovering.permission, false); err != nil {
 		return r, err
 	}
@@ -107,7 +108,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 	r.disowning = f.stayingWithOwner(r.pruning)
 	r.pruning.Release = slices.DeleteFunc(r.pruning.Release, func(ref prune.Ref) bool { return slices.Contains(r.disowning, ref) })
 	if hooksAreDue {
-		r.note = r.note.and(f.aside.note(), quietly(f.nextPoll(), r.pruning.Progress, r.pruning.Progress.Reason == prune.ReasonInFlight))
+		r.note = r.note.and(f.surveyNote(), f.aside.note(), quietly(f.nextPoll(), r.pruning.Progress, r.pruning.Progress.Reason == prune.ReasonInFlight))
 		return r, nil
 	}
 

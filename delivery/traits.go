@@ -43,6 +43,11 @@ type traits struct {
 
 func (t *traits) isHook() bool { return len(t.moments) > 0 }
 
+// runsInChanges reports whether an object is a hook of some other moment than those of a teardown.
+func (t *traits) runsInChanges() bool {
+	return slices.ContainsFunc(t.moments, func(m Moment) bool { return m != PreDelete && m != PostDelete })
+}
+
 func (t *traits) runsAt(moments ...Moment) bool {
 	return slices.ContainsFunc(t.moments, func(m Moment) bool { return slices.Contains(moments, m) })
 }

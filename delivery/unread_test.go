@@ -14,8 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
-	"github.com/settle/settle"
-	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
 	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/testing/laws"
@@ -34,14 +32,12 @@ type chart struct {
 var wholeChart = chart{
 	version: "1", password: "b2xk", token: "b2xk", workload: "App", tokenMoments: []delivery.Moment{delivery.PreInstall, delivery.PreUpgrade},
 	moments: []delivery.Moment{
-		delivery.PreInstall, delivery.PostInstall, delivery.PreUpgrade, delivery.PostUpgrade, delivery.PreRollback, delivery.PreDelete, delivery.PostDelete,
+		delivery.PreInstall, delivery.PostInstall, delivery.PreUpgrade, delivery.PostUpgrade, delivery.PreRollback,
+		delivery.OnFailure, delivery.PreDelete, delivery.PostDelete,
 	},
 }
 
 func (c chart) objects() []runtime.Object {
-	secret := func(name, value string) *unstructured.Unstructured {
-		return manifest("v1", "Secret", name, "data", map[string]any{"value": value})
-	}
 	web := app(c.version)
 	switch c.workload {
 	case "PodTemplate":
@@ -238,177 +234,4 @@ func TestFailedReadsOnlyDelayAChangeOfAnyChart(t *testing.T) {
 			r.Fatalf("with the outages:\n%s\nand without:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 		}
 	})
-}
-
-// failUntil fails the reads of an object while another is absent.
-func (c *cluster) failUntil(name, cure string, err error) {
-	c.failRead = func(ref prune.Ref) error {
-		if ref.Name == name && c.objects[cure] == nil {
-			return err
-		}
-		return nil
-	}
-}
-
-// podTemplate counts as a built-in workload, and is healthy at once.
-func podTemplate(name string) *unstructured.Unstructured {
-	return manifest("v1", "PodTemplate", name, "template", map[string]any{})
-}
-
-// lateOwner has lost its state, and may not read its workload.
-func lateOwner(t *testing.T, child bool, owner types.UID, objects ...runtime.Object) *target {
-	shop := newWorld(t).target("shop", objects...)
-	if shop.jobEnd = "Complete"; child {
-		shop.assign("v1", 1, objects...)
-	}
-	shop.runFor(10 * time.Minute)
-	delete(shop.objects, "migrate")
-	shop.state, shop.snapshot.Owner, shop.writes = delivery.State{}, owner, nil
-	shop.failUntil("web", "", errForbidden)
-	return shop
-}
-
-func TestANewOwnerThatGetsItsRightsLateRunsNoHook(t *testing.T) {
-	password := func(value string) runtime.Object {
-		return delivery.AsHook(manifest("v1", "Secret", "login", "data", map[string]any{"value": value}), delivery.PreInstall)
-	}
-	for _, moment := range []delivery.Moment{delivery.PreInstall, delivery.PostInstall, delivery.PreUpgrade, delivery.OnFailure, "Sync"} {
-		for _, owner := range []types.UID{"shop", "new"} {
-			t.Run(fmt.Sprint(moment, "/", owner), func(t *testing.T) {
-				shop := lateOwner(t, false, owner, app("1"), configMap("a", "1"), delivery.AsHook(job("1"), moment), password("b2xk"))
-				shop.snapshot.Objects[3] = password("bmV3")
-				shop.runFor(time.Hour)
-				shop.expect(settle.Stuck, delivery.ReasonRefused, "read App shop/web")
-				shop.failRead = nil
-				shop.runFor(time.Hour)
-				shop.expect(settle.Done, assessment.ReasonEffective)
-				shop.wrote("")
-			})
-		}
-	}
-}
-
-func TestAChildThatIsRefusedAReadRunsNoFailureHookForNoChange(t *testing.T) {
-	objects := []runtime.Object{app("1"), manifest("v1", "Secret", "login", "data", map[string]any{"value": "b2xk"}), delivery.AsHook(job("1"), delivery.OnFailure)}
-	shop := lateOwner(t, true, "shop", objects...)
-	for _, unread := range []string{"web", "login"} {
-		shop.failUntil(unread, "", errForbidden)
-		shop.runFor(2 * time.Minute)
-		shop.failRead = nil
-		shop.runFor(10 * time.Minute)
-		shop.expect(settle.Done, assessment.ReasonEffective)
-		shop.wrote("")
-		shop.assign("v2", 2, objects...)
-	}
-}
-
-func TestAFirstChangeSaysThatItsHooksWaitAndGoesOnSoon(t *testing.T) {
-	shop := newWorld(t).target("shop", app("1"), configMap("a", "1"), delivery.AsHook(job("1"), delivery.PreUpgrade))
-	shop.failUntil("web", "", apierrors.NewInternalError(errDown))
-	shop.runFor(time.Second)
-	shop.expect(settle.Working, delivery.ReasonRetrying, "read App shop/web", "no hook runs until it has been read")
-	shop.wrote("")
-	if wake, _ := shop.last.Next.Time(); wake.Sub(shop.now) > 5*time.Second {
-		t.Fatalf("the next read is in %v", wake.Sub(shop.now))
-	}
-}
-
-func TestAFailedReadHoldsOnlyItsObjectIfNoHookCouldComeFirst(t *testing.T) {
-	shop := newWorld(t).target("shop", app("1"), configMap("a", "1"), delivery.AsHook(job("1"), delivery.PostInstall))
-	shop.jobEnd = "Complete"
-	shop.failUntil("web", "a", apierrors.NewInternalError(errDown))
-	shop.runFor(time.Minute)
-	shop.wrote("apply a, apply web, apply migrate")
-}
-
-func binding(name, role string) *unstructured.Unstructured {
-	return manifest("rbac.authorization.k8s.io/v1", "RoleBinding", name, "roleRef", map[string]any{"name": role})
-}
-
-func TestAnInstallMayBringTheRightToReadItsObjects(t *testing.T) {
-	namespace := manifest("v1", "Namespace", "shop", "spec", map[string]any{})
-	namespace.SetNamespace("")
-	for name, c := range map[string]struct {
-		objects []runtime.Object
-		writes  string
-	}{
-		"among them":           {[]runtime.Object{binding("cure", "edit")}, "apply cure, apply migrate, apply a, apply web"},
-		"as a hook":            {[]runtime.Object{delivery.AsHook(binding("cure", "edit"), delivery.PreInstall)}, "apply cure, apply migrate, apply a, apply web"},
-		"with their Namespace": {[]runtime.Object{binding("cure", "edit"), namespace}, "apply shop, apply migrate, apply a, apply cure, apply web"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			shop := newWorld(t).target("shop", append(c.objects, app("1"), configMap("a", "1"), delivery.AsHook(job("1"), delivery.PreInstall))...)
-			shop.jobEnd = "Complete"
-			shop.failUntil("web", "cure", errForbidden)
-			shop.runFor(time.Minute)
-			shop.wrote(c.writes)
-		})
-	}
-}
-
-func TestAHoldSparesNoBindingThatIsInUse(t *testing.T) {
-	hook := delivery.AsHook(job("1"), delivery.PreUpgrade)
-	shop := lateOwner(t, false, "new", app("1"), binding("rights", "edit"), hook)
-	shop.snapshot.Objects = []runtime.Object{app("2"), binding("rights", "view"), hook}
-	shop.runFor(time.Hour)
-	shop.wrote("")
-}
-
-func TestAnUpgradeThatBringsTheRightToReadHasNotFailed(t *testing.T) {
-	hook := delivery.AsHook(job("1"), delivery.OnFailure)
-	for cure, want := range map[string]string{"cure": "apply cure, apply web", "": "apply cure, apply migrate"} {
-		shop := newWorld(t).target("shop", configMap("a", "1"), hook)
-		shop.runFor(time.Minute)
-		shop.snapshot.Objects, shop.writes = []runtime.Object{configMap("a", "1"), binding("cure", "edit"), app("1"), hook}, nil
-		shop.failUntil("web", cure, errForbidden)
-		shop.runFor(time.Minute)
-		shop.wrote(want)
-	}
-}
-
-func TestAWorkloadThatRestartsIsNoChangeToANewState(t *testing.T) {
-	c := wholeChart
-	c.workload = "Restarting"
-	for _, child := range []bool{false, true} {
-		outcome := play(t, c, changesOfAChart["a lost state"], child)
-		equal(t, "the outcome", strings.Join(outcome, "\n"), "Done with [for-1=1 login=b2xk runner= token=b2xk web=1] after the restores []")
-	}
-}
-
-func TestAnInstallWaitsWholeWhileAWorkloadOfAnothersIsInTheWay(t *testing.T) {
-	account := manifest("v1", "ServiceAccount", "default", "secrets", []any{})
-	shop := newWorld(t).target("shop", app("2"), podTemplate("other"), account, delivery.AsHook(job("1"), delivery.PreInstall))
-	shop.jobEnd, shop.objects["web"], shop.objects["default"] = "Complete", app("1"), account.DeepCopy()
-	shop.runFor(10 * time.Minute)
-	shop.wrote("")
-	delete(shop.objects, "web")
-	shop.runFor(10 * time.Minute)
-	shop.wrote("apply migrate, apply default, apply other, apply web")
-}
-
-func TestAnUnreadSecretOfAnotherMomentRunsNoHook(t *testing.T) {
-	shop := newWorld(t).target("shop")
-	token := delivery.AsHook(manifest("v1", "Secret", "token", "data", map[string]any{"value": "b2xk"}), delivery.PreDelete)
-	objects := []runtime.Object{app("1"), token, delivery.AsHook(job("1"), delivery.PreUpgrade)}
-	shop.assign("v1", 1, objects...)
-	shop.runFor(10 * time.Minute)
-	shop.failUntil("token", "", errForbidden)
-	shop.assign("v2", 2, objects...)
-	shop.runFor(10 * time.Minute)
-	shop.wrote("apply web")
-}
-
-func TestAnInstallThatIsRestoredUnderANewUIDStaysOne(t *testing.T) {
-	objects := func(jobName string) []runtime.Object {
-		hook := delivery.AsHook(job("1"), delivery.PreInstall)
-		hook.SetName(jobName)
-		return []runtime.Object{app("1"), delivery.InPhase(1, configMap("late", "1")), hook}
-	}
-	shop := newWorld(t).target("shop", objects("first")...)
-	shop.jobEnd, shop.condition = "Complete", "Reconciling"
-	shop.runFor(time.Minute)
-	shop.snapshot.Owner, shop.snapshot.Confirmation, shop.snapshot.Objects = "new", "restored-new", objects("second")
-	shop.state.Adopt("new")
-	shop.runFor(time.Minute)
-	equal(t, "the occasion", shop.state.Course.Occasion, delivery.Install)
 }

@@ -27,6 +27,11 @@ func (in *Assignment) DeepCopy() *Assignment {
 func (in *Course) DeepCopyInto(out *Course) {
 	*out = *in
 	in.Survey.DeepCopyInto(&out.Survey)
+	if in.InTheWay != nil {
+		in, out := &in.InTheWay, &out.InTheWay
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.UnreadSecrets != nil {
 		in, out := &in.UnreadSecrets, &out.UnreadSecrets
 		*out = make([]string, len(*in))

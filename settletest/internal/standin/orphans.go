@@ -11,6 +11,9 @@ import (
 
 // adopts makes a workload the controller of the orphans that it selects, and reports whether there are any.
 func (r *round) adopts(owner client.Object) (found bool) {
+	if len(r.orphans) == 0 {
+		return false
+	}
 	var written *metav1.LabelSelector
 	kind, namePattern := "Pod", ""
 	switch o := owner.(type) {

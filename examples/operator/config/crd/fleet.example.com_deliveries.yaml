@@ -1351,10 +1351,17 @@ spec:
                       hooks are known to be those of this content.
                     format: int64
                     type: integer
+                  inTheWay:
+                    description: InTheWay has a hash of the name of each object that
+                      was someone else's when it was last read.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   installed:
                     description: |-
                       Installed says that all the objects but the hooks have once been written, perhaps by another
-                      tool. Delivered says that they were all ours then, so a teardown runs its hooks.
+                      tool. Delivered says that they were ours then, so a teardown runs its hooks.
                     type: boolean
                   number:
                     description: Number tells the hook runs of this occasion from

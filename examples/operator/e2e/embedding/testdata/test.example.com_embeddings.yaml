@@ -2068,6 +2068,11 @@ spec:
                       generation:
                         format: int64
                         type: integer
+                      inTheWay:
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
                       installed:
                         type: boolean
                       number:
