@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/settle/settle/adapter"
@@ -352,4 +353,24 @@ func TestWhatAFailedInstallLeftDoesNotMakeAnUpgradeOfTheNext(t *testing.T) {
 	again := rigOn(t, r.stage, "shop")
 	again.want(r.objects...)
 	again.same("the hooks", again.runHooks("WaitingForHealth"), "[install]")
+}
+
+func TestAnOwnerThatIsMadeAgainGoesOnWithTheInstall(t *testing.T) {
+	r := newRig(t)
+	web := r.deployment("image: a", "")
+	hook := func(name string, moment delivery.Moment) *unstructured.Unstructured {
+		job := r.hook(name, moment)
+		job.SetAnnotations(labels.Merge(job.GetAnnotations(), labels.Set{"helm.sh/hook-delete-policy": "before-hook-creation,hook-succeeded"}))
+		return job
+	}
+	r.want(web, hook("certificate", delivery.PreInstall), hook("patch", delivery.PostInstall))
+	r.same("the hooks of the first owner", r.runHooks("waits for phase 0"), "[certificate]")
+	r.deleteOwner()
+	r.end()
+
+	again := rigOn(t, r.stage, "shop")
+	again.want(r.objects...)
+	again.says("waits for phase 0")
+	again.runPods(web)
+	again.same("the hooks of the second", again.runHooks("Ready=True"), "[patch]")
 }

@@ -261,3 +261,13 @@ func TestATeardownRemovesAStatefulSetThatHasNoBoundClaim(t *testing.T) {
 	r.goes()
 	r.same("the deletes", r.deleted(), "[db]")
 }
+
+func TestATeardownAfterAClearedStatusRemovesTheObjects(t *testing.T) {
+	r := newRemovingRig(t)
+	r.has(r.configMap("a", "1"), r.hook("backup", delivery.PreDelete))
+	must(live.Status().Patch(r.ctx, r.owner, mergePatch("status: null")))
+	r.deleteOwner()
+	r.restart()
+	r.same("the hooks", r.runHooks("gone"), "[backup]")
+	r.same("whether the ConfigMap is there", r.exists(r.configMap("a", "")), "false")
+}

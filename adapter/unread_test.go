@@ -8,8 +8,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/settle/settle/adapter"
 	"github.com/settle/settle/delivery"
 )
 
@@ -162,4 +164,17 @@ func TestAChildsNewRevisionRunsItsHooksOnlyIfTheUnreadSecretHasChanged(t *testin
 			r.same("the hooks", r.runHooks("Ready=True"), want)
 		})
 	}
+}
+
+func TestAPreviewDoesNotGuessAtWhatItCannotRead(t *testing.T) {
+	r := newRig(t)
+	r.fail(http.StatusForbidden, "no", about("deployments"))
+	preview, err := r.controller.Preview(r.ctx, r.owner, adapter.Delivery{Cluster: r.cluster, State: &r.owner.Status.Delivery, Objects: []runtime.Object{
+		r.deployment("image: a", ""), r.configMap("a", "1"), r.hook("install", delivery.PreInstall), r.hook("upgrade", delivery.PreUpgrade),
+	}})
+	must(err)
+	r.same("the preview", strings.ReplaceAll(preview.String(), r.namespace+"/", ""), `Unknown Job install: whether it runs depends on what cannot be read
+Create ConfigMap a
+Unknown Deployment web: read Deployment web: no
+Unknown Job upgrade: whether it runs depends on what cannot be read`)
 }

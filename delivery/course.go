@@ -94,14 +94,14 @@ type Course struct {
 // mayHaveDelivered reports whether a teardown runs its hooks, or has yet to find out.
 func (c *Course) mayHaveDelivered() bool { return c.Delivered || c.Survey.isOpen() }
 
-// courseOf returns the stored course, or a new one if there is new content.
-func (f *facts) courseOf(all []desired) Course {
+// courseOf returns the stored course, or a new one if there is new content. It also returns [facts.inherited].
+func (f *facts) courseOf(all []desired) (Course, []JobRun) {
 	c, was := f.stored.Course, &f.stored.Assessment
 	if !f.assessing() {
 		c.Tried, c.Withheld, c.Phase, c.Since, c.Failure = false, nil, "", metav1.Time{}, ""
 	}
 	if f.tearsDown() {
-		return f.surveyedInTeardown(c)
+		return f.surveyedInTeardown(c), nil
 	}
 	// The hash does not show a Secret's values. A child's revision does, even if the last one never landed.
 	newRevision := !f.lone() && was.Revision != "" && was.Revision != f.change.Revision

@@ -14,6 +14,8 @@ import (
 // A hold keeps a hook from working on an application that is not ours, or from running on the wrong occasion.
 type hold struct {
 	hooks bool
+	// untried says that the hooks before a change wait, since an object's read is refused and so it has had no dry run.
+	untried bool
 	// rest says that the other objects wait too, since a hook may turn out to be due before them.
 	rest bool
 	// forRights says that a read is forbidden, and that the hooks stand before any role that would allow it.
@@ -25,6 +27,7 @@ func (f *facts) holdOf() (h hold) {
 	if f.tearsDown() {
 		return hold{hooks: c.Survey.isOpen()}
 	}
+	h.untried = f.any(f.isRefusedARead) && !f.any(func(it *item) bool { return isGrant(it.ref) && it.pending && it.obstacle == nil })
 	unsure := c.Survey.isOpen() || len(c.UnreadSecrets) > 0 || c.Presumed && obstructed
 	if h.hooks = unsure || obstructed; !unsure {
 		return h
@@ -42,9 +45,13 @@ func (f *facts) holdOf() (h hold) {
 // stops reports whether an object has to wait.
 func (h hold) stops(it *item) bool {
 	if it.isHook() {
-		return h.hooks && it.unwritten()
+		return it.unwritten() && (h.hooks || h.untried && it.phase.stage == stagePre)
 	}
 	return h.rest && it.pending
+}
+
+func (f *facts) isRefusedARead(it *item) bool {
+	return it.pending && it.obstacle != nil && it.obstacle.refused && f.reads[it.ref].Err != nil
 }
 
 // isSpared reports whether an object goes ahead of all phases, since it may bring the right that ends the hold.
@@ -76,7 +83,7 @@ func (f *facts) inTheWay() (ids []string) {
 
 // obstacleOf returns an item's obstacle, and says in it if the hooks wait for that.
 func (f *facts) obstacleOf(it *item) *problem {
-	if !f.course.Survey.awaits(it.ref) || !f.any(f.hold.stops) {
+	if holds := f.course.Survey.awaits(it.ref) || f.hold.untried && f.isRefusedARead(it); !holds || !f.any(f.hold.stops) {
 		return it.obstacle
 	}
 	return holdingHooks(it.obstacle)

@@ -51,6 +51,10 @@ type slot struct {
 	name  string
 }
 
+func (c *Course) slotName(s stage) string {
+	return [...]string{"pre/", "sync/", "post/"}[s-stagePre] + strconv.Itoa(int(c.Number))
+}
+
 // slotsOf returns the slots of a hook in the present change, or in the teardown, in order.
 func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 	add := func(s stage, name string, moments ...Moment) {
@@ -58,7 +62,7 @@ func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 			slots = append(slots, slot{s, name})
 		}
 	}
-	switch number := "/" + strconv.Itoa(int(f.course.Number)); {
+	switch {
 	case f.tearsDown() && !f.course.mayHaveDelivered():
 	case f.tearsDown() && f.stored.Teardown.Stage == "":
 		add(stageAside, string(PreDelete), PreDelete)
@@ -66,9 +70,9 @@ func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 		add(stageAside, string(PostDelete), PostDelete)
 	case !f.tearsDown() && f.course.Occasion != "":
 		before, after := f.course.Occasion.moments()
-		add(stagePre, "pre"+number, before)
-		add(stageMain, "sync"+number, withTheRest)
-		name := "post" + number
+		add(stagePre, f.course.slotName(stagePre), before)
+		add(stageMain, f.course.slotName(stageMain), withTheRest)
+		name := f.course.slotName(stagePost)
 		if f.course.OwesPostInstall && !t.runsAt(after) {
 			// The run that the install has begun still counts.
 			if i := slices.IndexFunc(stored, func(run JobRun) bool { return strings.HasPrefix(run.Moment, "post/") }); i >= 0 {
@@ -108,7 +112,7 @@ func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {
 // succeed, and otherwise the one that made the live object.
 func (f *facts) hookFactsOf(it *item) (facts jobFacts, in stage) {
 	base := newRun(it.desired)
-	stored := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(was JobRun) bool {
+	stored := slices.DeleteFunc(slices.Concat(f.inherited, f.stored.Jobs), func(was JobRun) bool {
 		// A failure gets one run, even if the change that cures it has a new version of the hook.
 		answered := strings.HasPrefix(was.Moment, failureSlot) && (was.Outcome != "" || was.mark() == annotationOf(it.live, marks.Run))
 		return was.Job != base.Job || was.Spec != base.Spec && !answered || was.Moment == ""

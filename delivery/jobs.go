@@ -159,7 +159,7 @@ func (f *facts) followRun(it *item, run JobRun) jobFacts {
 	unmarked := shown != nil && mark == "" && !it.isHook() && (run.Outcome != "" || it.live != nil && run.Retries == 0 && !slices.ContainsFunc(it.changes, changesSpec))
 	// A create-only hook that stays has done its work for every run.
 	serves := it.live != nil && it.createOnly && !isRunnable(it.ref) && !it.goesOnSuccess
-	isRun := mark == run.mark() && !f.isEarlierOwnersRun(it, run, shown) || unmarked || serves
+	isRun := mark == run.mark() || unmarked || serves
 	switch {
 	case run.ended():
 	case isRun:
@@ -179,16 +179,6 @@ func (f *facts) followRun(it *item, run JobRun) jobFacts {
 		facts.stillRuns = outcome == JobRunning && f.now.Before(it.live.GetCreationTimestamp().Add(f.patience()))
 	}
 	return facts
-}
-
-// isEarlierOwnersRun reports whether a hook has the mark of a run only because each owner numbers its changes
-// from 1. If it is still going, the new owner has come in the middle of that change, and goes on with it.
-func (f *facts) isEarlierOwnersRun(it *item, run JobRun, shown *unstructured.Unstructured) bool {
-	if !it.isHook() || run.Outcome != "" || !f.isFromEarlierOwner(shown) {
-		return false
-	}
-	outcome, _ := outcomeOf(it.ref, shown)
-	return outcome != JobRunning
 }
 
 func changesSpec(c diff.Change) bool {

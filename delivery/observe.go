@@ -26,6 +26,8 @@ type facts struct {
 	turn       turnFacts
 	course     Course
 	recovering recovering
+	// inherited has the runs that a new state takes over from one that was lost.
+	inherited []JobRun
 	// items has one for each desired object, or none if the cluster does not answer.
 	items []*item
 	// failures has the writes that have failed, with those of this reconcile.
@@ -124,7 +126,7 @@ func observe(in *inputs) (*facts, error) {
 		return f, err
 	}
 
-	f.course = f.courseOf(all)
+	f.course, f.inherited = f.courseOf(all)
 	if err := f.makeItems(f.withRestarts(all)); err != nil {
 		return nil, err
 	}
@@ -300,9 +302,9 @@ func (f *facts) changesOf(it *item) ([]diff.Change, *problem) {
 	return result.Changes, nil
 }
 
-// assessing reports whether the stored assessment is about the change that the target was given.
+// assessing reports whether the stored assessment is about the change that the target was given. A teardown begins no change.
 func (f *facts) assessing() bool {
-	return f.stored.Assessment.Revision == f.change.Revision && f.stored.Assessment.Attempt == f.change.Attempt
+	return f.tearsDown() || f.stored.Assessment.Revision == f.change.Revision && f.stored.Assessment.Attempt == f.change.Attempt
 }
 
 // hasLanded reports whether an earlier step saw the change on every object.

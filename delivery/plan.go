@@ -90,6 +90,12 @@ func plan(f *facts, r rulings) (Decision, error) {
 		}
 	}
 
+	for _, held := range r.pruning.Held {
+		if err := f.reads[held.Ref].Err; err != nil && held.Reason == prune.ReasonUnread {
+			obstacles = append(obstacles, *problemOf("read", held.Ref, err))
+		}
+	}
+
 	d.Pruning, d.State.Failures, d.State.Request = r.pruning.Starts, f.failures.kept(unfinished), f.request(r.pruning)
 	if f.aside.blocker != nil && !f.Watched {
 		r.note = r.note.and(noteOf(f.nextPoll()))

@@ -24,6 +24,8 @@ const (
 	ActionDelete   Action = "Delete"
 	// ActionKeep is for a dropped object that is protected or in use.
 	ActionKeep Action = "Keep"
+	// ActionUnknown is for an object that cannot be read, and for a hook whose running depends on one.
+	ActionUnknown Action = "Unknown"
 )
 
 // Preview is what delivering a snapshot's objects would do. It holds no value of a Secret.
@@ -85,7 +87,13 @@ func (e *Engine) preview(state State, snapshot Snapshot) (all []Planned, err err
 		return nil, errors.New("the cluster does not answer: " + f.readError)
 	}
 	for _, it := range slices.SortedStableFunc(slices.Values(f.items), func(a, b *item) int { return a.phase.compare(b.phase) }) {
-		if it.pending || it.drifted() {
+		mayRun := f.course.Survey.isOpen() && (it.runsOn(Upgrade) || it.runsOn(f.course.Occasion))
+		switch {
+		case it.obstacle != nil && f.reads[it.ref].Err != nil:
+			all = append(all, Planned{Ref: it.ref, Action: ActionUnknown, Refusal: it.obstacle.message})
+		case mayRun:
+			all = append(all, Planned{Ref: it.ref, Action: ActionUnknown, Refusal: "whether it runs depends on what cannot be read"})
+		case it.pending || it.drifted():
 			all = append(all, f.planned(it))
 		}
 	}

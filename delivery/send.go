@@ -42,6 +42,9 @@ func (f *facts) toSend(it *item) (*unstructured.Unstructured, *problem) {
 			sent = withoutTTL(sent)
 		}
 	}
+	if it.job.due && it.phase.stage != stageAside {
+		annotations[marks.Course] = f.course.mark()
+	}
 	setEntries(sent, "labels", f.Labels)
 	setEntries(sent, "annotations", annotations)
 	switch {

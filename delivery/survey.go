@@ -32,7 +32,7 @@ func (s *Survey) awaits(ref prune.Ref) bool { return includes(s.Unread, ref) }
 
 // surveyed settles the occasion of a first change, by the objects that are seen for the first time. None of
 // those has been written for it, so it does not matter in which step, or in which order, they are seen.
-func (f *facts) surveyed(c Course, all []desired) Course {
+func (f *facts) surveyed(c Course, all []desired) (Course, []JobRun) {
 	before, s := c, c.Survey
 	switch {
 	case c.Presumed && !slices.ContainsFunc(all, f.mayBeAnothers):
@@ -41,7 +41,7 @@ func (f *facts) surveyed(c Course, all []desired) Course {
 		s.Absent = true
 	case f.stored.Course.Content == "", s.isOpen():
 	case c.Installed, f.hasBegunAJob(all):
-		return c
+		return c, nil
 	default:
 		s.Absent = true // That is why this is an install, which may yet come upon a workload.
 	}
@@ -71,13 +71,11 @@ func (f *facts) surveyed(c Course, all []desired) Course {
 	default:
 		c.Occasion = f.laterOccasion()
 	}
-	if c.Occasion != before.Occasion || before.Survey.isOpen() && !c.Survey.isOpen() {
-		c.Tried = false
+	ends := (f.stored.Course.Content == "" || before.Survey.isOpen()) && !c.Survey.isOpen()
+	if c.Tried = c.Tried && !ends && c.Occasion == before.Occasion; ends {
+		return f.resume(c, all, s.Differs)
 	}
-	if c.Installed || before.Survey.isOpen() {
-		c.Number = max(c.Number, f.serial) // An object may have shown that the number has been used.
-	}
-	return c
+	return c, nil
 }
 
 // newsAmong returns the objects that a new state has yet to see. Once it has seen them all, only a workload is news:
@@ -103,7 +101,7 @@ func (f *facts) newsAmong(all []desired) []desired {
 	})
 }
 
-// tally adds the reads of this step to a survey. A hook shows nothing of an install, but it may have the highest serial.
+// tally adds the reads of this step to a survey. A hook shows nothing of an install, but it may show a change that is unfinished.
 func (f *facts) tally(s Survey, all, news []desired) Survey {
 	var unread []desired
 	for _, d := range news {

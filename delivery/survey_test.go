@@ -305,20 +305,6 @@ func TestAHookWaitsForASecretThatItNamesAndThatCannotBeRead(t *testing.T) {
 	shop.wrote("apply login, apply migrate, apply web")
 }
 
-func TestANewOwnerTakesOnlyAJobThatIsStillRunningForItsOwnRun(t *testing.T) {
-	for end, want := range map[string]string{"Complete": "delete migrate, apply migrate, apply web", "": "apply web"} {
-		migrate := hook("migrate", delivery.PreInstall, delivery.PreUpgrade)
-		shop := newWorld(t).target("shop", app("1"), migrate)
-		shop.jobEnd = end
-		shop.runFor(time.Minute)
-		shop.state, shop.snapshot.Owner, shop.snapshot.Objects, shop.writes = delivery.State{}, "new", []runtime.Object{app("2"), migrate}, nil
-		shop.runFor(time.Minute)
-		shop.jobEnd = "Complete"
-		shop.runFor(time.Minute)
-		shop.wrote(want)
-	}
-}
-
 func TestAChildWritesNothingWhileAnUnreadSecretMayCallForAHook(t *testing.T) {
 	shop, migrate := newWorld(t).target("shop"), hook("migrate", delivery.PreUpgrade)
 	shop.assign("v1", 1, app("1"), secret("login", "b2xk"), migrate)
@@ -354,4 +340,77 @@ func TestAHookThatIsReadLateIsNoSignOfARestore(t *testing.T) {
 	shop.state, shop.jobEnd = delivery.State{}, "Complete"
 	shop.missOneRead("migrate")
 	shop.expect(settle.Done, assessment.ReasonEffective)
+}
+
+func TestANewOwnerWhoseUpgradeIsUnfinishedRunsItsDeleteHooks(t *testing.T) {
+	shop := installed(t, app("1"), hook("migrate", delivery.PreUpgrade), hook("backup", delivery.PreDelete))
+	shop.state, shop.snapshot.Owner, shop.snapshot.Objects[0], shop.jobEnd = delivery.State{}, "new", app("2"), "Failed"
+	shop.runFor(time.Minute)
+	shop.snapshot.Deleting, shop.snapshot.HasFinalizer, shop.jobEnd = true, true, "Complete"
+	shop.runFor(time.Hour)
+	shop.ran("migrate backup")
+}
+
+func TestAnOwnerThatIsDeletedWithNoStateRemovesWhatItRendersAndHasLabelled(t *testing.T) {
+	shop := installed(t, app("1"), configMap("a", "1"), hook("backup", delivery.PreDelete))
+	shop.objects["other"], shop.snapshot.Objects = configMap("other", "theirs"), append(shop.snapshot.Objects, configMap("other", "ours"))
+	shop.state, shop.snapshot.Deleting, shop.snapshot.HasFinalizer = delivery.State{}, true, true
+	shop.runFor(time.Hour)
+	shop.expect(settle.Done, delivery.ReasonTornDown)
+	shop.wrote("apply backup, delete web, delete backup, delete a")
+}
+
+func TestATeardownNamesTheReadThatHoldsIt(t *testing.T) {
+	shop := installed(t, app("1"), configMap("a", "1"))
+	shop.failUntil("web", "", errForbidden)
+	shop.snapshot.Deleting, shop.snapshot.HasFinalizer = true, true
+	shop.runFor(time.Minute)
+	shop.expect(settle.Stuck, delivery.ReasonRefused, "read App shop/web", "forbidden", "abandon")
+}
+
+func TestAMigrationWaitsForAReadThatIsRefusedUnlessTheChangeBringsRights(t *testing.T) {
+	for want, more := range map[string]runtime.Object{"": configMap("a", "1"), "migrate": binding("cure", "edit")} {
+		shop := installed(t, app("1"))
+		shop.snapshot.Objects = []runtime.Object{app("2"), more, hook("migrate", delivery.PreUpgrade)}
+		shop.failUntil("web", "cure", errForbidden)
+		if shop.runFor(time.Minute); want == "" {
+			shop.expect(settle.Stuck, delivery.ReasonRefused, "no hook runs until")
+		}
+		shop.ran(want)
+	}
+}
+
+func TestTheTimeOfAHookDoesNotCountAgainstARefusedRead(t *testing.T) {
+	shop := installed(t, configMap("a", "1"))
+	shop.snapshot.Objects = []runtime.Object{configMap("a", "1"), app("2"), binding("cure", "edit"), hook("migrate", delivery.PreUpgrade), hook("undo", delivery.OnFailure)}
+	shop.jobEnd = ""
+	shop.failUntil("web", "cure", errForbidden)
+	shop.runFor(20 * time.Minute)
+	shop.ran("migrate")
+}
+
+func TestAnInstallThatHasNotBegunComesUponAWorkloadThatAnotherHasMadeSince(t *testing.T) {
+	shop := newWorld(t).target("shop", podTemplate("web"), hook("install", delivery.PreInstall), hook("upgrade", delivery.PreUpgrade))
+	shop.jobEnd, shop.writeErr = "Complete", errDown
+	shop.runFor(time.Minute)
+	shop.objects["web"], shop.writeErr = podTemplate("web"), nil
+	shop.runFor(10 * time.Minute)
+	shop.ran("upgrade")
+}
+
+func TestAnEditDuringASurveyIsAChangeAndPrunesNothingBeforeItsHook(t *testing.T) {
+	kept := []runtime.Object{app("1"), configMap("a", "1"), configMap("b", "1"), hook("migrate", delivery.PreUpgrade)}
+	rule := manifest("networking.k8s.io/v1", "NetworkPolicy", "rule", "spec", map[string]any{})
+	shop := lateOwner(t, false, "new", append(slices.Clone(kept), delivery.InPhase(1, rule))...)
+	shop.failRead = func(ref prune.Ref) error {
+		return map[bool]error{true: errForbidden}[ref.Name == "web" || ref.Name == "rule"]
+	}
+	shop.runFor(time.Minute)
+	shop.snapshot.Objects = kept
+	shop.failUntil("web", "", errForbidden)
+	shop.runFor(time.Minute)
+	shop.wrote("")
+	shop.failRead = nil
+	shop.runFor(time.Hour)
+	shop.wrote("apply migrate, apply a, delete rule")
 }

@@ -51,12 +51,30 @@ func (s *Snapshot) tearsDown() bool { return s.Deleting && s.HasFinalizer }
 func (in *inputs) forTeardown() {
 	course := &in.stored.Course // It is empty in a state of format 1, and until the cluster has answered.
 	course.Delivered = course.Delivered || course.Content == "" && in.stored.Assessment.Evidence == delay.Landed
+	if in.stored.Assessment.Revision == "" && in.stored.Teardown.StartedAt.IsZero() && len(in.listed) == 0 {
+		in.listSources()
+	}
 	in.kept = map[string]bool{}
 	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
 		d, err := desiredOf(s, nil)
 		in.kept[s.identity] = err == nil && prune.LiveOf(s.ref, d.object, in.Labels).Protected
 		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !course.mayHaveDelivered()
 	})
+}
+
+// listSources gives an inventory to an owner whose status was cleared before it was deleted. As ever, a prune
+// deletes only what has the owner's labels.
+func (in *inputs) listSources() {
+	var inventory []prune.Entry
+	survey := Survey{Absent: in.hasWorkload}
+	for _, s := range in.sources {
+		in.listed[s.identity] = prune.Entry{Ref: s.ref}
+		inventory = append(inventory, prune.Entry{Ref: s.ref})
+		if !s.isHook() && rankOf(s.ref) != rankContainer {
+			survey.Unread = append(survey.Unread, shortIDOf(s.ref))
+		}
+	}
+	in.stored.Prune.Inventory, in.stored.Course.Survey = inventory, survey
 }
 
 // leaveAll lets a deleted owner go, and its objects stay.

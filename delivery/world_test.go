@@ -269,7 +269,7 @@ func (t *target) assign(revision string, attempt int32, objects ...runtime.Objec
 func (t *target) reconcile() settle.Next {
 	t.Helper()
 	snapshot := t.snapshot
-	for range map[bool]int{false: 10, true: 20}[snapshot.Deleting] { // Each stage of a teardown takes its rounds.
+	for range 6 + 2*len(snapshot.Objects) + len(t.state.Prune.Inventory) {
 		d, err := decide(t.policy, t.world, t.state, snapshot, t.cluster)
 		if err != nil {
 			t.Fatal(err)

@@ -17,6 +17,9 @@ const (
 	Adopted = Prefix + "adopted"
 	// Run tells one run of a Job from the next.
 	Run = Prefix + "run"
+	// Course is on a hook of a change. It has the hash of the content, the number and the occasion of that
+	// change, and whether the hooks after an install were still owed.
+	Course = Prefix + "course"
 	// Version is a number on a Secret or a create-only object, which rises when its data is written anew.
 	Version = Prefix + "version"
 	// Configuration is on a pod template, and changes with the ConfigMaps and Secrets that restart it.

@@ -40,10 +40,14 @@ func Error(err error, objects ...*unstructured.Unstructured) string {
 	}
 	// A long value goes first, in case a shorter one is a part of it.
 	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return text.Message(hide(text.Clip(reasons(err), longest), slices.Compact(values)))
+	message := text.Clip(reasons(err), longest)
+	denial := unauthorized.FindString(message)
+	return text.Message(denial + hide(message[len(denial):], slices.Compact(values)))
 }
 
 var (
+	// unauthorized is how a server says that a right is lacking. It does so before it has looked at the object.
+	unauthorized = regexp.MustCompile(`^\S+ ("[^" ]*" )?is forbidden: User "[^"]*" cannot \w+ resource "[^" ]*" in API group "[^" ]*" (in the namespace "[^" ]*"|at the cluster scope)`)
 	// valueFollows ends where a validation error goes on to quote the value.
 	valueFollows = regexp.MustCompile(`(Invalid|Unsupported|Duplicate) value: |Not found: `)
 	// got is how a failed apply quotes a value of the wrong type.

@@ -73,3 +73,10 @@ func TestAValueOfSeveralLinesIsNeverQuoted(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestALackOfRightsIsQuotedWhole(t *testing.T) {
+	const denial = `secrets "login" is forbidden: User "shop" cannot get resource "secrets" in API group "" in the namespace "shop"`
+	if got, want := Error(errors.New(denial+": namespace"), secretOf("namespace"), secretOf("login-to-shop")), denial+": ***"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
