@@ -51,8 +51,11 @@ type slot struct {
 	name  string
 }
 
+// slotStages has the first part of the name of a slot in each stage of a change.
+var slotStages = [...]string{"pre", "sync", "post"}
+
 func (c *Course) slotName(s stage) string {
-	return [...]string{"pre/", "sync/", "post/"}[s-stagePre] + strconv.Itoa(int(c.Number))
+	return slotStages[s-stagePre] + "/" + strconv.Itoa(int(c.Number))
 }
 
 // slotsOf returns the slots of a hook in the present change, or in the teardown, in order.
@@ -157,7 +160,7 @@ func (f *facts) hookFactsOf(it *item) (facts jobFacts, in stage) {
 // isSuperseded reports whether a new change makes a run again that it has taken over from an unfinished
 // one. It does so if the run failed, or wrote a Secret whose values have since been corrected.
 func (f *facts) isSuperseded(it *item, run JobRun) bool {
-	if f.assessing() || f.stored.Assessment.Evidence == delay.Landed {
+	if f.assessing() || f.stored.Assessment.Evidence == delay.Landed || slices.Contains(f.inherited, run) {
 		return false
 	}
 	corrected := is(it.ref, "Secret") && !it.createOnly && annotationOf(it.live, marks.Digest) != it.digest

@@ -137,7 +137,7 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 	case it.drifted() && r.healing.allowed:
 		// A heal that has begun goes on, and one that has failed has its own backoff.
 		return true, r.healing.due.Has(it.ref) || f.failures.has(it.ref) || len(f.results[it.ref]) > 0
-	case f.isSpent(it), it.lacksTTL():
+	case f.isSpent(it), it.lacksTTL(), !f.closingOf(it).IsZero():
 		return true, true
 	}
 	// The mark of format 1 is a hash of all the objects, and so of the values of Secrets.
@@ -157,6 +157,9 @@ func (f *facts) write(it *item, r rulings) action {
 		return action{remove: it.deletion()}
 	case !it.clearing.IsZero():
 		return action{patch: it.clearing}
+	}
+	if patch := f.closingOf(it); !patch.IsZero() && !it.lacksTTL() {
+		return action{patch: patch}
 	}
 	sent, p := f.toSend(it)
 	if p != nil || it.live == nil {

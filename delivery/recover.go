@@ -113,7 +113,7 @@ func (f *facts) serialOf(all []desired, serials []string) (serial, newer int32) 
 		live := f.reads[d.ref].Object
 		return f.ownSerial(annotationOf(live, marks.Serial)) == seen && !d.wrote(live)
 	})
-	cleared := known == 0 && (f.lone() && isNew || !differs && (f.lone() || seen <= f.change.Attempt))
+	cleared := known == 0 && (f.tearsDown() || f.lone() && isNew || !differs && (f.lone() || seen <= f.change.Attempt))
 	if serial = f.stored.Serial; !f.assessing() {
 		serial = max(oneMore(serial), f.change.Attempt)
 	}

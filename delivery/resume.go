@@ -1,141 +1,134 @@
 package delivery
 
 import (
-	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
-	"github.com/settle/settle/health"
+	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/internal/marks"
 )
 
-// A state can be lost in the middle of a change. The hooks that are still in the cluster say
-// which change they ran for, so the next state can go on with it.
+// A state can be lost in the middle of a change. The Job of each hook says which change it ran
+// for and whether that has ended, so the next state can go on with it.
 
-const courseMarkFormat = "%s %d %s %t"
+// openMark is the form of the annotation [marks.Course] until the change has ended. From then on, that has only the content.
+const openMark = "%s %s %t"
 
-// mark is the annotation [marks.Course] of the hooks that run in this course.
-func (c *Course) mark() string {
-	return fmt.Sprintf(courseMarkFormat, c.Content, c.Number, c.Occasion, c.OwesPostInstall)
+// courseMarkOf returns the annotation [marks.Course] that an object is to have, if any.
+func (f *facts) courseMarkOf(it *item) string {
+	c, has := &f.course, annotationOf(it.live, marks.Course)
+	switch {
+	case !it.isHook() || !isRunnable(it.ref) || it.job.due && it.phase.stage == stageAside:
+		return ""
+	case it.job.due:
+		return fmt.Sprintf(openMark, c.Content, c.Occasion, c.OwesPostInstall)
+	case strings.Contains(has, " ") && !f.any(func(other *item) bool { return other.pending || other.job.due && other.phase.stage != stageAside }):
+		return c.Content
+	}
+	return has
 }
 
-// A trace is what a live hook says of its last run, if that was for another state.
+// closingOf returns the patch that tells a hook's Job that its change has ended.
+func (f *facts) closingOf(it *item) (patch diff.Patch) {
+	if !it.isHook() || it.job.due || it.live == nil || it.held || it.leaving() || f.tearsDown() {
+		return patch
+	}
+	if mark := f.courseMarkOf(it); mark != "" && mark != annotationOf(it.live, marks.Course) {
+		patch, _ = diff.Annotate(it.live, map[string]string{marks.Course: mark}) // Text always has a JSON form.
+	}
+	return patch
+}
+
+// A trace is what a live hook says of its last run in a change, if that was for another state.
 type trace struct {
+	run   JobRun
+	phase phase
+	// course has only a number if the hook is no Job, and no occasion if the change has ended.
 	course Course
-	run    JobRun
 }
 
 func (f *facts) traceOf(d desired) (t trace, found bool) {
 	live, c := f.reads[d.ref].Object, &t.course
-	parts := strings.SplitN(annotationOf(live, marks.Run), "/", 3)
-	if !d.isHook() || live == nil || !f.hasLabels(live) || len(parts) < 3 || annotationOf(live, marks.Serial) == f.serialMark() {
+	parts := strings.Split(annotationOf(live, marks.Run), "/") // The spec, the retries, the stage and the number.
+	if !d.isHook() || len(parts) != 4 || !f.hasLabels(live) || annotationOf(live, marks.Serial) == f.serialMark() {
 		return t, false
 	}
-	_, err := fmt.Sscanf(annotationOf(live, marks.Course), courseMarkFormat, &c.Content, &c.Number, &c.Occasion, &c.OwesPostInstall)
+	_, err := fmt.Sscanf(annotationOf(live, marks.Course), openMark, &c.Content, &c.Occasion, &c.OwesPostInstall)
+	if err != nil || !slices.Contains([]Occasion{Install, Upgrade, Rollback}, c.Occasion) {
+		*c = Course{Content: c.Content}
+	}
 	retries, _ := strconv.ParseUint(parts[1], 10, 31) // One that is no number is 0.
-	t.run = JobRun{Job: newRun(d).Job, Spec: parts[0], Retries: int32(retries), Moment: parts[2]}
+	number, _ := strconv.ParseUint(parts[3], 10, 31)
+	c.Number, t.run = int32(number), JobRun{Job: newRun(d).Job, Spec: parts[0], Retries: int32(retries), Moment: parts[2] + "/" + parts[3]}
 	t.run.Outcome, _ = outcomeOf(d.ref, live)
-	return t, err == nil && slices.Contains([]Occasion{Install, Upgrade, Rollback}, c.Occasion)
+	in := slices.Index(slotStages[:], parts[2])
+	t.phase = phaseOf(&item{desired: d}, stagePre+stage(in))
+	return t, in >= 0
 }
 
-// traces has those of the desired hooks, by [JobRun.Job].
-type traces map[string]trace
-
-// resume returns the course with which a survey ends, and the runs that it takes over. It goes on with a change
-// to the same content that is seen to be unfinished. Otherwise it takes a number that no hook has had.
-func (f *facts) resume(c Course, all []desired, differs bool) (Course, []JobRun) {
-	found, highest := traces{}, int32(0)
+// resume returns the course with which a survey ends, and the runs that it takes over from a state that was lost.
+func (f *facts) resume(c Course, all []desired, s Survey) (Course, []JobRun) {
+	var last Course
+	var late bool
 	for _, d := range all {
 		if t, ok := f.traceOf(d); ok {
-			found[t.run.Job], highest = t, max(highest, t.course.Number)
+			if t.course.Number > last.Number || t.course.Number == last.Number && last.Content != f.content && t.course.Occasion != "" {
+				last = t.course
+			}
+			_, post := f.laterOccasion().moments()
+			late = late || d.runsAt(withTheRest, post) && t.course.Content != "" && t.course.Content != f.content
 		}
 	}
-	c.Number = max(c.Number, oneMore(highest))
-	// If no Job has run for this content, the change may have had only hooks that come after its objects.
-	last := Course{Number: c.Number, Occasion: f.laterOccasion()}
-	for _, d := range all {
-		if t, ok := found.of(d); ok && isRunnable(d.ref) && t.course.Number == highest && t.course.Content == f.content {
-			last = t.course
-		}
-	}
-	starting := last.Content != "" && slices.ContainsFunc(all, f.isStarting)
-	unfinished := func(d desired) bool {
-		return f.showsUnfinished(d, last, found, starting) || last.Content != "" && f.isBehind(d)
-	}
-	if last.Content == "" && differs || !slices.ContainsFunc(all, unfinished) {
+	c.Number = max(c.Number, oneMore(last.Number)) // No run that is there may pass for one of ours.
+	switch unfinished := last.Occasion == Install || last.Occasion != "" && c.Installed; {
+	case !unfinished && late && !s.Differs:
+		// The objects have changed since a hook ran that follows each change.
+		c.Occasion = f.laterOccasion()
+		return c, f.inherit(c, all, true)
+	case !unfinished:
 		return c, nil
 	}
-	c.Number, c.Occasion, c.OwesPostInstall = last.Number, last.Occasion, last.OwesPostInstall
-	c.Installed = c.Occasion != Install || !differs
+
+	c.OwesPostInstall, c.Installed = last.OwesPostInstall, last.Occasion != Install || c.Delivered || !s.Absent
 	c.Presumed = c.Presumed && c.Installed
-	return c, found.runs(c, all, !differs || c.Occasion == Install && c.Delivered)
+	same := last.Content == f.content
+	if c.Occasion = f.laterOccasion(); same || !c.Installed {
+		c.Occasion, c.Number = last.Occasion, last.Number
+	}
+	return c, f.inherit(c, all, same && (!s.Differs || c.Occasion == Install && c.Installed))
 }
 
-func (all traces) of(d desired) (t trace, found bool) {
-	if d.isHook() {
-		t, found = all[newRun(d).Job]
+// inherit returns the runs that the lost state would have had, except that one which has failed is made again.
+// A hook whose Job has gone has succeeded if the change is past it. With written, that has come to its other objects.
+func (f *facts) inherit(c Course, all []desired, written bool) (runs []JobRun) {
+	reached, waits, failed := phase{stage: stagePre, wave: math.MinInt32}, false, false
+	for _, d := range all {
+		if t, ok := f.traceOf(d); ok && t.course.Number == c.Number {
+			reached = slices.MaxFunc([]phase{reached, t.phase}, phase.compare)
+			waits = waits || t.phase.stage == stagePre && t.run.Outcome != JobSucceeded
+			failed = failed || t.run.Outcome == JobFailed
+		}
 	}
-	return t, found
-}
-
-// showsUnfinished reports whether a hook's Job shows that a course has not come to its end.
-func (f *facts) showsUnfinished(d desired, c Course, found traces, starting bool) bool {
-	if !isRunnable(d.ref) || d.neverWritten {
-		return false
-	}
-	_, post := c.Occasion.moments()
-	switch t, ok := found.of(d); {
-	case ok && t.course.Number == c.Number:
-		// At the end, its delete policy would have removed it.
-		return t.run.Outcome != JobSucceeded || d.goesOnSuccess || d.runsAt(post) && t.run.Moment != c.slotName(stagePost)
-	case ok:
-		return d.runsAt(withTheRest, post) && (c.Content != "" || t.course.Content != f.content)
-	}
-	// A Job that nothing removes has not run, unless a person has deleted it. So it counts only if it had reason to wait.
-	comesLate := d.runsAt(withTheRest, post) || c.OwesPostInstall && d.runsAt(PostInstall)
-	return comesLate && starting && !d.goesOnSuccess && ttlOf(d.object) == nil && f.reads[d.ref].Object == nil
-}
-
-// isBehind reports whether an object has yet to get its content. A Secret does not count, since its values are not in the hash of that.
-func (f *facts) isBehind(d desired) bool {
-	live := f.reads[d.ref].Object
-	return d.isPartOfInstall() && !d.createOnly && !is(d.ref, "Secret") && live != nil && !isLeftAlone(live) && !d.wrote(live)
-}
-
-// isStarting reports whether a workload is absent, or is not healthy by the built-in rules.
-func (f *facts) isStarting(d desired) bool {
-	live := f.reads[d.ref].Object
-	if !d.isWorkload() || live == nil {
-		return d.isWorkload() && !is(d.ref, "Job")
-	}
-	status := health.Evaluate(context.Background(), nil, health.Snapshot{Objects: []runtime.Object{live}, Now: f.now}).Status
-	return status != health.Healthy && status != health.Unknown
-}
-
-// runs returns those that the lost state would have had. One that has failed is made again. If the
-// change has come past its first hooks, they have all succeeded, though their Jobs may have gone.
-func (all traces) runs(c Course, hooks []desired, hasWritten bool) (runs []JobRun) {
-	first, waits := c.slotName(stagePre), false
-	for _, t := range all {
-		waits = waits || t.run.Moment == first && t.run.Outcome != JobSucceeded
-		hasWritten = hasWritten || t.course.Number == c.Number && t.run.Moment != first
-	}
-	pre, _ := c.Occasion.moments()
-	for _, d := range hooks {
-		if d.runsAt(pre) && hasWritten && !waits {
-			run := newRun(d)
-			run.Moment, run.Outcome = first, JobSucceeded
-			if t, _ := all.of(d); t.run.Moment != first || t.run.Spec != run.Spec {
+	pre, post := c.Occasion.moments()
+	for _, d := range all {
+		t, found := f.traceOf(d)
+		for i, moment := range []Moment{pre, withTheRest, post} {
+			in := stagePre + stage(i)
+			past := phaseOf(&item{desired: d}, in).compare(reached) < 0 || in == stagePre && written && !waits && !found
+			if d.runsAt(moment) && past && t.run.Moment != c.slotName(in) {
+				run := newRun(d)
+				run.Moment, run.Outcome = c.slotName(in), JobSucceeded
 				runs = append(runs, run)
 			}
 		}
-		if t, ok := all.of(d); ok && t.run.Outcome == JobFailed {
-			runs = append(runs, t.run.next())
-		} else if ok {
+		// The values of a Secret may be the cure of a hook that has failed before anything else was written.
+		if t.run.Outcome == JobFailed || failed && waits && f.hasOtherValues(d) {
+			t.run = t.run.next()
+		}
+		if found {
 			runs = append(runs, t.run)
 		}
 	}

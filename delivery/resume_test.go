@@ -58,19 +58,16 @@ func applies(t *testing.T, hooks []runtime.Object, versions []string, owner type
 func TestAChangeGoesOnFromItsHooksIfTheStateIsLost(t *testing.T) {
 	before, after := []delivery.Moment{delivery.PreInstall, delivery.PreUpgrade}, []delivery.Moment{delivery.PostInstall, delivery.PostUpgrade}
 	for name, hooks := range map[string][]runtime.Object{
-		"Jobs that stay": {hook("a", before...), hook("b", before...), hook("c", after...), hook("d", after...)},
-		"Jobs that go":   {removedOnSuccess(hook("a", before...)), removedOnSuccess(hook("c", after...)), removedOnSuccess(hook("d", after...))},
-		"one for each":   {hook("a", delivery.PreInstall), hook("b", delivery.PreUpgrade), hook("c", delivery.PostInstall), hook("d", delivery.PostUpgrade)},
-		"one for all":    {hook("a", slices.Concat(before, after)...)},
+		"Jobs that stay":       {hook("a", before...), hook("b", before...), hook("c", after...), hook("d", after...)},
+		"Jobs that go":         {removedOnSuccess(hook("a", before...)), removedOnSuccess(hook("c", after...)), removedOnSuccess(hook("d", after...))},
+		"one for each":         {hook("a", delivery.PreInstall), hook("b", delivery.PreUpgrade), hook("c", delivery.PostInstall), hook("d", delivery.PostUpgrade)},
+		"only the first stays": {hook("a", before...), hook("b", "Sync"), removedOnSuccess(hook("c", after...))},
+		"one for all":          {hook("a", slices.Concat(before, after)...)},
 	} {
 		for _, versions := range [][]string{{"1"}, {"1", "2"}, {"1", "2", "1"}} {
 			t.Run(fmt.Sprint(name, versions), func(t *testing.T) {
 				want := applies(t, hooks, versions, "", 0)
-				for i, last := range want {
-					// Once the workload is healthy, a Job that stays and has yet to be made looks like one that a person has deleted.
-					if len(versions) == 1 && (last == "late" || last == "c") && (name == "Jobs that stay" || name == "one for each") {
-						continue
-					}
+				for i := range want {
 					for _, owner := range []types.UID{"shop", "new"} {
 						if got := applies(t, hooks, versions, owner, i+1); !slices.Equal(got, want) {
 							t.Errorf("%s lost its state after %d applies, and made %v, not %v", owner, i+1, got, want)
@@ -105,15 +102,116 @@ func TestAJobOfOlderContentShowsThatAnUpgradeIsUnfinished(t *testing.T) {
 }
 
 func TestAChangeThatHasEndedIsNotResumed(t *testing.T) {
-	for _, deleted := range []string{"", "seed"} {
-		shop := installed(t, app("1"), hook("install", delivery.PreInstall), hook("seed", delivery.PostInstall))
-		if delete(shop.objects, deleted); deleted == "" {
-			shop.condition = "Stalled"
-		}
-		shop.loseState("new")
-		shop.runFor(time.Hour)
-		shop.wrote("")
+	for name, since := range map[string]func(*target){
+		"the workload is not healthy": func(shop *target) { shop.condition = "Reconciling" },
+		"an object was replaced":      func(shop *target) { shop.objects["web"].SetAnnotations(nil) },
+		"the next version is taken back": func(shop *target) {
+			shop.snapshot.Objects[0] = app("2")
+			shop.runFor(time.Minute)
+			shop.snapshot.Objects[0] = app("1")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			install := hook("install", delivery.PreInstall)
+			install.Object["spec"] = map[string]any{"ttlSecondsAfterFinished": int64(1e6)}
+			shop := installed(t, app("1"), install, hook("prepare", delivery.PreInstall), removedOnSuccess(hook("seed", delivery.PostInstall)))
+			since(shop)
+			shop.loseState("new")
+			shop.runFor(time.Minute)
+			shop.condition = ""
+			shop.runFor(time.Hour)
+			shop.ran("")
+		})
 	}
+}
+
+func TestAJobKeepsItsTraceWhenItGetsItsTTL(t *testing.T) {
+	install := hook("install", delivery.PreInstall)
+	install.Object["spec"] = map[string]any{"ttlSecondsAfterFinished": int64(1e6)}
+	shop := newWorld(t).target("shop", app("1"), install, hook("seed", delivery.PostInstall))
+	shop.jobEnd, shop.condition = "Complete", "Reconciling"
+	shop.runFor(time.Minute)
+	shop.wrote("apply install, apply install, apply web")
+	shop.loseState("new")
+	shop.condition = ""
+	shop.runFor(time.Minute)
+	shop.wrote("apply seed")
+}
+
+func TestAHookWhoseJobHasGoneDoesNotRunAgainIfTheChangeIsPastIt(t *testing.T) {
+	shop := newWorld(t).target("shop", app("1"), hook("first", delivery.PreInstall), hook("sync", "Sync"), hook("seed", delivery.PostInstall))
+	shop.jobEnd, shop.admit = "Complete", func(c *cluster) {
+		if c.objects["seed"] != nil {
+			c.jobEnd = ""
+		}
+	}
+	shop.runFor(time.Minute)
+	delete(shop.objects, "first")
+	delete(shop.objects, "sync")
+	shop.loseState("new")
+	shop.jobEnd, shop.writes = "Complete", nil
+	shop.runFor(time.Minute)
+	shop.wrote("")
+}
+
+func TestAnInstallThatIsResumedTakesANewPasswordOnlyForAHookThatHasFailed(t *testing.T) {
+	for end, want := range map[string]string{"Complete": "b2xk", "Failed": "bmV3"} {
+		password := func(value string) runtime.Object { return delivery.AsHook(secret("login", value), delivery.PreInstall) }
+		shop := newWorld(t).target("shop", password("b2xk"), app("1"), hook("install", delivery.PreInstall), hook("seed", delivery.PostInstall))
+		shop.jobEnd, shop.condition = end, "Reconciling"
+		shop.runFor(time.Minute)
+		shop.loseState("new")
+		shop.snapshot.Objects[0] = password("bmV3")
+		shop.runFor(time.Minute)
+		equal(t, "the password", shop.value("login"), want)
+	}
+}
+
+func TestANewOwnerWithNewContentStillOwesTheHooksAfterTheInstall(t *testing.T) {
+	shop := newWorld(t).target("shop", app("bad"), hook("install", delivery.PreInstall), hook("migrate", delivery.PreUpgrade), hook("seed", delivery.PostInstall))
+	shop.jobEnd = "Complete"
+	shop.runFor(time.Minute)
+	shop.loseState("new")
+	shop.snapshot.Objects[0], shop.writes = app("1"), nil
+	shop.runFor(time.Minute)
+	shop.wrote("apply migrate, apply web, apply seed")
+}
+
+func TestAnUpgradeWhoseApplicationHasBeenRemovedIsNotResumed(t *testing.T) {
+	shop := installed(t, app("1"), removedOnSuccess(hook("install", delivery.PreInstall)), hook("migrate", delivery.PreUpgrade))
+	shop.snapshot.Objects[0], shop.jobEnd = app("2"), "Failed"
+	shop.runFor(time.Minute)
+	delete(shop.objects, "web")
+	shop.loseState("new")
+	shop.writes = nil
+	shop.runFor(time.Minute)
+	shop.ran("install")
+}
+
+func TestASurveyEndsOnlyInAStepThatCanReadAllTheJobs(t *testing.T) {
+	shop := installed(t, app("1"), configMap("a", "1"), hook("migrate", delivery.PreUpgrade))
+	shop.snapshot.Objects[0], shop.jobEnd = app("2"), ""
+	shop.runFor(time.Minute)
+	shop.loseState("new")
+	shop.failUntil("a", "", errForbidden)
+	shop.reconcile()
+	shop.jobEnd, shop.writes = "Complete", nil
+	shop.missOneRead("migrate")
+	shop.wrote("apply web")
+}
+
+func TestAReinstallLeavesTheKeyThatATeardownKept(t *testing.T) {
+	key := func(value string) runtime.Object {
+		return delivery.NeverDelete(delivery.AsHook(secret("key", value), delivery.PreInstall))
+	}
+	shop := installed(t, key("b2xk"), app("1"))
+	shop.snapshot.Deleting, shop.snapshot.HasFinalizer = true, true
+	shop.runFor(time.Hour)
+	shop.loseState("new")
+	shop.snapshot.Deleting, shop.snapshot.Objects[0] = false, key("bmV3")
+	shop.runFor(time.Hour)
+	shop.expect(settle.Done, assessment.ReasonEffective)
+	equal(t, "the key", shop.value("key"), "b2xk")
 }
 
 func TestANewOwnerDoesNotTakeAJobOfOtherContentForItsOwnRun(t *testing.T) {

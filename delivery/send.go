@@ -42,8 +42,8 @@ func (f *facts) toSend(it *item) (*unstructured.Unstructured, *problem) {
 			sent = withoutTTL(sent)
 		}
 	}
-	if it.job.due && it.phase.stage != stageAside {
-		annotations[marks.Course] = f.course.mark()
+	if mark := f.courseMarkOf(it); mark != "" {
+		annotations[marks.Course] = mark
 	}
 	setEntries(sent, "labels", f.Labels)
 	setEntries(sent, "annotations", annotations)

@@ -72,8 +72,9 @@ func (f *facts) surveyed(c Course, all []desired) (Course, []JobRun) {
 		c.Occasion = f.laterOccasion()
 	}
 	ends := (f.stored.Course.Content == "" || before.Survey.isOpen()) && !c.Survey.isOpen()
-	if c.Tried = c.Tried && !ends && c.Occasion == before.Occasion; ends {
-		return f.resume(c, all, s.Differs)
+	c.Tried = c.Tried && !ends && c.Occasion == before.Occasion
+	if ends {
+		return f.resume(c, all, s)
 	}
 	return c, nil
 }
@@ -91,6 +92,8 @@ func (f *facts) newsAmong(all []desired) []desired {
 			return !d.isPartOfInstall() && (d.neverWritten || !d.runsInChanges())
 		case c.Survey.awaits(d.ref):
 			return false
+		case d.runsInChanges() && isRunnable(d.ref) && !d.neverWritten:
+			return !c.Survey.isOpen() // The step that ends the survey needs all the traces.
 		case !d.isWorkload():
 			return true
 		case rankOf(d.ref) > rankWorkload:
@@ -133,7 +136,7 @@ func (f *facts) surveyedInTeardown(c Course) Course {
 		case !c.Survey.awaits(entry.Ref):
 		case read.Err != nil:
 			unread = append(unread, shortIDOf(entry.Ref))
-		case read.Object != nil && f.hasLabels(read.Object) && annotationOf(read.Object, marks.Run) == "":
+		case read.Object != nil && f.hasLabels(read.Object) && !isHooksRun(annotationOf(read.Object, marks.Run)):
 			c.Delivered = c.Delivered || rankOf(entry.Ref) >= rankWorkload || !c.Survey.Absent
 		}
 	}
@@ -200,3 +203,6 @@ func (f *facts) hasBegunAJob(all []desired) bool {
 		return d.isHook() && isRunnable(d.ref) && slices.ContainsFunc(f.stored.Jobs, func(run JobRun) bool { return run.Job == newRun(d).Job && run.Outcome != "" })
 	})
 }
+
+// isHooksRun reports whether an annotation [marks.Run] has a moment, which that of a plain Job lacks.
+func isHooksRun(mark string) bool { return strings.Count(mark, "/") > 1 }

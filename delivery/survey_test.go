@@ -352,12 +352,28 @@ func TestANewOwnerWhoseUpgradeIsUnfinishedRunsItsDeleteHooks(t *testing.T) {
 }
 
 func TestAnOwnerThatIsDeletedWithNoStateRemovesWhatItRendersAndHasLabelled(t *testing.T) {
-	shop := installed(t, app("1"), configMap("a", "1"), hook("backup", delivery.PreDelete))
-	shop.objects["other"], shop.snapshot.Objects = configMap("other", "theirs"), append(shop.snapshot.Objects, configMap("other", "ours"))
-	shop.state, shop.snapshot.Deleting, shop.snapshot.HasFinalizer = delivery.State{}, true, true
-	shop.runFor(time.Hour)
+	account := delivery.AsHook(manifest("v1", "ServiceAccount", "runner", "secrets", []any{}), delivery.PreInstall, delivery.PreDelete)
+	for _, workload := range []runtime.Object{app("1"), job("1")} {
+		shop := newWorld(t).target("shop")
+		shop.jobEnd, shop.policy.OnDelete = "Complete", delivery.RemoveOnDelete
+		shop.assign("v1", 1, workload, account, hook("backup", delivery.PreDelete))
+		shop.runFor(10 * time.Minute)
+		shop.objects["other"], shop.snapshot.Objects = configMap("other", "theirs"), append(shop.snapshot.Objects, configMap("other", "ours"))
+		shop.state, shop.snapshot.Deleting, shop.snapshot.HasFinalizer, shop.writes = delivery.State{}, true, true, nil
+		shop.runFor(time.Hour)
+		shop.expect(settle.Done, delivery.ReasonTornDown)
+		shop.ran("backup")
+		equal(t, "what is left", fmt.Sprint(len(shop.objects), shop.contents()), "1 [other=theirs]")
+	}
+}
+
+func TestAnOwnerThatNeverReachedItsClusterGoesAtOnce(t *testing.T) {
+	shop := newWorld(t).target("shop", app("1"))
+	shop.policy.OnDelete, shop.readErr = delivery.RemoveOnDelete, errDown
+	shop.runFor(time.Minute)
+	shop.snapshot.Deleting, shop.snapshot.HasFinalizer = true, true
+	shop.runFor(5 * time.Minute)
 	shop.expect(settle.Done, delivery.ReasonTornDown)
-	shop.wrote("apply backup, delete web, delete backup, delete a")
 }
 
 func TestATeardownNamesTheReadThatHoldsIt(t *testing.T) {

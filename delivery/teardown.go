@@ -51,7 +51,7 @@ func (s *Snapshot) tearsDown() bool { return s.Deleting && s.HasFinalizer }
 func (in *inputs) forTeardown() {
 	course := &in.stored.Course // It is empty in a state of format 1, and until the cluster has answered.
 	course.Delivered = course.Delivered || course.Content == "" && in.stored.Assessment.Evidence == delay.Landed
-	if in.stored.Assessment.Revision == "" && in.stored.Teardown.StartedAt.IsZero() && len(in.listed) == 0 {
+	if was := &in.stored; was.Assessment.Revision == "" && was.ReadError == "" && was.Teardown.StartedAt.IsZero() && len(in.listed) == 0 {
 		in.listSources()
 	}
 	in.kept = map[string]bool{}
@@ -66,7 +66,7 @@ func (in *inputs) forTeardown() {
 // deletes only what has the owner's labels.
 func (in *inputs) listSources() {
 	var inventory []prune.Entry
-	survey := Survey{Absent: in.hasWorkload}
+	var survey Survey
 	for _, s := range in.sources {
 		in.listed[s.identity] = prune.Entry{Ref: s.ref}
 		inventory = append(inventory, prune.Entry{Ref: s.ref})
@@ -118,7 +118,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 		source = append(source, f.neededByPostDeleteHooks()...)
 	}
 	// Without those hooks, a stage has nothing to wait for.
-	hooksAreDue := runsHooks && f.any(func(it *item) bool { return f.hold.hooks || it.job.due && !f.hasNowhereToRun(it) })
+	hooksAreDue := runsHooks && (f.hold.hooks && len(f.items) > 0 || f.any(func(it *item) bool { return it.job.due && !f.hasNowhereToRun(it) }))
 	if r.pruning, err = f.stepPrune(policy, source, hooksAreDue, f.recovering.permission, false); err != nil {
 		return r, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -157,6 +158,9 @@ func (c *cluster) errorRate(query assessment.Query) assessment.Answer {
 	return assessment.Answer{Query: query, Series: []assessment.Series{series}}
 }
 
+// closing stands for the write that tells a hook's Job that its change has ended.
+const closing = "close"
+
 // act carries a decision out. Like the real one, its apply keeps what others have added.
 func (c *cluster) act(d delivery.Decision) error {
 	if c.writeErr != nil && len(d.Apply)+len(d.Patch)+len(d.Delete) > 0 {
@@ -184,7 +188,11 @@ func (c *cluster) act(d delivery.Decision) error {
 			return err
 		}
 		for _, o := range operations {
-			if obj, path := c.objects[patch.Ref.Name].Object, strings.Split(o.Path, "/")[1:]; o.Op == "remove" {
+			path := strings.Split(o.Path, "/")[1:]
+			if path[len(path)-1] = strings.ReplaceAll(path[len(path)-1], "~1", "/"); o.Path == "/metadata/annotations/settle~1course" {
+				c.writes[len(c.writes)-1] = closing
+			}
+			if obj := c.objects[patch.Ref.Name].Object; o.Op == "remove" {
 				unstructured.RemoveNestedField(obj, path...)
 			} else if o.Op != "test" {
 				_ = unstructured.SetNestedField(obj, o.Value, path...)
@@ -317,10 +325,10 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-// wrote checks the writes to the cluster since the last call.
+// wrote checks the writes to the cluster since the last call, other than a closing.
 func (t *target) wrote(want string) {
 	t.Helper()
-	equal(t, "the writes", strings.Join(t.writes, ", "), want)
+	equal(t, "the writes", strings.Join(slices.DeleteFunc(t.writes, func(w string) bool { return w == closing }), ", "), want)
 	t.writes = nil
 }
 

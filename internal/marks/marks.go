@@ -17,8 +17,8 @@ const (
 	Adopted = Prefix + "adopted"
 	// Run tells one run of a Job from the next.
 	Run = Prefix + "run"
-	// Course is on a hook of a change. It has the hash of the content, the number and the occasion of that
-	// change, and whether the hooks after an install were still owed.
+	// Course is on the Job of a change's hook, and has the hash of that change's content. Until the change
+	// has ended it also has the occasion, and whether the hooks after an install are still owed.
 	Course = Prefix + "course"
 	// Version is a number on a Secret or a create-only object, which rises when its data is written anew.
 	Version = Prefix + "version"
