@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -373,4 +374,23 @@ func TestAnOwnerThatIsMadeAgainGoesOnWithTheInstall(t *testing.T) {
 	again.says("waits for phase 0")
 	again.runPods(web)
 	again.same("the hooks of the second", again.runHooks("Ready=True"), "[patch]")
+}
+
+func TestAJobThatCannotBeToldOfTheEndOfItsChangeIsNoFailure(t *testing.T) {
+	for code, tries := range map[int32]string{http.StatusForbidden: "false", http.StatusInternalServerError: "true"} {
+		t.Run(http.StatusText(int(code)), func(t *testing.T) {
+			r := newRig(t)
+			migrate := r.hook("migrate", delivery.PreInstall)
+			r.want(r.configMap("a", "1"), migrate)
+			r.says("the hook migrate")
+			r.fail(code, "the webhook says no", writesTo("migrate"))
+			r.finish(migrate, true)
+			r.pass(time.Minute)
+			r.says("Ready=True")
+			r.intercept(nil)
+			r.pass(5 * time.Minute)
+			r.same("whether it is told after all", !strings.Contains(r.get(migrate).GetAnnotations()["settle/course"], "Install"), tries)
+			r.rests()
+		})
+	}
 }

@@ -178,3 +178,15 @@ Create ConfigMap a
 Unknown Deployment web: read Deployment web: no
 Unknown Job upgrade: whether it runs depends on what cannot be read`)
 }
+
+func TestAnObjectThatIsReadLateHasItsDryRunBeforeTheMigration(t *testing.T) {
+	r := newRig(t)
+	r.runs(r.deployment("image: a", ""), r.configMap("a", "1"))
+	r.fail(http.StatusForbidden, "no rights yet", about("deployments"))
+	r.restart()
+	r.want(r.deployment("image: b, imagePullPolicy: Sometimes", ""), r.configMap("a", "2"), r.hook("upgrade", delivery.PreUpgrade))
+	r.says("no rights yet", "no hook runs")
+	r.intercept(nil)
+	r.says("Refused", "imagePullPolicy")
+	r.same("the hooks", r.jobs(), "[]")
+}

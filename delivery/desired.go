@@ -32,18 +32,18 @@ type desired struct {
 }
 
 // prepare copies and normalises each object.
-func prepare(sources []source, ownerLabels map[string]string) (all []desired, errs field.ErrorList) {
-	all = make([]desired, len(sources))
-	for i, s := range sources {
+func (in *inputs) prepare() (all []desired, errs field.ErrorList) {
+	all = make([]desired, len(in.sources))
+	for i, s := range in.sources {
 		var err error
-		if all[i], err = desiredOf(s, ownerLabels); err != nil {
+		if all[i], err = in.desiredOf(s); err != nil {
 			errs = append(errs, field.Invalid(s.path, field.OmitValueType{}, s.ref.String()+": "+err.Error()))
 		}
 	}
 	return all, errs
 }
 
-func desiredOf(s source, ownerLabels map[string]string) (desired, error) {
+func (in *inputs) desiredOf(s source) (desired, error) {
 	obj, err := copyObject(s.original)
 	if err != nil {
 		return desired{}, err
@@ -58,9 +58,24 @@ func desiredOf(s source, ownerLabels map[string]string) (desired, error) {
 	// A manifest that was saved from a cluster may have the marks of its owner there.
 	maps.DeleteFunc(entriesOf(obj, "annotations"), func(key string, _ any) bool { return strings.HasPrefix(key, marks.Prefix) })
 	setEntries(obj, "annotations", nil)
-	setEntries(obj, "labels", ownerLabels)
-	sum, err := hashOf(obj.Object)
+	setEntries(obj, "labels", in.Labels)
+	sum, err := in.digestOf(obj)
 	return desired{ref: s.ref, object: obj, digest: sum, traits: s.traits}, err
+}
+
+// digestOf leaves the owner's UID out of an object's hash. Otherwise all would be new content for an owner that is restored or made again.
+func (in *inputs) digestOf(obj *unstructured.Unstructured) (string, error) {
+	if refersTo(obj, in.Owner) {
+		obj = obj.DeepCopy()
+		owners := obj.GetOwnerReferences()
+		for i := range owners {
+			if owners[i].UID == in.Owner {
+				owners[i].UID = ""
+			}
+		}
+		obj.SetOwnerReferences(owners)
+	}
+	return hashOf(obj.Object)
 }
 
 func copyObject(original runtime.Object) (*unstructured.Unstructured, error) {

@@ -58,6 +58,11 @@ func (c *Course) slotName(s stage) string {
 	return slotStages[s-stagePre] + "/" + strconv.Itoa(int(c.Number))
 }
 
+// hasSlot reports whether the name of a slot, or the mark of a run, is of this course.
+func (c *Course) hasSlot(name string) bool {
+	return strings.HasSuffix(name, "/"+strconv.Itoa(int(c.Number)))
+}
+
 // slotsOf returns the slots of a hook in the present change, or in the teardown, in order.
 func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 	add := func(s stage, name string, moments ...Moment) {

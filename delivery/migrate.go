@@ -24,7 +24,7 @@ func (in *inputs) migrated() State {
 	if assessed.Revision == "" {
 		return state
 	}
-	all, errs := prepare(in.sources, in.Labels)
+	all, errs := in.prepare()
 	switch {
 	case len(errs) > 0:
 		return state // The step ends when it prepares them.

@@ -35,7 +35,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 	}
 
 	// unfinished has the objects that need a write, whether or not they get it now.
-	var unfinished []prune.Ref
+	var unfinished, closing []prune.Ref
 	var obstacles []problem
 	hasSecret, witness := f.any(func(it *item) bool { return is(it.ref, "Secret") }), f.witnessOf(r.pruning.Delete)
 	for _, it := range f.items {
@@ -45,6 +45,9 @@ func plan(f *facts, r rulings) (Decision, error) {
 		}
 		if wanted {
 			unfinished = append(unfinished, it.ref)
+		}
+		if !f.closingOf(it).IsZero() {
+			closing = append(closing, it.ref)
 		}
 		var a action
 		switch {
@@ -100,10 +103,10 @@ func plan(f *facts, r rulings) (Decision, error) {
 	if f.aside.blocker != nil && !f.Watched {
 		r.note = r.note.and(noteOf(f.nextPoll()))
 	}
-	if len(unfinished) == 0 {
+	if len(unfinished) == len(closing) {
 		d.State.WriteError = ""
 	}
-	n := f.problemsNote(obstacles, d.State).and(r.note)
+	n := f.problemsNote(obstacles, d.State, closing...).and(r.note)
 	d.Next, d.Progress = n.next, merge(n.progress...)
 	return d, nil
 }
@@ -137,8 +140,10 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 	case it.drifted() && r.healing.allowed:
 		// A heal that has begun goes on, and one that has failed has its own backoff.
 		return true, r.healing.due.Has(it.ref) || f.failures.has(it.ref) || len(f.results[it.ref]) > 0
-	case f.isSpent(it), it.lacksTTL(), !f.closingOf(it).IsZero():
+	case f.isSpent(it), it.lacksTTL():
 		return true, true
+	case !f.closingOf(it).IsZero():
+		return true, !f.failures.of(it.ref).Refused
 	}
 	// The mark of format 1 is a hash of all the objects, and so of the values of Secrets.
 	leaks := hasSecret && r.healing.atRest && !it.isHook() && it.current && !it.drifted() && !it.job.gone && annotationOf(it.live, marks.Digest) == ""
@@ -158,7 +163,7 @@ func (f *facts) write(it *item, r rulings) action {
 	case !it.clearing.IsZero():
 		return action{patch: it.clearing}
 	}
-	if patch := f.closingOf(it); !patch.IsZero() && !it.lacksTTL() {
+	if patch := f.closingOf(it); !patch.IsZero() {
 		return action{patch: patch}
 	}
 	sent, p := f.toSend(it)
@@ -225,13 +230,18 @@ const (
 )
 
 // problemsNote names the first few objects that cannot be read or written, and asks for the retries.
-func (f *facts) problemsNote(problems []problem, state State) (n note) {
+// A failure to close the mark of a hook is not named, since the change has worked without that.
+func (f *facts) problemsNote(problems []problem, state State, closing ...prune.Ref) (n note) {
 	if len(problems) > 0 {
 		n.next = f.nextPoll()
 	}
 	more := 0
 	for _, failure := range state.Failures {
-		problems, more = append(problems, problem{failure.Refused, failure.Message}), more+len(failure.Others)
+		if !slices.Contains(closing, failure.Ref) || len(failure.Others) > 0 {
+			problems, more = append(problems, problem{failure.Refused, failure.Message}), more+len(failure.Others)
+		} else if failure.Refused {
+			continue
+		}
 		if f.now.Before(failure.RetryAt.Time) {
 			n.next = settle.Earliest(n.next, settle.At(failure.RetryAt.Time))
 		} else {

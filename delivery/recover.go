@@ -111,7 +111,7 @@ func (f *facts) serialOf(all []desired, serials []string) (serial, newer int32) 
 	// had that field. The spec is no older for that, unless it differs from what was last written.
 	differs := known == 0 && seen > 0 && slices.ContainsFunc(judged, func(d desired) bool {
 		live := f.reads[d.ref].Object
-		return f.ownSerial(annotationOf(live, marks.Serial)) == seen && !d.wrote(live)
+		return f.ownSerial(annotationOf(live, marks.Serial)) == seen && !f.wrote(d, live)
 	})
 	cleared := known == 0 && (f.tearsDown() || f.lone() && isNew || !differs && (f.lone() || seen <= f.change.Attempt))
 	if serial = f.stored.Serial; !f.assessing() {

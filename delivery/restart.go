@@ -32,14 +32,14 @@ func (f *facts) withRestarts(all []desired) []desired {
 			continue
 		}
 		sum, _ := hashOf(versions) // The object has a hash, and so have its parts.
-		all[i].digest = setConfiguration(d.object, sum)
+		all[i].digest = f.setConfiguration(d.object, sum)
 	}
 	return all
 }
 
 // setConfiguration annotates a workload's pod template, and returns the workload's new digest. If the
 // template is malformed, the server says so.
-func setConfiguration(workload *unstructured.Unstructured, sum string) string {
+func (in *inputs) setConfiguration(workload *unstructured.Unstructured, sum string) string {
 	found, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "template")
 	template, _ := found.(map[string]any)
 	if template != nil && template["metadata"] == nil {
@@ -48,15 +48,15 @@ func setConfiguration(workload *unstructured.Unstructured, sum string) string {
 	if _, ok := template["metadata"].(map[string]any); ok {
 		setEntries(&unstructured.Unstructured{Object: template}, "annotations", map[string]string{marks.Configuration: sum})
 	}
-	sum, _ = hashOf(workload.Object)
+	sum, _ = in.digestOf(workload)
 	return sum
 }
 
-// wrote reports whether a live object was last written from this one, whatever configuration restarted it then.
-func (d *desired) wrote(live *unstructured.Unstructured) bool {
+// wrote reports whether a live object was last written from a desired one, whatever configuration restarted it then.
+func (in *inputs) wrote(d desired, live *unstructured.Unstructured) bool {
 	want := d.digest
 	if sum := object.Of(live).Get("spec", "template", "metadata", "annotations", marks.Configuration).Str(); d.restarts && sum != "" {
-		want = setConfiguration(d.object.DeepCopy(), sum)
+		want = in.setConfiguration(d.object.DeepCopy(), sum)
 	}
 	return annotationOf(live, marks.Digest) == want
 }

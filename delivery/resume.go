@@ -17,26 +17,35 @@ import (
 // openMark is the form of the annotation [marks.Course] until the change has ended. From then on, that has only the content.
 const openMark = "%s %s %t"
 
-// courseMarkOf returns the annotation [marks.Course] that an object is to have, if any.
+// courseMarkOf returns the annotation [marks.Course] that an object is to have, if any. A hook that is no Job has one
+// only if it goes at the end, so that it costs no write. A GitOps tool would put back a mark that has been closed.
 func (f *facts) courseMarkOf(it *item) string {
 	c, has := &f.course, annotationOf(it.live, marks.Course)
-	switch {
-	case !it.isHook() || !isRunnable(it.ref) || it.job.due && it.phase.stage == stageAside:
+	if !it.isHook() || !isRunnable(it.ref) && !it.goesOnSuccess || it.job.due && it.phase.stage == stageAside || f.Propagation.GitOps {
 		return ""
-	case it.job.due:
-		return fmt.Sprintf(openMark, c.Content, c.Occasion, c.OwesPostInstall)
-	case strings.Contains(has, " ") && !f.any(func(other *item) bool { return other.pending || other.job.due && other.phase.stage != stageAside }):
+	}
+	isOpen := strings.Contains(has, " ")
+	unfinished := func(other *item) bool { return other.pending || other.job.due && other.phase.stage != stageAside }
+	switch {
+	case !it.job.due && (isOpen || it.isOutdatedBy(c.Content, has)) && !f.any(unfinished):
 		return c.Content
+	case it.job.due, isOpen && c.hasSlot(it.job.run.Moment): // An install keeps its runs when it is edited.
+		return fmt.Sprintf(openMark, c.Content, c.Occasion, c.OwesPostInstall)
 	}
 	return has
 }
 
-// closingOf returns the patch that tells a hook's Job that its change has ended.
+// isOutdatedBy reports whether the mark of a hook that follows each upgrade is of other content.
+func (t *traits) isOutdatedBy(content, mark string) bool {
+	return t.runsAt(withTheRest, PostUpgrade) && mark != "" && !strings.HasPrefix(mark, content)
+}
+
+// closingOf returns the patch that brings the mark of a hook up to date, if it gets no other write.
 func (f *facts) closingOf(it *item) (patch diff.Patch) {
-	if !it.isHook() || it.job.due || it.live == nil || it.held || it.leaving() || f.tearsDown() {
+	if !it.isHook() || it.job.due || it.live == nil || it.held || it.leaving() || f.tearsDown() || it.lacksTTL() || !it.protecting.IsZero() {
 		return patch
 	}
-	if mark := f.courseMarkOf(it); mark != "" && mark != annotationOf(it.live, marks.Course) {
+	if mark := f.courseMarkOf(it); mark != "" && mark != annotationOf(it.live, marks.Course) && !f.isSpent(it) {
 		patch, _ = diff.Annotate(it.live, map[string]string{marks.Course: mark}) // Text always has a JSON form.
 	}
 	return patch
@@ -44,9 +53,10 @@ func (f *facts) closingOf(it *item) (patch diff.Patch) {
 
 // A trace is what a live hook says of its last run in a change, if that was for another state.
 type trace struct {
-	run   JobRun
-	phase phase
-	// course has only a number if the hook is no Job, and no occasion if the change has ended.
+	run    JobRun
+	phase  phase
+	serial string
+	// course has only a number if the hook has no such mark, and no occasion if the change has ended.
 	course Course
 }
 
@@ -65,40 +75,35 @@ func (f *facts) traceOf(d desired) (t trace, found bool) {
 	c.Number, t.run = int32(number), JobRun{Job: newRun(d).Job, Spec: parts[0], Retries: int32(retries), Moment: parts[2] + "/" + parts[3]}
 	t.run.Outcome, _ = outcomeOf(d.ref, live)
 	in := slices.Index(slotStages[:], parts[2])
-	t.phase = phaseOf(&item{desired: d}, stagePre+stage(in))
+	t.serial, t.phase = annotationOf(live, marks.Serial), phaseOf(&item{desired: d}, stagePre+stage(in))
 	return t, in >= 0
 }
 
 // resume returns the course with which a survey ends, and the runs that it takes over from a state that was lost.
 func (f *facts) resume(c Course, all []desired, s Survey) (Course, []JobRun) {
-	var last Course
-	var late bool
+	var last trace
 	for _, d := range all {
-		if t, ok := f.traceOf(d); ok {
-			if t.course.Number > last.Number || t.course.Number == last.Number && last.Content != f.content && t.course.Occasion != "" {
-				last = t.course
-			}
-			_, post := f.laterOccasion().moments()
-			late = late || d.runsAt(withTheRest, post) && t.course.Content != "" && t.course.Content != f.content
+		t, ok := f.traceOf(d)
+		if ok && (t.course.Number > last.course.Number || t.course.Number == last.course.Number && last.course.Content != f.content && t.course.Occasion != "") {
+			last = t
 		}
 	}
-	c.Number = max(c.Number, oneMore(last.Number)) // No run that is there may pass for one of ours.
-	switch unfinished := last.Occasion == Install || last.Occasion != "" && c.Installed; {
-	case !unfinished && late && !s.Differs:
-		// The objects have changed since a hook ran that follows each change.
-		c.Occasion = f.laterOccasion()
-		return c, f.inherit(c, all, true)
-	case !unfinished:
+	lost := last.course
+	c.Number = max(c.Number, oneMore(lost.Number)) // No run that is there may pass for one of ours.
+	// Someone may have installed the application since, or have removed it.
+	if lost.Occasion == "" || lost.Occasion == Install && c.Presumed || lost.Occasion != Install && !c.Installed {
 		return c, nil
 	}
 
-	c.OwesPostInstall, c.Installed = last.OwesPostInstall, last.Occasion != Install || c.Delivered || !s.Absent
-	c.Presumed = c.Presumed && c.Installed
-	same := last.Content == f.content
+	c.OwesPostInstall, c.Installed = lost.OwesPostInstall, lost.Occasion != Install || c.Delivered || !s.Absent
+	same := lost.Content == f.content
 	if c.Occasion = f.laterOccasion(); same || !c.Installed {
-		c.Occasion, c.Number = last.Occasion, last.Number
+		c.Occasion, c.Number = lost.Occasion, lost.Number
 	}
-	return c, f.inherit(c, all, same && (!s.Differs || c.Occasion == Install && c.Installed))
+	written := c.Occasion == Install && c.Installed || !s.Differs && slices.ContainsFunc(all, func(d desired) bool {
+		return d.isPartOfInstall() && annotationOf(f.reads[d.ref].Object, marks.Serial) == last.serial
+	})
+	return c, f.inherit(c, all, same && written)
 }
 
 // inherit returns the runs that the lost state would have had, except that one which has failed is made again.
@@ -117,7 +122,7 @@ func (f *facts) inherit(c Course, all []desired, written bool) (runs []JobRun) {
 		t, found := f.traceOf(d)
 		for i, moment := range []Moment{pre, withTheRest, post} {
 			in := stagePre + stage(i)
-			past := phaseOf(&item{desired: d}, in).compare(reached) < 0 || in == stagePre && written && !waits && !found
+			past := phaseOf(&item{desired: d}, in).compare(reached) < 0 || in == stagePre && written && !waits
 			if d.runsAt(moment) && past && t.run.Moment != c.slotName(in) {
 				run := newRun(d)
 				run.Moment, run.Outcome = c.slotName(in), JobSucceeded

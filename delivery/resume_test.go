@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,6 +15,7 @@ import (
 	"github.com/settle/settle"
 	"github.com/settle/settle/assessment"
 	"github.com/settle/settle/delivery"
+	"github.com/settle/settle/drift"
 )
 
 // loseState is a cleared status if the UID stays, and otherwise an owner that is made again.
@@ -156,7 +158,9 @@ func TestAHookWhoseJobHasGoneDoesNotRunAgainIfTheChangeIsPastIt(t *testing.T) {
 
 func TestAnInstallThatIsResumedTakesANewPasswordOnlyForAHookThatHasFailed(t *testing.T) {
 	for end, want := range map[string]string{"Complete": "b2xk", "Failed": "bmV3"} {
-		password := func(value string) runtime.Object { return delivery.AsHook(secret("login", value), delivery.PreInstall) }
+		password := func(value string) runtime.Object {
+			return delivery.NeverDelete(delivery.AsHook(secret("login", value), delivery.PreInstall))
+		}
 		shop := newWorld(t).target("shop", password("b2xk"), app("1"), hook("install", delivery.PreInstall), hook("seed", delivery.PostInstall))
 		shop.jobEnd, shop.condition = end, "Reconciling"
 		shop.runFor(time.Minute)
@@ -220,4 +224,101 @@ func TestANewOwnerDoesNotTakeAJobOfOtherContentForItsOwnRun(t *testing.T) {
 	shop.snapshot.Objects[0] = app("2")
 	shop.runFor(time.Minute)
 	shop.wrote("delete migrate, apply migrate, apply web")
+}
+
+func TestTheUIDInAnOwnerReferenceIsNoNewContent(t *testing.T) {
+	objects := func(owner types.UID) []runtime.Object {
+		web := app("1")
+		web.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Tenant", Name: "shop", UID: owner}})
+		return []runtime.Object{web, hook("migrate", delivery.PreUpgrade)}
+	}
+	shop := installed(t, objects("shop")...)
+	shop.objects["web"].SetOwnerReferences(nil)
+	shop.loseState("new")
+	shop.snapshot.Objects, shop.policy.Drift.Mode = objects("new"), drift.ModeObserve
+	shop.runFor(time.Minute)
+	shop.wrote("apply web")
+}
+
+func TestAnInstallThatWasEditedIsResumedAsOne(t *testing.T) {
+	shop := newWorld(t).target("shop", app("1"), hook("migrate", delivery.PreInstall, delivery.PreUpgrade), hook("seed", delivery.PostInstall))
+	shop.condition = "Reconciling"
+	shop.runFor(time.Minute)
+	shop.snapshot.Objects[0], shop.jobEnd = app("2"), "Complete"
+	shop.runFor(time.Minute)
+	shop.loseState("new")
+	shop.condition, shop.writes = "", nil
+	shop.runFor(time.Minute)
+	shop.wrote("apply seed")
+}
+
+func TestAHookThatIsNoJobShowsAChangeWhoseJobHasGone(t *testing.T) {
+	account := removedOnSuccess(delivery.AsHook(manifest("v1", "ServiceAccount", "runner", "secrets", []any{}), delivery.PreInstall, delivery.PostInstall))
+	shop := newWorld(t).target("shop", app("1"), account, hook("certificate", delivery.PreInstall), hook("patch", delivery.PostInstall))
+	shop.jobEnd, shop.condition = "Complete", "Reconciling"
+	shop.runFor(time.Minute)
+	delete(shop.objects, "certificate")
+	shop.loseState("new")
+	shop.condition, shop.writes = "", nil
+	shop.runFor(time.Minute)
+	shop.ran("patch")
+}
+
+func TestARollbackThatHasEndedIsNoUpgradeToTheNextChild(t *testing.T) {
+	shop, notify := newWorld(t).target("shop"), hook("notify", delivery.PostUpgrade)
+	shop.jobEnd = "Complete"
+	for i, version := range []string{"1", "2", "1"} {
+		shop.assign(version, int32(i+1), app(version), notify)
+		shop.snapshot.Assignment.RollBack = i == 2
+		shop.runFor(10 * time.Minute)
+	}
+	shop.loseState("new")
+	shop.snapshot.Assignment.RollBack, shop.writes = false, nil
+	shop.runFor(10 * time.Minute)
+	shop.wrote("")
+}
+
+func TestAFailedInstallIsNotResumedOnWhatSomeoneHasInstalledSince(t *testing.T) {
+	shop := newWorld(t).target("shop", app("1"), hook("install", delivery.PreInstall))
+	shop.jobEnd = "Failed"
+	shop.runFor(time.Minute)
+	shop.loseState("new")
+	shop.objects["web"], shop.writes = app("1"), nil
+	shop.runFor(time.Minute)
+	shop.wrote("apply web")
+}
+
+func TestAHookThatFailedAndWasRemovedIsNotTakenToHaveSucceeded(t *testing.T) {
+	shop := installed(t, app("1"))
+	shop.snapshot.Objects = append(shop.snapshot.Objects, hook("backup", delivery.PreUpgrade), hook("migrate", delivery.PreUpgrade))
+	shop.admit = func(c *cluster) {
+		if c.objects["migrate"] != nil {
+			c.jobEnd = "Failed"
+		}
+	}
+	shop.runFor(time.Minute)
+	delete(shop.objects, "migrate")
+	shop.loseState("new")
+	shop.admit, shop.jobEnd, shop.writes = nil, "Complete", nil
+	shop.runFor(time.Minute)
+	shop.ran("migrate")
+}
+
+func TestNoMarkIsClosedBehindTheBackOfAGitOpsTool(t *testing.T) {
+	shop := newWorld(t).target("shop", app("1"), hook("install", delivery.PreInstall))
+	shop.jobEnd, shop.snapshot.Propagation.GitOps = "Complete", true
+	shop.runFor(10 * time.Minute)
+	equal(t, "the writes", fmt.Sprint(shop.writes), "[apply install apply web]")
+	equal(t, "the mark", shop.objects["install"].GetAnnotations()["settle/course"], "")
+}
+
+func TestAMarkThatCannotBeClosedIsNoFailureOfTheChange(t *testing.T) {
+	shop := newWorld(t).target("shop", app("1"), hook("install", delivery.PreInstall))
+	shop.jobEnd, shop.admit = "Complete", func(c *cluster) {
+		if c.version() == "1" {
+			c.writeErr = errForbidden
+		}
+	}
+	shop.runFor(time.Minute)
+	shop.expect(settle.Done, assessment.ReasonEffective)
 }

@@ -27,7 +27,7 @@ type source struct {
 // a parent or a webhook can refuse them first. It quotes no more of one than its name.
 func ValidateObjects(objects []runtime.Object, path *field.Path) field.ErrorList {
 	sources, errs := sourcesOf(objects, path)
-	_, more := prepare(sources, nil)
+	_, more := (&inputs{sources: sources}).prepare()
 	return append(errs, more...)
 }
 

@@ -33,7 +33,7 @@ func (s *Survey) awaits(ref prune.Ref) bool { return includes(s.Unread, ref) }
 // surveyed settles the occasion of a first change, by the objects that are seen for the first time. None of
 // those has been written for it, so it does not matter in which step, or in which order, they are seen.
 func (f *facts) surveyed(c Course, all []desired) (Course, []JobRun) {
-	before, s := c, c.Survey
+	s := c.Survey
 	switch {
 	case c.Presumed && !slices.ContainsFunc(all, f.mayBeAnothers):
 		// They were another application of the same name, and are no longer in the way.
@@ -71,9 +71,7 @@ func (f *facts) surveyed(c Course, all []desired) (Course, []JobRun) {
 	default:
 		c.Occasion = f.laterOccasion()
 	}
-	ends := (f.stored.Course.Content == "" || before.Survey.isOpen()) && !c.Survey.isOpen()
-	c.Tried = c.Tried && !ends && c.Occasion == before.Occasion
-	if ends {
+	if (f.stored.Course.Content == "" || f.stored.Course.Survey.isOpen()) && !c.Survey.isOpen() {
 		return f.resume(c, all, s)
 	}
 	return c, nil
@@ -117,7 +115,8 @@ func (f *facts) tally(s Survey, all, news []desired) Survey {
 	s.Absent = s.Absent || !slices.ContainsFunc(all, func(d desired) bool { return d.isPartOfInstall() })
 	s.Differs = s.Differs || s.Absent || slices.ContainsFunc(all, func(d desired) bool {
 		live := f.reads[d.ref].Object
-		return d.isPartOfInstall() && live != nil && !d.createOnly && !d.wrote(live)
+		return d.isPartOfInstall() && live != nil && !d.createOnly && !f.wrote(d, live) ||
+			d.isOutdatedBy(f.content, annotationOf(live, marks.Course)) && !d.neverWritten && f.hasLabels(live)
 	})
 	s.Unread = nil
 	for _, d := range unread {

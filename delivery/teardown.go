@@ -56,7 +56,7 @@ func (in *inputs) forTeardown() {
 	}
 	in.kept = map[string]bool{}
 	in.sources = slices.DeleteFunc(in.sources, func(s source) bool {
-		d, err := desiredOf(s, nil)
+		d, err := in.desiredOf(s)
 		in.kept[s.identity] = err == nil && prune.LiveOf(s.ref, d.object, in.Labels).Protected
 		return !s.runsAt(PreDelete, PostDelete) || s.neverWritten || err != nil || !course.mayHaveDelivered()
 	})

@@ -17,7 +17,7 @@ const (
 	Adopted = Prefix + "adopted"
 	// Run tells one run of a Job from the next.
 	Run = Prefix + "run"
-	// Course is on the Job of a change's hook, and has the hash of that change's content. Until the change
+	// Course is on a hook of a change that is a Job or goes at its end, and has the hash of that change's content. Until the change
 	// has ended it also has the occasion, and whether the hooks after an install are still owed.
 	Course = Prefix + "course"
 	// Version is a number on a Secret or a create-only object, which rises when its data is written anew.
