@@ -3,6 +3,7 @@ package adapter_test
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -197,4 +198,31 @@ func TestAJobIsNotDeletedForAnInvalidOne(t *testing.T) {
 	r.want(r.job("migrate", "", ""))
 	r.says("Refused", "image")
 	r.same("the image of the running Job", r.field(job, container+"image"), "a")
+}
+
+func TestAChangeThatWaitsForSomeoneElsesObjectMakesNoDryRuns(t *testing.T) {
+	for _, moment := range []delivery.Moment{delivery.PreUpgrade, delivery.PostUpgrade} {
+		t.Run(string(moment), func(t *testing.T) {
+			r := newRig(t)
+			r.has(r.configMap("a", "1"))
+			r.add(r.configMap("theirs", "theirs"), "person")
+			r.want(r.configMap("a", "1"), r.configMap("theirs", "ours"), delivery.InPhase(1, r.configMap("b", "1")), delivery.InPhase(1, r.configMap("c", "1")), r.hook("check", moment))
+			r.says("Refused")
+			r.pass(time.Minute)
+			r.takeCalls()
+			r.pass(5 * time.Minute)
+			r.same("whether a later phase is tried again", slices.Contains(r.takeCalls(), "TRY /api/v1/namespaces/"+r.namespace+"/configmaps/b"), "false")
+		})
+	}
+}
+
+func TestWhatAHeldHookNeedsIsNotWrittenForAnInvalidChange(t *testing.T) {
+	r := newRig(t)
+	r.has(r.configMap("a", "1"))
+	r.add(r.configMap("theirs", "theirs"), "person")
+	migrate := r.manifest("batch/v1 Job migrate", "spec: {template: {spec: {restartPolicy: Never, containers: [{name: run, image: a, envFrom: [{configMapRef: {name: settings}}]}]}}}")
+	r.want(r.configMap("a", "1"), r.configMap("theirs", "ours"), r.configMap("settings", "1"), r.deployment("image: a, imagePullPolicy: Sometimes", ""),
+		delivery.AsHook(r.configMap("a-script", "1"), delivery.PreUpgrade), delivery.AsHook(migrate, delivery.PreUpgrade))
+	r.says("Refused", "imagePullPolicy")
+	r.same("whether it is there", r.exists(r.configMap("settings", "")), "false")
 }

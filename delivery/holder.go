@@ -218,6 +218,11 @@ func addsOwner(wanted, live *unstructured.Unstructured) bool {
 	return slices.ContainsFunc(wanted.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return !refersTo(live, owner.UID) })
 }
 
+// lacksOwner reports whether an object that an earlier owner wrote has yet to get its reference to this one.
+func (in *inputs) lacksOwner(it *item) bool {
+	return in.isFromEarlierOwner(it.live) && refersTo(it.object, in.Owner) && !refersTo(it.live, in.Owner)
+}
+
 // refersTo reports whether an object, which may be nil, has a reference to an owner.
 func refersTo(obj *unstructured.Unstructured, owner types.UID) bool {
 	return obj != nil && slices.ContainsFunc(obj.GetOwnerReferences(), func(has metav1.OwnerReference) bool { return has.UID == owner })

@@ -218,7 +218,7 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		it.changes, it.obstacle = f.changesOf(it)
 		digest := annotationOf(it.live, marks.Digest)
 		it.current = it.taking == diff.Keeping && (digest == d.digest || digest == "" && f.hasOldMark(it.live, f.change))
-		it.current = it.current && (!f.isFromEarlierOwner(it.live) || !refersTo(d.object, f.Owner) || refersTo(it.live, f.Owner))
+		it.current = it.current && !f.lacksOwner(it)
 		if it.rewritten = f.rewriteOf(it); it.rewritten != "" {
 			it.changes = nil
 		}

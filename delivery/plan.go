@@ -140,7 +140,7 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 	case it.drifted() && r.healing.allowed:
 		// A heal that has begun goes on, and one that has failed has its own backoff.
 		return true, r.healing.due.Has(it.ref) || f.failures.has(it.ref) || len(f.results[it.ref]) > 0
-	case f.isSpent(it), it.lacksTTL():
+	case f.isSpent(it), it.lacksTTL(), !it.current && !it.isHook() && f.lacksOwner(it):
 		return true, true
 	case !f.closingOf(it).IsZero():
 		return true, !f.failures.of(it.ref).Refused

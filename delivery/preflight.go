@@ -38,16 +38,17 @@ func (f *facts) runPreflight() (p preflight, err error) {
 		if err := f.try(blocks, 1); err != nil {
 			return p, err
 		}
-		// While all is held, there is no use in trying it again and again.
-		waits := f.hold.rest || f.gate.blocker != nil && f.gate.blocker.phase.stage == stagePre && f.hold.stops(f.gate.blocker)
+		// A change that is held before its first hook is tried whole when it goes on, and until then only if a part is to be written.
+		held := f.hold.rest || f.any(func(it *item) bool { return it.phase.stage == stagePre && f.hold.stops(it) })
+		waits := held && !f.any(func(it *item) bool { return it.pending && it.obstacle == nil && f.gate.admits(it) && !f.hold.stops(it) })
 		if !f.any(blocks) && (!waits || f.previews) {
 			// The write of a single object is its own test.
 			least := map[bool]int{false: 2, true: 1}[f.previews]
 			if err := f.try(func(it *item) bool { return !f.course.Tried || f.gate.admits(it) }, least); err != nil {
 				return p, err
 			}
-			p.triedAll = !f.any(func(it *item) bool {
-				return it.pending && (it.obstacle != nil || it.lacksContainer() && f.gate.admits(it.awaits) && f.problemWith(it.awaits) == nil)
+			p.triedAll = !held && !f.any(func(it *item) bool {
+				return it.pending && it.lacksContainer() && f.gate.admits(it.awaits) && f.problemWith(it.awaits) == nil
 			})
 		}
 	}

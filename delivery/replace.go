@@ -119,7 +119,11 @@ func (f *facts) needsApproval(it *item) bool {
 	if it.keepsPods() {
 		return isMarkedToConfirm(it.live)
 	}
-	return it.ownsClaim || rankOf(it.ref) == rankContainer || is(it.ref, "PersistentVolumeClaim") || is(it.ref, "PersistentVolume") || prune.LiveOf(it.ref, it.live, f.Labels).Confirm
+	return it.ownsClaim || holdsData(it.ref) || prune.LiveOf(it.ref, it.live, f.Labels).Confirm
+}
+
+func holdsData(ref prune.Ref) bool {
+	return rankOf(ref) == rankContainer || is(ref, "PersistentVolumeClaim") || is(ref, "PersistentVolume")
 }
 
 func isMarkedToConfirm(live *unstructured.Unstructured) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/settle/settle/drift/diff"
+	"github.com/settle/settle/drift/prune"
 	"github.com/settle/settle/internal/marks"
 )
 
@@ -17,13 +18,12 @@ import (
 // openMark is the form of the annotation [marks.Course] until the change has ended. From then on, that has only the content.
 const openMark = "%s %s %t"
 
-// courseMarkOf returns the annotation [marks.Course] that an object is to have, if any. A hook that is no Job has one
-// only if it goes at the end, so that it costs no write. A GitOps tool would put back a mark that has been closed.
+// courseMarkOf returns the annotation [marks.Course] that an object is to have, if any.
 func (f *facts) courseMarkOf(it *item) string {
-	c, has := &f.course, annotationOf(it.live, marks.Course)
-	if !it.isHook() || !isRunnable(it.ref) && !it.goesOnSuccess || it.job.due && it.phase.stage == stageAside || f.Propagation.GitOps {
+	if !f.bearsCourse(it) {
 		return ""
 	}
+	c, has := &f.course, annotationOf(it.live, marks.Course)
 	isOpen := strings.Contains(has, " ")
 	unfinished := func(other *item) bool { return other.pending || other.job.due && other.phase.stage != stageAside }
 	switch {
@@ -33,6 +33,15 @@ func (f *facts) courseMarkOf(it *item) string {
 		return fmt.Sprintf(openMark, c.Content, c.Occasion, c.OwesPostInstall)
 	}
 	return has
+}
+
+// bearsCourse reports whether an object gets that mark. A hook that is no Job does so only if it goes at the end, so that it
+// costs no write. An open mark must not outlast a teardown, and a GitOps tool would put back one that has been closed.
+func (f *facts) bearsCourse(it *item) bool {
+	if !it.isHook() || !isRunnable(it.ref) && !it.goesOnSuccess || it.job.due && it.phase.stage == stageAside || f.Propagation.GitOps {
+		return false
+	}
+	return !holdsData(it.ref) && !prune.LiveOf(it.ref, it.object, f.Labels).Protected
 }
 
 // isOutdatedBy reports whether the mark of a hook that follows each upgrade is of other content.

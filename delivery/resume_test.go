@@ -232,12 +232,17 @@ func TestTheUIDInAnOwnerReferenceIsNoNewContent(t *testing.T) {
 		web.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Tenant", Name: "shop", UID: owner}})
 		return []runtime.Object{web, hook("migrate", delivery.PreUpgrade)}
 	}
-	shop := installed(t, objects("shop")...)
-	shop.objects["web"].SetOwnerReferences(nil)
-	shop.loseState("new")
-	shop.snapshot.Objects, shop.policy.Drift.Mode = objects("new"), drift.ModeObserve
-	shop.runFor(time.Minute)
-	shop.wrote("apply web")
+	for _, restored := range []bool{false, true} {
+		shop := installed(t, objects("shop")...)
+		shop.objects["web"].SetOwnerReferences(nil)
+		if shop.state.Adopt("new"); !restored {
+			shop.state = delivery.State{}
+		}
+		shop.snapshot.Owner, shop.snapshot.Confirmation, shop.snapshot.Objects, shop.policy.Drift.Mode = "new", "restored-new", objects("new"), drift.ModeObserve
+		shop.runFor(time.Hour)
+		shop.wrote("apply web")
+		shop.expect(settle.Done, assessment.ReasonEffective)
+	}
 }
 
 func TestAnInstallThatWasEditedIsResumedAsOne(t *testing.T) {
@@ -321,4 +326,15 @@ func TestAMarkThatCannotBeClosedIsNoFailureOfTheChange(t *testing.T) {
 	}
 	shop.runFor(time.Minute)
 	shop.expect(settle.Done, assessment.ReasonEffective)
+}
+
+func TestWhatATeardownKeptOfAnUnfinishedInstallSkipsNoHookOfTheNext(t *testing.T) {
+	key := delivery.NeverDelete(removedOnSuccess(delivery.AsHook(secret("key", "b2xk"), delivery.PreInstall)))
+	shop := installed(t, app("bad"), hook("prepare", delivery.PreInstall), delivery.InPhase(1, key), hook("seed", delivery.PostInstall))
+	shop.snapshot.Deleting, shop.snapshot.HasFinalizer = true, true
+	shop.runFor(time.Hour)
+	shop.loseState("new")
+	shop.snapshot.Deleting, shop.writes = false, nil
+	shop.runFor(time.Minute)
+	shop.ran("prepare")
 }
