@@ -90,6 +90,7 @@ func (f *facts) traceOf(d desired) (t trace, found bool) {
 
 // resume returns the course with which a survey ends, and the runs that it takes over from a state that was lost.
 func (f *facts) resume(c Course, all []desired, s Survey) (Course, []JobRun) {
+	// The last trace has the highest number. Among those, an open one of the present content says most.
 	var last trace
 	for _, d := range all {
 		t, ok := f.traceOf(d)
@@ -106,8 +107,10 @@ func (f *facts) resume(c Course, all []desired, s Survey) (Course, []JobRun) {
 
 	c.OwesPostInstall, c.Installed = lost.OwesPostInstall, lost.Occasion != Install || c.Delivered || !s.Absent
 	same := lost.Content == f.content
-	if c.Occasion = f.laterOccasion(); same || !c.Installed {
+	if same || !c.Installed {
 		c.Occasion, c.Number = lost.Occasion, lost.Number
+	} else {
+		c.Occasion = f.laterOccasion()
 	}
 	written := c.Occasion == Install && c.Installed || !s.Differs && slices.ContainsFunc(all, func(d desired) bool {
 		return d.isPartOfInstall() && annotationOf(f.reads[d.ref].Object, marks.Serial) == last.serial

@@ -14,14 +14,16 @@ import (
 //
 // +kubebuilder:object:generate=true
 type Survey struct {
-	// Unread has a hash of each object that has never been read. No hook runs while there is one.
+	// Unread has a hash of the name of each object that has yet to be read. No hook runs while there is one.
 	// +optional
 	// +listType=atomic
 	Unread []string `json:"unread,omitempty"`
 
-	// Absent says that one of the others did not exist, and Differs that one was not as desired.
+	// Absent says that one of the others did not exist.
 	// +optional
 	Absent bool `json:"absent,omitempty"`
+
+	// Differs says that one was not as desired.
 	// +optional
 	Differs bool `json:"differs,omitempty"`
 }

@@ -1395,14 +1395,14 @@ spec:
                       its objects.
                     properties:
                       absent:
-                        description: Absent says that one of the others did not exist,
-                          and Differs that one was not as desired.
+                        description: Absent says that one of the others did not exist.
                         type: boolean
                       differs:
+                        description: Differs says that one was not as desired.
                         type: boolean
                       unread:
-                        description: Unread has a hash of each object that has never
-                          been read. No hook runs while there is one.
+                        description: Unread has a hash of the name of each object
+                          that has yet to be read. No hook runs while there is one.
                         items:
                           type: string
                         type: array
