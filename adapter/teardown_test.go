@@ -203,7 +203,7 @@ func TestATeardownLeavesTheVolumeOfABoundClaim(t *testing.T) {
 }
 
 func TestWhatATeardownKeepsLosesItsReferenceToTheOwner(t *testing.T) {
-	r := newRemovingRig(t)
+	r := newRig(t)
 	claim := r.owned(r.manifest("v1 PersistentVolumeClaim data", "spec: {volumeName: disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"))
 	kept := delivery.NeverDelete(r.owned(r.configMap("kept", "1")))
 	found := r.owned(r.configMap("found", "1"))
@@ -214,8 +214,11 @@ func TestWhatATeardownKeepsLosesItsReferenceToTheOwner(t *testing.T) {
 	r.report(claim, "phase: Bound")
 	r.says("Ready=True")
 	r.fail(http.StatusInternalServerError, "etcd is busy", writesTo("data"))
-	r.deleteOwner()
+	r.policy.OnDelete = delivery.RemoveOnDelete
+	r.want(r.objects...)
 	r.says("etcd is busy")
+	r.deleteOwner()
+	r.says("etcd is busy", "abandon")
 	r.intercept(nil)
 	r.goes()
 	r.same("what the garbage collector would follow", slices.Concat(r.get(claim).GetOwnerReferences(), r.get(kept).GetOwnerReferences(), r.get(found).GetOwnerReferences()), "[]")

@@ -23,7 +23,7 @@ func containerAmong(items []*item, test func(*item) bool) *item {
 
 // namespaceOf returns an object's Namespace among the items, or nil.
 func namespaceOf(ref prune.Ref, items []*item) *item {
-	return containerAmong(items, func(it *item) bool { return it.ref.Name == ref.Namespace && is(it.ref, "Namespace") })
+	return containerAmong(items, func(it *item) bool { return is(it.ref, "Namespace") && it.holds(ref) })
 }
 
 // definitionOf returns the CRD among the items that defines an object's kind, or nil.
@@ -31,10 +31,16 @@ func definitionOf(ref prune.Ref, items []*item) *item {
 	if isBuiltIn(ref) {
 		return nil
 	}
-	return containerAmong(items, func(it *item) bool {
-		spec := object.Of(it.object).Get("spec")
-		return spec.Get("names", "kind").Str() == ref.Kind && spec.Get("group").Str() == groupOf(ref)
-	})
+	return containerAmong(items, func(it *item) bool { return !is(it.ref, "Namespace") && it.holds(ref) })
+}
+
+// holds reports whether a Namespace or a CRD would take an object with it.
+func (d *desired) holds(ref prune.Ref) bool {
+	if is(d.ref, "Namespace") {
+		return d.ref.Name == ref.Namespace
+	}
+	spec := object.Of(d.object).Get("spec")
+	return spec.Get("names", "kind").Str() == ref.Kind && spec.Get("group").Str() == groupOf(ref)
 }
 
 // versionIn returns what a CRD says of the API version of a ref.

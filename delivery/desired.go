@@ -29,6 +29,8 @@ type desired struct {
 	traits
 	// uses names the ConfigMaps and Secrets whose changes restart it.
 	uses []prune.Ref
+	// disowned says that the caller gave it a reference to the owner, which it is not to have.
+	disowned bool
 }
 
 // prepare copies and normalises each object.

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/internal/marks"
@@ -212,20 +211,6 @@ func (f *facts) tryAdoption(it *item) (dryRun Write, refusal *problem) {
 	}
 	return Write{}, refuse(it.ref, "was made by %s, and differs at %s; make the two the same, or set adoption to Always to take it over",
 		makerOf(it.live), text.List(paths, len(paths)))
-}
-
-func addsOwner(wanted, live *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(wanted.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return !refersTo(live, owner.UID) })
-}
-
-// lacksOwner reports whether an object that an earlier owner wrote has yet to get its reference to this one.
-func (in *inputs) lacksOwner(it *item) bool {
-	return in.isFromEarlierOwner(it.live) && refersTo(it.object, in.Owner) && !refersTo(it.live, in.Owner)
-}
-
-// refersTo reports whether an object, which may be nil, has a reference to an owner.
-func refersTo(obj *unstructured.Unstructured, owner types.UID) bool {
-	return obj != nil && slices.ContainsFunc(obj.GetOwnerReferences(), func(has metav1.OwnerReference) bool { return has.UID == owner })
 }
 
 func makerOf(live *unstructured.Unstructured) string {

@@ -69,6 +69,7 @@ type item struct {
 	// clearing removes the leftovers for which its apply has just been refused.
 	clearing diff.Patch
 	// protecting gives a create-only object, or a hook at rest, the marks against deletion that it was made without.
+	// Or it takes the reference to the owner from any object.
 	protecting  diff.Patch
 	replacement replacement
 	// ownsClaim and ownsDesired are worked out only if the object may be deleted. Owners may lie between.
@@ -127,7 +128,7 @@ func observe(in *inputs) (*facts, error) {
 	}
 
 	f.course, f.inherited = f.courseOf(all)
-	if err := f.makeItems(f.withRestarts(all)); err != nil {
+	if err := f.makeItems(f.withoutOwner(f.withRestarts(all))); err != nil {
 		return nil, err
 	}
 	f.failures, f.hold = f.failuresOf(), f.holdOf()
@@ -160,6 +161,9 @@ func (f *facts) makeItems(all []desired) error {
 	}
 	var needs Needs
 	for _, it := range f.items {
+		if it.protecting.IsZero() {
+			it.protecting = f.disowningOf(it)
+		}
 		if it.arrival = f.arrivalOf(it); it.job.outdated || f.lastRefusal(it.ref) != nil {
 			it.replacement = f.replacementOf(it)
 		}
@@ -218,7 +222,7 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		it.changes, it.obstacle = f.changesOf(it)
 		digest := annotationOf(it.live, marks.Digest)
 		it.current = it.taking == diff.Keeping && (digest == d.digest || digest == "" && f.hasOldMark(it.live, f.change))
-		it.current = it.current && !f.lacksOwner(it)
+		it.current = it.current && !f.awaitsNewOwner(it)
 		if it.rewritten = f.rewriteOf(it); it.rewritten != "" {
 			it.changes = nil
 		}

@@ -69,7 +69,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 		}
 	}
 	for _, ref := range r.pruning.Release {
-		if unfinished = append(unfinished, ref); f.mayWrite(&item{desired: desired{ref: ref}}) {
+		if unfinished = append(unfinished, ref); !slices.Contains(r.disowning, ref) && f.mayWrite(&item{desired: desired{ref: ref}}) {
 			patch, err := f.unmark(f.reads[ref].Object)
 			if err != nil {
 				return Decision{}, err
@@ -140,7 +140,7 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 	case it.drifted() && r.healing.allowed:
 		// A heal that has begun goes on, and one that has failed has its own backoff.
 		return true, r.healing.due.Has(it.ref) || f.failures.has(it.ref) || len(f.results[it.ref]) > 0
-	case f.isSpent(it), it.lacksTTL(), !it.current && !it.isHook() && f.lacksOwner(it):
+	case f.isSpent(it), it.lacksTTL(), !it.current && !it.isHook() && f.awaitsNewOwner(it):
 		return true, true
 	case !f.closingOf(it).IsZero():
 		return true, !f.failures.of(it.ref).Refused

@@ -41,10 +41,10 @@ const (
 type OnDelete string
 
 const (
-	// LeaveOnDelete leaves them, but for those to which you gave an owner reference.
+	// LeaveOnDelete leaves them, but for those to which you gave an owner reference and no mark to keep them.
 	LeaveOnDelete OnDelete = "Leave"
 	// RemoveOnDelete holds the owner with a finalizer until they are gone. Those that are kept,
-	// adopted or in use stay, and so do bound claims.
+	// adopted or in use stay, and so do bound claims. No object gets a reference to the owner.
 	RemoveOnDelete OnDelete = "Remove"
 )
 

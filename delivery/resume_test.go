@@ -234,6 +234,7 @@ func TestTheUIDInAnOwnerReferenceIsNoNewContent(t *testing.T) {
 	}
 	for _, restored := range []bool{false, true} {
 		shop := installed(t, objects("shop")...)
+		shop.policy.OnDelete = delivery.LeaveOnDelete
 		shop.objects["web"].SetOwnerReferences(nil)
 		if shop.state.Adopt("new"); !restored {
 			shop.state = delivery.State{}

@@ -14,7 +14,8 @@ const mostRewritten = 1000
 // only as the server itself made it differ. An admission webhook may give an image another
 // registry, and a CRD may drop a field. To write the object again would change nothing.
 func (f *facts) rewriteOf(it *item) string {
-	if !it.current || len(it.changes) == 0 {
+	// The apply that took a mark against deletion away left the reference to the owner out itself.
+	if !it.current || len(it.changes) == 0 || f.lacksOwner(it) {
 		return ""
 	}
 	facts := []any{identityOf(it.ref), it.digest, it.changes}

@@ -124,7 +124,6 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 	}
 	state.Prune, r.permitted = r.pruning.State, r.pruning.MayApply
 	r.disowning = f.stayingWithOwner(r.pruning)
-	r.pruning.Release = slices.DeleteFunc(r.pruning.Release, func(ref prune.Ref) bool { return slices.Contains(r.disowning, ref) })
 	if hooksAreDue {
 		r.note = r.note.and(f.surveyNote(), f.aside.note(), quietly(f.nextPoll(), r.pruning.Progress, r.pruning.Progress.Reason == prune.ReasonInFlight))
 		return r, nil
@@ -178,17 +177,6 @@ func (f *facts) neededByPostDeleteHooks() (needed []prune.Ref) {
 		}
 	}
 	return slices.DeleteFunc(needed, func(ref prune.Ref) bool { return !f.lists(ref) })
-}
-
-// stayingWithOwner returns the objects that a prune leaves, and that the garbage collector would take once the owner has gone.
-func (f *facts) stayingWithOwner(pruning prune.Decision) []prune.Ref {
-	staying := slices.Clone(pruning.Release)
-	for _, held := range pruning.Held {
-		if held.Reason == prune.ReasonProtected || held.Reason == prune.ReasonInUse {
-			staying = append(staying, held.Ref)
-		}
-	}
-	return slices.DeleteFunc(staying, func(ref prune.Ref) bool { return !refersTo(f.reads[ref].Object, f.Owner) })
 }
 
 // hasNowhereToRun reports whether a hook's namespace is gone or going. Waiting would hold that namespace for good.
