@@ -226,3 +226,17 @@ func TestWhatAHeldHookNeedsIsNotWrittenForAnInvalidChange(t *testing.T) {
 	r.says("Refused", "imagePullPolicy")
 	r.same("whether it is there", r.exists(r.configMap("settings", "")), "false")
 }
+
+func TestAnObjectThatCouldNotBeReadAtFirstIsTriedOnceItCan(t *testing.T) {
+	r := newRig(t)
+	r.has(r.configMap("a", "1"), r.configMap("b", "1"))
+	migrate := r.hook("migrate", delivery.PreUpgrade)
+	r.fail(http.StatusInternalServerError, "etcd is busy", func(q *http.Request) bool { return strings.Contains(q.URL.Path, "/deployments") })
+	r.want(r.configMap("a", "2"), r.configMap("b", "2"), migrate, delivery.InPhase(1, r.deployment("image: a, imagePullPolicy: Sometimes", "")))
+	r.within(time.Minute, "the hook", func() bool { return r.exists(migrate) })
+	r.intercept(nil)
+	r.says("Refused", "imagePullPolicy")
+	r.finish(migrate, true)
+	r.pass(time.Minute)
+	r.same("the first phase", r.field(r.configMap("a", ""), "data/value"), "1")
+}

@@ -19,7 +19,7 @@ type rulings struct {
 	landing bool
 	healing healing
 	pruning prune.Decision
-	// disowning has the objects that are not desired, and that are to lose their references to the owner.
+	// disowning has the objects that are to lose their references to the owner.
 	disowning []prune.Ref
 	// finished says that a teardown is over.
 	finished bool
@@ -80,7 +80,7 @@ func judge(f *facts) (r rulings, err error) {
 		return r, err
 	}
 	state.Drift, state.Contested, state.Prune = r.healing.state, r.healing.contested, r.pruning.State
-	state.Unpruned, r.disowning = f.unprunedAfter(r.pruning), f.stayingWithOwner(r.pruning)
+	state.Unpruned, r.disowning = f.unprunedAfter(r.pruning), f.disowning(r.pruning)
 	r.note, r.permitted = r.note.and(r.healing.note, pruned), r.pruning.MayApply && !f.change.Halted
 	return r, nil
 }

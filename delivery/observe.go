@@ -69,7 +69,6 @@ type item struct {
 	// clearing removes the leftovers for which its apply has just been refused.
 	clearing diff.Patch
 	// protecting gives a create-only object, or a hook at rest, the marks against deletion that it was made without.
-	// Or it takes the reference to the owner from any object.
 	protecting  diff.Patch
 	replacement replacement
 	// ownsClaim and ownsDesired are worked out only if the object may be deleted. Owners may lie between.
@@ -161,9 +160,6 @@ func (f *facts) makeItems(all []desired) error {
 	}
 	var needs Needs
 	for _, it := range f.items {
-		if it.protecting.IsZero() {
-			it.protecting = f.disowningOf(it)
-		}
 		if it.arrival = f.arrivalOf(it); it.job.outdated || f.lastRefusal(it.ref) != nil {
 			it.replacement = f.replacementOf(it)
 		}
@@ -222,7 +218,7 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		it.changes, it.obstacle = f.changesOf(it)
 		digest := annotationOf(it.live, marks.Digest)
 		it.current = it.taking == diff.Keeping && (digest == d.digest || digest == "" && f.hasOldMark(it.live, f.change))
-		it.current = it.current && !f.awaitsNewOwner(it)
+		it.current = it.current && !f.lacksOwner(it)
 		if it.rewritten = f.rewriteOf(it); it.rewritten != "" {
 			it.changes = nil
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle"
 	"github.com/settle/settle/delivery/internal/redact"
@@ -25,6 +26,8 @@ type action struct {
 	problem *problem
 }
 
+func (a *action) writes() bool { return a.apply != nil || a.remove != nil || !a.patch.IsZero() }
+
 // plan turns the rulings into writes. Nothing else makes one.
 func plan(f *facts, r rulings) (Decision, error) {
 	d := Decision{State: *r.state.DeepCopy(), Finalizer: f.policy.OnDelete == RemoveOnDelete && !f.Deleting, Live: f.live()}
@@ -37,13 +40,14 @@ func plan(f *facts, r rulings) (Decision, error) {
 	// unfinished has the objects that need a write, whether or not they get it now.
 	var unfinished, closing []prune.Ref
 	var obstacles []problem
+	disowning, written := sets.New(r.disowning...), sets.New[prune.Ref]()
 	hasSecret, witness := f.any(func(it *item) bool { return is(it.ref, "Secret") }), f.witnessOf(r.pruning.Delete)
 	for _, it := range f.items {
 		wanted, due := f.needsWrite(it, r, hasSecret)
 		if it == witness {
 			wanted, due = true, true
 		}
-		if wanted {
+		if wanted && !disowning.Has(it.ref) {
 			unfinished = append(unfinished, it.ref)
 		}
 		if !f.closingOf(it).IsZero() {
@@ -53,6 +57,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 		switch {
 		case it.obstacle != nil:
 			a.problem = f.obstacleOf(it)
+		case disowning.Has(it.ref) && f.failures.has(it.ref): // That patch goes ahead of a write that may never work.
 		case due && it.awaits != nil && it.awaits.established():
 			r.note = r.note.and(noteOf(f.nextSlot(2 * time.Second))) // No event says when discovery has caught up.
 		case due && it.awaits == nil && f.mayWrite(it) && (r.permitted || it.phase.stage == stageAside && r.pruning.MayApply):
@@ -60,6 +65,9 @@ func plan(f *facts, r rulings) (Decision, error) {
 		}
 		if a.problem != nil {
 			obstacles = append(obstacles, *a.problem)
+		}
+		if a.writes() {
+			written.Insert(it.ref)
 		}
 		if d.add(it.ref, a); (a.apply != nil || !a.patch.IsZero()) && it.taking != diff.Keeping {
 			d.Adopting = append(d.Adopting, it.ref)
@@ -69,7 +77,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 		}
 	}
 	for _, ref := range r.pruning.Release {
-		if unfinished = append(unfinished, ref); !slices.Contains(r.disowning, ref) && f.mayWrite(&item{desired: desired{ref: ref}}) {
+		if unfinished = append(unfinished, ref); !disowning.Has(ref) && f.mayWrite(&item{desired: desired{ref: ref}}) {
 			patch, err := f.unmark(f.reads[ref].Object)
 			if err != nil {
 				return Decision{}, err
@@ -79,7 +87,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 		}
 	}
 	for _, ref := range r.disowning {
-		if unfinished = append(unfinished, ref); r.permitted && f.mayWrite(&item{desired: desired{ref: ref}}) {
+		if unfinished = append(unfinished, ref); r.permitted && !written.Has(ref) && f.mayDisown(ref) {
 			patch, err := diff.Disown(f.reads[ref].Object, f.Owner)
 			if err != nil {
 				return Decision{}, err
@@ -140,7 +148,7 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 	case it.drifted() && r.healing.allowed:
 		// A heal that has begun goes on, and one that has failed has its own backoff.
 		return true, r.healing.due.Has(it.ref) || f.failures.has(it.ref) || len(f.results[it.ref]) > 0
-	case f.isSpent(it), it.lacksTTL(), !it.current && !it.isHook() && f.awaitsNewOwner(it):
+	case f.isSpent(it), it.lacksTTL(), f.lacksOnlyOwner(it):
 		return true, true
 	case !f.closingOf(it).IsZero():
 		return true, !f.failures.of(it.ref).Refused

@@ -48,7 +48,7 @@ func (f *facts) runPreflight() (p preflight, err error) {
 				return p, err
 			}
 			p.triedAll = !held && !f.any(func(it *item) bool {
-				return it.pending && it.lacksContainer() && f.gate.admits(it.awaits) && f.problemWith(it.awaits) == nil
+				return it.pending && (f.reads[it.ref].Err != nil || it.lacksContainer() && f.gate.admits(it.awaits) && f.problemWith(it.awaits) == nil)
 			})
 		}
 	}

@@ -2,13 +2,16 @@ package delivery
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/marks"
 )
 
 // The garbage collector heeds no mark, and after a delete in the foreground it does not wait for a teardown.
@@ -16,70 +19,85 @@ import (
 
 // withoutOwner takes that reference from the objects that are kept, and from their Namespaces and CRDs. If there is to be a
 // teardown, it takes it from all. The digests stay as they are, so that a new policy or a person's mark starts no change.
+//
+// An object that has been disowned stays so. Its Namespace may hold what has since been dropped, and whoever
+// goes back to the policy Leave may be about to delete the owner.
 func (f *facts) withoutOwner(all []desired) []desired {
 	if !slices.ContainsFunc(all, func(d desired) bool { return refersTo(d.object, f.Owner) }) {
 		return all
 	}
-	kept := slices.DeleteFunc(slices.Clone(all), func(d desired) bool { return !f.isKept(d.ref, d.object) })
+	kept := sets.New[prune.Ref]()
+	for _, d := range all {
+		if f.isKept(d.ref, d.object) || f.isKept(d.ref, f.reads[d.ref].Object) {
+			kept.Insert(d.ref)
+		}
+	}
 	for i, d := range all {
-		holdsKept := rankOf(d.ref) == rankContainer && slices.ContainsFunc(kept, func(other desired) bool { return d.holds(other.ref) })
-		if refersTo(d.object, f.Owner) && (f.policy.OnDelete == RemoveOnDelete || holdsKept || f.isKept(d.ref, d.object) || f.isKept(d.ref, f.reads[d.ref].Object)) {
+		takesKept := kept.Has(d.ref) || rankOf(d.ref) == rankContainer && slices.ContainsFunc(kept.UnsortedList(), d.holds)
+		stays := takesKept || f.policy.OnDelete == RemoveOnDelete || annotationOf(f.reads[d.ref].Object, marks.Disowned) != ""
+		if all[i].disowned = stays && refersTo(d.object, f.Owner); all[i].disowned {
 			others := slices.DeleteFunc(d.object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == f.Owner })
 			if len(others) == 0 {
 				others = nil // That leaves the field out.
 			}
 			d.object.SetOwnerReferences(others)
-			all[i].disowned = true
 		}
 	}
 	return all
 }
 
-// isKept reports whether an object, which may be nil, has a mark against deletion that lets it be written.
+// isKept reports whether an object, which may be nil, is marked against deletion. The mark to leave it alone may be there for just an hour.
 func (f *facts) isKept(ref prune.Ref, obj *unstructured.Unstructured) bool {
 	return obj != nil && prune.LiveOf(ref, obj, f.Labels).Protected && !isLeftAlone(obj)
 }
 
-// disowningOf returns the patch that takes the reference from an object that was written with it.
-func (f *facts) disowningOf(it *item) (patch diff.Patch) {
-	if it.disowned && f.mayDisown(it.live) {
-		patch, _ = diff.Disown(it.live, f.Owner) // It has nothing without a JSON form.
+// disowning returns the objects that have the reference, and are to lose it by a patch. A GitOps tool would undo that.
+func (f *facts) disowning(pruning prune.Decision) (refs []prune.Ref) {
+	mayPatch := func(live *unstructured.Unstructured) bool {
+		return refersTo(live, f.Owner) && (f.tearsDown() || !isLeftAlone(live) && !f.Propagation.GitOps)
 	}
-	return patch
-}
-
-// mayDisown reports whether a live object, which may be nil, has that reference and is ours to patch. A GitOps tool would put it back.
-func (f *facts) mayDisown(live *unstructured.Unstructured) bool {
-	return refersTo(live, f.Owner) && f.hasLabels(live) && !isLeftAlone(live) && !f.Propagation.GitOps
-}
-
-// stayingWithOwner returns the objects that a prune leaves for now or for good, and that have yet to lose the reference.
-func (f *facts) stayingWithOwner(pruning prune.Decision) []prune.Ref {
-	staying := slices.Clone(pruning.Release)
-	for _, held := range pruning.Held {
-		staying = append(staying, held.Ref)
-	}
-	return slices.DeleteFunc(staying, func(ref prune.Ref) bool {
-		live := f.reads[ref].Object
-		if f.tearsDown() {
-			return !refersTo(live, f.Owner)
+	for _, it := range f.items {
+		// The reference shows that an object is ours until that has its labels, which a create-only one never gets.
+		if it.disowned && !f.tearsDown() && mayPatch(it.live) && (f.hasLabels(it.live) || it.createOnly && !it.isHook() && f.controls(it.live)) {
+			refs = append(refs, it.ref)
 		}
-		return !f.mayDisown(live) || f.policy.OnDelete != RemoveOnDelete && !f.isKept(ref, live)
-	})
+	}
+	for _, held := range pruning.Held {
+		if live := f.reads[held.Ref].Object; mayPatch(live) && f.hasLabels(live) && (f.policy.OnDelete == RemoveOnDelete || f.isKept(held.Ref, live)) {
+			refs = append(refs, held.Ref)
+		}
+	}
+	for _, ref := range pruning.Release {
+		if f.tearsDown() && mayPatch(f.reads[ref].Object) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// mayDisown reports whether it is the turn of that patch. It may follow an apply, which leaves a reference that
+// another manager wrote. And it does not wait for a dry run that is refused again and again.
+func (f *facts) mayDisown(ref prune.Ref) bool {
+	results := f.results[ref]
+	if len(results) == 0 && f.failures.of(ref).Blocks || len(results) > 0 && len(results) < mostWrites && results[len(results)-1].Err == nil {
+		return true
+	}
+	return f.mayWrite(&item{desired: desired{ref: ref}})
 }
 
 func addsOwner(wanted, live *unstructured.Unstructured) bool {
 	return slices.ContainsFunc(wanted.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return !refersTo(live, owner.UID) })
 }
 
-// lacksOwner reports whether an object has yet to get its reference to the owner.
+// lacksOwner reports whether an object that an earlier owner wrote has yet to get its reference to this one.
 func (in *inputs) lacksOwner(it *item) bool {
-	return refersTo(it.object, in.Owner) && !refersTo(it.live, in.Owner)
+	return in.isFromEarlierOwner(it.live) && refersTo(it.object, in.Owner) && !refersTo(it.live, in.Owner)
 }
 
-// awaitsNewOwner is the same for an object that an earlier owner wrote, where that is no drift.
-func (in *inputs) awaitsNewOwner(it *item) bool {
-	return in.isFromEarlierOwner(it.live) && in.lacksOwner(it)
+// lacksOnlyOwner reports whether an apply would change nothing else, so that it is no heal.
+func (in *inputs) lacksOnlyOwner(it *item) bool {
+	return !it.current && !it.isHook() && in.lacksOwner(it) && annotationOf(it.live, marks.Digest) == it.digest &&
+		!slices.ContainsFunc(it.changes, func(c diff.Change) bool { return !strings.HasPrefix(c.Path, "/metadata/ownerReferences") })
 }
 
 // refersTo reports whether an object, which may be nil, has a reference to an owner.

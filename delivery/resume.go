@@ -76,7 +76,8 @@ func (f *facts) traceOf(d desired) (t trace, found bool) {
 		return t, false
 	}
 	_, err := fmt.Sscanf(annotationOf(live, marks.Course), openMark, &c.Content, &c.Occasion, &c.OwesPostInstall)
-	if err != nil || !slices.Contains([]Occasion{Install, Upgrade, Rollback}, c.Occasion) {
+	// One that has been marked to be kept since may have outlasted a teardown.
+	if err != nil || !slices.Contains([]Occasion{Install, Upgrade, Rollback}, c.Occasion) || prune.LiveOf(d.ref, live, f.Labels).Protected {
 		*c = Course{Content: c.Content}
 	}
 	retries, _ := strconv.ParseUint(parts[1], 10, 31) // One that is no number is 0.

@@ -226,15 +226,19 @@ func TestANewOwnerDoesNotTakeAJobOfOtherContentForItsOwnRun(t *testing.T) {
 	shop.wrote("delete migrate, apply migrate, apply web")
 }
 
+func ownedBy(owner types.UID, obj *unstructured.Unstructured) *unstructured.Unstructured {
+	obj.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Tenant", Name: "shop", UID: owner}})
+	return obj
+}
+
 func TestTheUIDInAnOwnerReferenceIsNoNewContent(t *testing.T) {
 	objects := func(owner types.UID) []runtime.Object {
-		web := app("1")
-		web.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Tenant", Name: "shop", UID: owner}})
-		return []runtime.Object{web, hook("migrate", delivery.PreUpgrade)}
+		return []runtime.Object{ownedBy(owner, app("1")), hook("migrate", delivery.PreUpgrade)}
 	}
 	for _, restored := range []bool{false, true} {
-		shop := installed(t, objects("shop")...)
-		shop.policy.OnDelete = delivery.LeaveOnDelete
+		shop := newWorld(t).target("shop", objects("shop")...)
+		shop.runFor(10 * time.Minute)
+		shop.writes = nil
 		shop.objects["web"].SetOwnerReferences(nil)
 		if shop.state.Adopt("new"); !restored {
 			shop.state = delivery.State{}
@@ -244,6 +248,29 @@ func TestTheUIDInAnOwnerReferenceIsNoNewContent(t *testing.T) {
 		shop.wrote("apply web")
 		shop.expect(settle.Done, assessment.ReasonEffective)
 	}
+}
+
+func TestARestoreUndoesNoEditWhereDriftIsOnlyReported(t *testing.T) {
+	shop := newWorld(t).target("shop", ownedBy("shop", app("1")))
+	shop.policy.Drift.Mode = drift.ModeObserve
+	shop.runFor(10 * time.Minute)
+	shop.edit("web", "hotfix", "spec", "version")
+	shop.objects["web"].SetOwnerReferences(nil)
+	shop.state.Adopt("new")
+	shop.snapshot.Owner, shop.snapshot.Confirmation, shop.snapshot.Objects = "new", "restored-new", []runtime.Object{ownedBy("new", app("1"))}
+	shop.runFor(time.Hour)
+	equal(t, "the version", shop.version(), "hotfix")
+}
+
+func TestAHookThatAPersonKeptSaysNothingOfTheInstallBeforeATeardown(t *testing.T) {
+	shop := installed(t, app("bad"), hook("prepare", delivery.PreInstall), delivery.InPhase(1, hook("second", delivery.PreInstall)), hook("seed", delivery.PostInstall))
+	shop.edit("second", "keep", "metadata", "annotations", "helm.sh/resource-policy")
+	shop.snapshot.Deleting, shop.snapshot.HasFinalizer = true, true
+	shop.runFor(time.Hour)
+	shop.loseState("new")
+	shop.snapshot.Deleting, shop.writes = false, nil
+	shop.runFor(time.Minute)
+	shop.ran("prepare second")
 }
 
 func TestAnInstallThatWasEditedIsResumedAsOne(t *testing.T) {

@@ -14,8 +14,7 @@ const mostRewritten = 1000
 // only as the server itself made it differ. An admission webhook may give an image another
 // registry, and a CRD may drop a field. To write the object again would change nothing.
 func (f *facts) rewriteOf(it *item) string {
-	// The apply that took a mark against deletion away left the reference to the owner out itself.
-	if !it.current || len(it.changes) == 0 || f.lacksOwner(it) {
+	if !it.current || len(it.changes) == 0 {
 		return ""
 	}
 	facts := []any{identityOf(it.ref), it.digest, it.changes}

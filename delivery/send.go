@@ -31,6 +31,9 @@ func (f *facts) toSend(it *item) (*unstructured.Unstructured, *problem) {
 	if it.adopted {
 		annotations[marks.Adopted] = "true"
 	}
+	if it.disowned {
+		annotations[marks.Disowned] = "true"
+	}
 	if it.taking == diff.Adopting && f.wroteBefore(it.live) {
 		delete(annotations, marks.Digest)
 	}

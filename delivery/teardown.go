@@ -123,7 +123,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 		return r, err
 	}
 	state.Prune, r.permitted = r.pruning.State, r.pruning.MayApply
-	r.disowning = f.stayingWithOwner(r.pruning)
+	r.disowning = f.disowning(r.pruning)
 	if hooksAreDue {
 		r.note = r.note.and(f.surveyNote(), f.aside.note(), quietly(f.nextPoll(), r.pruning.Progress, r.pruning.Progress.Reason == prune.ReasonInFlight))
 		return r, nil

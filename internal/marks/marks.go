@@ -15,6 +15,8 @@ const (
 	Serial = Prefix + "serial"
 	// Adopted is "true" on an object that its owner found, and so will never delete.
 	Adopted = Prefix + "adopted"
+	// Disowned is "true" on an object that is not to have the reference to its owner that the caller gives it.
+	Disowned = Prefix + "disowned"
 	// Run tells one run of a Job from the next.
 	Run = Prefix + "run"
 	// Course is on a hook of a change that is a Job or goes at its end, and has the hash of that change's content. Until the change
