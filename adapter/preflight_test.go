@@ -99,6 +99,18 @@ func TestAnObjectIsRecreatedOnlyIfAskedAndOtherwiseValid(t *testing.T) {
 	r.rests()
 }
 
+func TestAMarkToKeepThatComesWithTheChangeStopsARecreation(t *testing.T) {
+	r := newRig(t)
+	frozen := func(value string) *unstructured.Unstructured {
+		return delivery.MayRecreate(r.manifest("v1 ConfigMap frozen", "immutable: true, data: {value: %s}", value))
+	}
+	r.has(frozen("a"))
+	r.want(delivery.NeverDelete(frozen("b")))
+	r.pass(time.Minute)
+	r.same("the value", r.field(frozen(""), "data/value"), "a")
+	r.says("Refused", "marked to be kept", "delete it by hand")
+}
+
 func TestARecreatedStatefulSetKeepsItsPods(t *testing.T) {
 	r := newRig(t)
 	set := func(service string) *unstructured.Unstructured {

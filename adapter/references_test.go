@@ -156,6 +156,21 @@ func TestAnObjectThatIsLeftAloneKeepsItsReferenceToTheOwner(t *testing.T) {
 	r.same("the writes", r.takeWrites(), "[]")
 }
 
+func TestAnObjectThatIsLeftAloneLosesTheReferenceIfItMustOutliveTheOwner(t *testing.T) {
+	r := newRig(t)
+	a, b, c, d := r.owned(r.configMap("a", "1")), r.owned(r.configMap("b", "1")), r.owned(r.configMap("c", "1")), r.owned(r.configMap("d", "1"))
+	r.has(a, b, c, d)
+	r.edit(a, "person", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled, helm.sh/resource-policy: keep}}, data: {value: mine}")
+	r.edit(c, "person", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}")
+	r.has(a, delivery.LeaveAlone(delivery.NeverDelete(b)), c, delivery.LeaveAlone(d))
+	r.seesReferring("c d", a, b, c, d)
+	r.policy.OnDelete = delivery.RemoveOnDelete
+	r.has(r.objects...)
+	r.seesReferring("", a, b, c, d)
+	r.rests()
+	r.same("the person's value", r.field(a, "data/value"), "mine")
+}
+
 func TestUnderRemoveNothingRefersToTheOwner(t *testing.T) {
 	r := newRig(t)
 	web, migrate, key := r.owned(r.deployment("image: a", "")), r.owned(r.hook("migrate", delivery.PreInstall, delivery.PreUpgrade)), delivery.CreateOnly(r.owned(r.configMap("key", "1")))

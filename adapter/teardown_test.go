@@ -274,3 +274,16 @@ func TestATeardownAfterAClearedStatusRemovesTheObjects(t *testing.T) {
 	r.same("the hooks", r.runHooks("gone"), "[backup]")
 	r.same("whether the ConfigMap is there", r.exists(r.configMap("a", "")), "false")
 }
+
+func TestATeardownWaitsOnceForTheWritesOfAnUnfinishedChange(t *testing.T) {
+	r := newRemovingRig(t)
+	web, after := r.deployment("image: a", ""), r.hook("after", delivery.PostDelete)
+	r.has(r.configMap("a", "1"), after)
+	r.want(web, delivery.InPhase(1, r.configMap("a", "2")), after)
+	r.says("WaitingForPhase")
+	r.deleteOwner()
+	r.pass(50 * time.Second)
+	r.says("still on its way")
+	r.finish(after, true)
+	r.within(30*time.Second, "the end of the owner", func() bool { return !r.reread() })
+}

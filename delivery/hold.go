@@ -29,7 +29,8 @@ func (f *facts) holdOf() (h hold) {
 	}
 	h.untried = f.any(f.isRefusedARead) && !f.any(func(it *item) bool { return isGrant(it.ref) && it.pending && it.obstacle == nil })
 	unsure := c.Survey.isOpen() || len(c.UnreadSecrets) > 0 || c.Presumed && obstructed
-	if h.hooks = unsure || obstructed; !unsure {
+	disputed := f.any(func(it *item) bool { return it.refusal != nil && f.isKeptKey(it) })
+	if h.hooks = unsure || obstructed || disputed; !unsure {
 		return h
 	}
 	moments := []Moment{PreUpgrade, PreRollback}

@@ -95,6 +95,11 @@ func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 
 const failureSlot = "failure/"
 
+// isAside reports whether the name of a slot is that of a teardown or a failure.
+func isAside(name string) bool {
+	return name == string(PreDelete) || name == string(PostDelete) || strings.HasPrefix(name, failureSlot)
+}
+
 // failureSlotOf returns the slot of a failure that has been stored. A run that has yet to end
 // keeps its slot, since the next change may come at once.
 func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {

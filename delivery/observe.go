@@ -227,6 +227,9 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 	case d.isHook():
 		var in stage
 		it.job, in = f.hookFactsOf(it)
+		if p := f.disputeOver(it); p != nil {
+			it.refusal, it.obstacle = p, p
+		}
 		// A hook is written for each run, and never healed.
 		if it.phase, it.changes = phaseOf(it, in), nil; !it.job.due || it.job.run.Outcome != "" {
 			// The read of a hook at rest matters only if it may show what the change is.

@@ -48,17 +48,26 @@ func (f *facts) withoutOwner(all []desired) []desired {
 
 // isKept reports whether an object, which may be nil, is marked against deletion. The mark to leave it alone may be there for just an hour.
 func (f *facts) isKept(ref prune.Ref, obj *unstructured.Unstructured) bool {
-	return obj != nil && prune.LiveOf(ref, obj, f.Labels).Protected && !isLeftAlone(obj)
+	if isLeftAlone(obj) {
+		obj = obj.DeepCopy()
+		for _, in := range []string{"labels", "annotations"} {
+			delete(entriesOf(obj, in), fluxReconcile)
+			delete(entriesOf(obj, in), fluxApply)
+		}
+	}
+	return obj != nil && prune.LiveOf(ref, obj, f.Labels).Protected
 }
 
-// disowning returns the objects that have the reference, and are to lose it by a patch. A GitOps tool would undo that.
+// disowning returns the objects that have the reference, and are to lose it by a patch, even if they are left alone.
+// A GitOps tool would undo that.
 func (f *facts) disowning(pruning prune.Decision) (refs []prune.Ref) {
 	mayPatch := func(live *unstructured.Unstructured) bool {
-		return refersTo(live, f.Owner) && (f.tearsDown() || !isLeftAlone(live) && !f.Propagation.GitOps)
+		return refersTo(live, f.Owner) && (f.tearsDown() || !f.Propagation.GitOps)
 	}
 	for _, it := range f.items {
 		// The reference shows that an object is ours until that has its labels, which a create-only one never gets.
-		if it.disowned && !f.tearsDown() && mayPatch(it.live) && (f.hasLabels(it.live) || it.createOnly && !it.isHook() && f.controls(it.live)) {
+		live := f.reads[it.ref].Object
+		if it.disowned && !f.tearsDown() && mayPatch(live) && (f.hasLabels(live) || it.createOnly && !it.isHook() && f.controls(live)) {
 			refs = append(refs, it.ref)
 		}
 	}

@@ -61,7 +61,7 @@ func (f *facts) replacementOf(it *item) replacement {
 	case !onlyImmutable:
 		return replacement{}
 	case why != "":
-		return veto(refusal, "; it is not replaced, since %s", why)
+		return veto(refusal, "; it is not replaced, since %s; undo the change, or delete it by hand", why)
 	case !it.recreates || !f.HasDryRuns:
 		return veto(refusal, "; to have it deleted and made again, annotate it with %s=enabled", fluxForce)
 	}
@@ -106,7 +106,7 @@ func (f *facts) whyKeep(it *item) string {
 		return "it was there before us"
 	case isLeftAlone(it.live):
 		return "it is marked to be left alone"
-	case !rerun && prune.LiveOf(it.ref, it.live, f.Labels).Protected:
+	case !rerun && (f.isKept(it.ref, it.live) || f.isKept(it.ref, it.object)):
 		return "it is marked to be kept"
 	case it.ownsDesired || f.any(owns):
 		return "it owns another of the objects"

@@ -132,7 +132,7 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 	// A container may yet be freed by an object that is on its way out, and an apply may yet land.
 	patient := f.now.Before(state.Teardown.StartedAt.Add(times.Or(policy.StuckAfter, prune.DefaultStuckAfter)))
 	passing := slices.ContainsFunc(r.pruning.Held, func(h prune.Held) bool { return h.Passing })
-	lingers := patient && (passing || len(state.Prune.Gone) > 0 && !f.hasLanded())
+	lingers := patient && (passing || f.mayYetLand(state))
 	removed := r.pruning.Progress.Activity == settle.Done && !lingers
 	r.note = r.note.and(quietly(settle.Earliest(r.pruning.Next, f.nextPoll()), r.pruning.Progress, r.pruning.Progress.Activity == settle.Done))
 	if lingers && r.pruning.Progress.Activity == settle.Done {
@@ -153,6 +153,12 @@ func (f *facts) removeAll(r rulings) (_ rulings, err error) {
 		r.note = r.note.and(noteOf(settle.At(f.now.Add(time.Second))))
 	}
 	return r, nil
+}
+
+// mayYetLand reports whether an object that is gone may come back. Any write of an unfinished change was sent before the teardown began.
+func (f *facts) mayYetLand(state *State) bool {
+	early := f.now.Before(state.Teardown.StartedAt.Add(times.Or(f.policy.Prune.ApplyTimeout, prune.DefaultApplyTimeout)))
+	return !f.hasLanded() && slices.ContainsFunc(state.Prune.Gone, func(gone prune.Gone) bool { return early || f.reads[gone.Ref].Err != nil })
 }
 
 // neededByPostDeleteHooks returns the objects of the inventory without which their pods cannot start.
