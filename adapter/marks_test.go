@@ -44,6 +44,15 @@ func TestWhatIsLeftAloneIsNeitherWrittenNorPruned(t *testing.T) {
 	r.within(time.Minute, "the change", func() bool { return r.field(a, "data/value") == "2" })
 }
 
+func TestAMarkToKeepReachesWhatTheCallerLeavesAlone(t *testing.T) {
+	r := newRig(t)
+	r.has(r.padded(r.configMap("a", "1"))...)
+	r.has(r.padded(delivery.LeaveAlone(delivery.NeverDelete(r.configMap("a", "2"))))...)
+	r.has(r.padded()...)
+	r.rests()
+	r.same("the value once it is dropped", r.field(r.configMap("a", ""), "data/value"), "1")
+}
+
 func TestAWorkloadRestartsWhenItsConfigurationChanges(t *testing.T) {
 	r := newRig(t)
 	web := delivery.RestartOnChange(r.deployment("image: a, envFrom: [{configMapRef: {name: used}}], env: [{name: P, valueFrom: {secretKeyRef: {name: login, key: p}}}]", ""))

@@ -1,6 +1,7 @@
 package adapter_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -71,6 +72,24 @@ func TestANamespaceStaysDisownedOnceItsKeptObjectIsDropped(t *testing.T) {
 	r.has(r.padded(box)...)
 	r.rests()
 	r.same("what refers to the owner", r.referring(box), "[]")
+}
+
+func TestANamespaceLosesItsReferenceWhenADroppedClaimInItIsMarkedToBeKept(t *testing.T) {
+	for _, dropped := range []bool{false, true} {
+		t.Run(fmt.Sprint("dropped too=", dropped), func(t *testing.T) {
+			r := newRig(t)
+			box := r.owned(r.manifest("v1 Namespace $NS-box", ""))
+			claim := r.manifest("v1 PersistentVolumeClaim data", "metadata: {namespace: $NS-box}, spec: {volumeName: disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}")
+			r.want(r.padded(box, claim)...)
+			r.says("WaitingForHealth")
+			if r.want(r.padded(box)...); dropped {
+				r.want(r.padded()...)
+			}
+			r.says("Unconfirmed")
+			r.edit(claim, "person", "metadata: {annotations: {helm.sh/resource-policy: keep}}")
+			r.seesReferring("", box)
+		})
+	}
 }
 
 func TestARefusedChangeDoesNotKeepTheReferenceToTheOwnerInPlace(t *testing.T) {

@@ -1,10 +1,11 @@
 package adapter_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/settle/settle/delivery"
 )
@@ -62,38 +63,54 @@ func TestAFailureHookRunsThoughItsJobIsLeftFromAnEarlierOwner(t *testing.T) {
 	r.same("whether it is a new Job", r.field(alarm, "metadata/uid") != first, "true")
 }
 
-func TestAKeptKeyThatUpgradesWriteIsNotReplacedUnasked(t *testing.T) {
-	for cure, want := range map[string]string{"leave it alone": "b2xk", "create only": "b2xk", "the old value": "b2xk", "delete it": "bmV3"} {
-		t.Run(cure, func(t *testing.T) {
-			r := newRemovingRig(t)
-			key := func(value string) *unstructured.Unstructured {
-				return delivery.NeverDelete(delivery.AsHook(r.login(value), delivery.PreInstall, delivery.PreUpgrade))
-			}
-			migrate := r.hook("migrate", delivery.PreInstall)
-			r.want(key("old"), migrate, r.configMap("a", "1"))
-			r.runHooks("Ready=True")
-			r = r.successor()
-			desired := key("new")
-			for _, value := range []string{"1", "2"} {
-				r.want(desired, migrate, r.configMap("a", value))
-				r.says("Refused", "login", "/data/password", "earlier owner", "reconcile=disabled")
-			}
-			r.same("the writes", r.takeWrites(), "[]")
-			switch cure {
-			case "leave it alone":
-				r.edit(desired, "person", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}")
-			case "create only":
-				desired = delivery.CreateOnly(key("new"))
-				r.want(desired, migrate, r.configMap("a", "2"))
-			case "the old value":
-				desired = key("old")
-				r.want(desired, migrate, r.configMap("a", "2"))
-			default:
-				r.remove(desired)
-			}
-			r.same("the hooks", r.runHooks("Ready=True"), "[migrate]")
-			r.has(desired, migrate, r.configMap("a", "3"))
-			r.same("the key after an upgrade", r.field(desired, "data/password"), want)
-		})
+// restored returns the rig of a successor that has a backup's state, once its restore has been confirmed.
+func (r *rig) restored(backup *delivery.State, objects ...runtime.Object) *rig {
+	again := r.successor()
+	again.objects, again.owner.Status.Delivery = objects, *backup
+	must(live.Status().Update(again.ctx, again.owner))
+	again.pass(time.Minute)
+	again.editOwner(fmt.Sprintf("metadata: {annotations: {example.com/confirm-restore: restored-%s}}", again.owner.UID))
+	again.pass(time.Minute)
+	return again
+}
+
+func TestAHookThatALaterChangeBringsRunsThoughItsJobIsLeftFromAnEarlierOwner(t *testing.T) {
+	r := newRig(t)
+	migrate := r.hook("migrate", delivery.PreUpgrade)
+	upgrades := func(r *rig, value string) {
+		r.has(r.configMap("a", "1"))
+		r.want(r.configMap("a", value), migrate)
+		r.same("the hooks of the upgrade to "+value, r.runHooks("Ready=True"), "[migrate]")
 	}
+	r.policy.OnDelete = delivery.RemoveOnDelete
+	delivery.NeverDelete(migrate)
+	upgrades(r, "2")
+	upgrades(r.successor(), "3")
+}
+
+func TestAnUpgradeAfterARestoreDoesNotCountTheRunOfOneAfterTheBackup(t *testing.T) {
+	r := newRig(t)
+	migrate := r.hook("migrate", delivery.PreUpgrade)
+	r.has(r.configMap("a", "1"), migrate)
+	backup := r.owner.Status.Delivery.DeepCopy()
+	r.want(r.configMap("a", "2"), migrate)
+	r.runHooks("Ready=True")
+	r = r.restored(backup, r.configMap("a", "1"), migrate)
+	r.want(r.configMap("a", "3"), migrate)
+	r.same("the hooks", r.runHooks("Ready=True"), "[migrate]")
+}
+
+func TestAFailureAfterTheBackupIsNotAnsweredAgainAfterTheRestore(t *testing.T) {
+	r := newRig(t)
+	migrate, undo := r.hook("migrate", delivery.PreUpgrade), r.hook("undo", delivery.OnFailure)
+	r.has(r.configMap("a", "1"))
+	r.want(r.configMap("a", "2"), migrate, undo)
+	r.says("is running")
+	backup := r.owner.Status.Delivery.DeepCopy()
+	r.finish(migrate, false)
+	r.finish(undo, true)
+	first := r.field(undo, "metadata/uid")
+	r = r.restored(backup, r.objects...)
+	r.says("PhaseFailed")
+	r.same("the Job of the failure hook", r.field(undo, "metadata/uid"), first)
 }

@@ -287,3 +287,18 @@ func TestATeardownWaitsOnceForTheWritesOfAnUnfinishedChange(t *testing.T) {
 	r.finish(after, true)
 	r.within(30*time.Second, "the end of the owner", func() bool { return !r.reread() })
 }
+
+func TestAStatusThatIsClearedDoesNotCutAPostDeleteHookShort(t *testing.T) {
+	r := newRemovingRig(t)
+	before, after := r.hook("before", delivery.PreDelete), r.hook("after", delivery.PostDelete)
+	r.has(r.configMap("a", "1"), before, after)
+	r.deleteOwner()
+	r.finish(before, true)
+	r.says("the hook after", "is running")
+	uid := r.field(after, "metadata/uid")
+	must(live.Status().Patch(r.ctx, r.owner, mergePatch("status: null")))
+	r.restart()
+	r.pass(3 * time.Minute)
+	r.same("the Job", r.field(after, "metadata/uid"), uid)
+	r.same("the hooks", r.runHooks("gone"), "[after]")
+}

@@ -41,6 +41,13 @@ type Course struct {
 	// +optional
 	Number int32 `json:"number,omitempty"`
 
+	// Restored says that this course was begun for an owner with another UID, and came with the state.
+	// Resumed says that it was taken over from a state that was lost.
+	// +optional
+	Restored bool `json:"restored,omitempty"`
+	// +optional
+	Resumed bool `json:"resumed,omitempty"`
+
 	// Installed says that all the objects but the hooks have once been written, perhaps by another
 	// tool. Delivered says that they were ours then, so a teardown runs its hooks.
 	// +optional
@@ -134,6 +141,7 @@ func (f *facts) nextCourse(c Course) Course {
 		next.Installed = next.Delivered
 	case !c.Installed:
 		next.Occasion, next.Number = Install, c.Number // What has succeeded for it need not run again.
+		next.Restored, next.Resumed = c.Restored, c.Resumed
 	}
 	return next
 }

@@ -60,7 +60,7 @@ func (c *Course) slotName(s stage) string {
 
 // hasSlot reports whether the name of a slot, or the mark of a run, is of this course.
 func (c *Course) hasSlot(name string) bool {
-	return strings.HasSuffix(name, "/"+strconv.Itoa(int(c.Number)))
+	return strings.HasSuffix(name, "/"+strconv.Itoa(int(c.Number))) && !strings.Contains(name, failureSlot)
 }
 
 // slotsOf returns the slots of a hook in the present change, or in the teardown, in order.
@@ -94,11 +94,6 @@ func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 }
 
 const failureSlot = "failure/"
-
-// isAside reports whether the name of a slot is that of a teardown or a failure.
-func isAside(name string) bool {
-	return name == string(PreDelete) || name == string(PostDelete) || strings.HasPrefix(name, failureSlot)
-}
 
 // failureSlotOf returns the slot of a failure that has been stored. A run that has yet to end
 // keeps its slot, since the next change may come at once.
@@ -165,6 +160,19 @@ func (f *facts) hookFactsOf(it *item) (facts jobFacts, in stage) {
 	}
 	facts.all, facts.due = all, due
 	return facts, in
+}
+
+// isRemnant reports whether an object that has the mark of a run was made for another. An earlier owner's slots had the same names as ours.
+func (f *facts) isRemnant(obj *unstructured.Unstructured, run JobRun) bool {
+	return run.Moment != "" && run.Outcome == "" && f.isFromEarlierOwner(obj) && (f.tearsDown() || !f.course.Restored)
+}
+
+// serves reports whether a live hook does for a run as it is. A create-only one that stays has done its
+// work for every run. A kept key is written only in a change, and only if upgrades write it.
+func (f *facts) serves(it *item, run JobRun) bool {
+	stays := !it.goesOnSuccess || holdsData(it.ref) || f.isToBeKept(it)
+	inChange := it.runsOn(Upgrade) && !f.tearsDown() && !strings.HasPrefix(run.Moment, failureSlot)
+	return it.live != nil && it.createOnly && !isRunnable(it.ref) && stays || f.isKeptKey(it) && !inChange
 }
 
 // isSuperseded reports whether a new change makes a run again that it has taken over from an unfinished

@@ -71,9 +71,6 @@ func (e *Engine) accept(state State, snapshot Snapshot) (*inputs, error) {
 	if state.Version < formatVersion {
 		in.stored = in.migrated()
 	}
-	if in.stored.setHeader(header); in.tearsDown() {
-		in.forTeardown()
-	}
 	for _, read := range snapshot.Reads.Objects {
 		if read.Err != nil {
 			read.Object = nil
@@ -88,6 +85,9 @@ func (e *Engine) accept(state State, snapshot Snapshot) (*inputs, error) {
 	}
 	for _, result := range snapshot.Reads.DryRuns {
 		in.dryRuns[call{result.Ref, result.Verb}] = result
+	}
+	if in.stored.setHeader(header); in.tearsDown() {
+		in.forTeardown()
 	}
 	return in, nil
 }

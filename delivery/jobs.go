@@ -157,11 +157,7 @@ func (f *facts) followRun(it *item, run JobRun) jobFacts {
 	mark := annotationOf(shown, marks.Run)
 	// A Job that we have yet to write is this run if it has its spec.
 	unmarked := shown != nil && mark == "" && !it.isHook() && (run.Outcome != "" || it.live != nil && run.Retries == 0 && !slices.ContainsFunc(it.changes, changesSpec))
-	// A create-only hook that stays has done its work for every run, and so has a kept key that no upgrade writes.
-	serves := it.live != nil && it.createOnly && !isRunnable(it.ref) && !it.goesOnSuccess || f.isKeptKey(it) && !it.runsOn(Upgrade)
-	// The slots of a teardown or a failure have the same names for every owner.
-	remnant := run.Outcome == "" && isAside(run.Moment) && f.isFromEarlierOwner(shown)
-	isRun := mark == run.mark() && !remnant || unmarked || serves
+	isRun := mark == run.mark() && !f.isRemnant(shown, run) || unmarked || f.serves(it, run)
 	switch {
 	case run.ended():
 	case isRun:

@@ -68,7 +68,7 @@ type item struct {
 	held bool
 	// clearing removes the leftovers for which its apply has just been refused.
 	clearing diff.Patch
-	// protecting gives a create-only object, or a hook at rest, the marks against deletion that it was made without.
+	// protecting gives an object that is not written the marks against deletion that it was made without.
 	protecting  diff.Patch
 	replacement replacement
 	// ownsClaim and ownsDesired are worked out only if the object may be deleted. Owners may lie between.
@@ -269,6 +269,7 @@ func isLeftAlone(live *unstructured.Unstructured) bool {
 // put that on a child's live object, the child cannot vouch for a revision that it does not run.
 func (f *facts) untouched(it *item) *item {
 	untouched := it.onHold()
+	untouched.adopted, untouched.protecting = f.wasAdopted(it.ref), f.protectionOf(untouched)
 	switch {
 	case it.neverWritten:
 		untouched.live = nil
@@ -280,7 +281,6 @@ func (f *facts) untouched(it *item) *item {
 		run.Outcome, run.Message = outcomeOf(it.ref, it.live)
 		untouched.job = jobFacts{run: run, all: []JobRun{run}}
 	}
-	untouched.adopted, untouched.protecting = f.wasAdopted(it.ref), f.protectionOf(untouched)
 	return untouched
 }
 

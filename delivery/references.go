@@ -3,6 +3,7 @@ package delivery
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,15 +27,9 @@ func (f *facts) withoutOwner(all []desired) []desired {
 	if !slices.ContainsFunc(all, func(d desired) bool { return refersTo(d.object, f.Owner) }) {
 		return all
 	}
-	kept := sets.New[prune.Ref]()
-	for _, d := range all {
-		if f.isKept(d.ref, d.object) || f.isKept(d.ref, f.reads[d.ref].Object) {
-			kept.Insert(d.ref)
-		}
-	}
+	kept := f.keptAmong(all)
 	for i, d := range all {
-		takesKept := kept.Has(d.ref) || rankOf(d.ref) == rankContainer && slices.ContainsFunc(kept.UnsortedList(), d.holds)
-		stays := takesKept || f.policy.OnDelete == RemoveOnDelete || annotationOf(f.reads[d.ref].Object, marks.Disowned) != ""
+		stays := f.mustOutliveOwner(d, kept) || annotationOf(f.reads[d.ref].Object, marks.Disowned) != ""
 		if all[i].disowned = stays && refersTo(d.object, f.Owner); all[i].disowned {
 			others := slices.DeleteFunc(d.object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == f.Owner })
 			if len(others) == 0 {
@@ -44,6 +39,26 @@ func (f *facts) withoutOwner(all []desired) []desired {
 		}
 	}
 	return all
+}
+
+// keptAmong returns the objects that are marked to be kept, with those of the inventory that are no longer desired.
+func (f *facts) keptAmong(all []desired) sets.Set[prune.Ref] {
+	kept := sets.New[prune.Ref]()
+	for _, d := range all {
+		if f.isKept(d.ref, d.object) || f.isKept(d.ref, f.reads[d.ref].Object) {
+			kept.Insert(d.ref)
+		}
+	}
+	for _, entry := range f.stored.Prune.Inventory {
+		if f.isKept(entry.Ref, f.reads[entry.Ref].Object) {
+			kept.Insert(entry.Ref)
+		}
+	}
+	return kept
+}
+
+func (f *facts) mustOutliveOwner(d desired, kept sets.Set[prune.Ref]) bool {
+	return f.policy.OnDelete == RemoveOnDelete || kept.Has(d.ref) || rankOf(d.ref) == rankContainer && slices.ContainsFunc(kept.UnsortedList(), d.holds)
 }
 
 // isKept reports whether an object, which may be nil, is marked against deletion. The mark to leave it alone may be there for just an hour.
@@ -56,6 +71,11 @@ func (f *facts) isKept(ref prune.Ref, obj *unstructured.Unstructured) bool {
 		}
 	}
 	return obj != nil && prune.LiveOf(ref, obj, f.Labels).Protected
+}
+
+// isToBeKept also counts a mark that has yet to reach the live object.
+func (f *facts) isToBeKept(it *item) bool {
+	return f.isKept(it.ref, it.live) || f.isKept(it.ref, it.object)
 }
 
 // disowning returns the objects that have the reference, and are to lose it by a patch, even if they are left alone.
@@ -71,8 +91,9 @@ func (f *facts) disowning(pruning prune.Decision) (refs []prune.Ref) {
 			refs = append(refs, it.ref)
 		}
 	}
+	kept := sync.OnceValue(func() sets.Set[prune.Ref] { return f.keptAmong(nil) })
 	for _, held := range pruning.Held {
-		if live := f.reads[held.Ref].Object; mayPatch(live) && f.hasLabels(live) && (f.policy.OnDelete == RemoveOnDelete || f.isKept(held.Ref, live)) {
+		if live := f.reads[held.Ref].Object; mayPatch(live) && f.hasLabels(live) && f.mustOutliveOwner(desired{ref: held.Ref, object: live}, kept()) {
 			refs = append(refs, held.Ref)
 		}
 	}

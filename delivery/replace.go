@@ -106,7 +106,7 @@ func (f *facts) whyKeep(it *item) string {
 		return "it was there before us"
 	case isLeftAlone(it.live):
 		return "it is marked to be left alone"
-	case !rerun && (f.isKept(it.ref, it.live) || f.isKept(it.ref, it.object)):
+	case !rerun && f.isToBeKept(it):
 		return "it is marked to be kept"
 	case it.ownsDesired || f.any(owns):
 		return "it owns another of the objects"

@@ -109,7 +109,7 @@ func (f *facts) resume(c Course, all []desired, s Survey) (Course, []JobRun) {
 	c.OwesPostInstall, c.Installed = lost.OwesPostInstall, lost.Occasion != Install || c.Delivered || !s.Absent
 	same := lost.Content == f.content
 	if same || !c.Installed {
-		c.Occasion, c.Number = lost.Occasion, lost.Number
+		c.Occasion, c.Number, c.Resumed = lost.Occasion, lost.Number, true
 	} else {
 		c.Occasion = f.laterOccasion()
 	}

@@ -2,11 +2,8 @@ package delivery
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/settle/settle/drift/diff"
 	"github.com/settle/settle/internal/marks"
-	"github.com/settle/settle/internal/text"
 )
 
 // isNewSecret reports whether a Secret was last written from other content. A revision does not
@@ -59,22 +56,4 @@ func (in *inputs) hasOtherValues(d desired) bool {
 
 func (in *inputs) hasNewSecrets(all []desired) bool {
 	return slices.ContainsFunc(all, in.isNewSecret) || slices.ContainsFunc(all, in.isNewHookSecret)
-}
-
-// isKeptKey reports whether an install finds a hook's Secret that an earlier owner has kept. Data that was kept too may need its values.
-func (f *facts) isKeptKey(it *item) bool {
-	return is(it.ref, "Secret") && f.course.Occasion == Install && f.isFromEarlierOwner(it.live) &&
-		!f.course.hasSlot(annotationOf(it.live, marks.Run)) && f.isKept(it.ref, it.live)
-}
-
-// disputeOver refuses to replace the values of such a key. Nor may they be left unasked, since each
-// upgrade writes this hook: the first would lose them, and until then a new address of a database would be ignored.
-func (f *facts) disputeOver(it *item) *problem {
-	replaced := slices.DeleteFunc(slices.Clone(it.changes), func(c diff.Change) bool { return c.Op == diff.Add || !strings.HasPrefix(c.Path, "/data") })
-	if !it.job.due || len(replaced) == 0 || !f.isKeptKey(it) {
-		return nil
-	}
-	paths := diff.Result{Changes: replaced}.Paths()
-	return refuse(it.ref, "was kept by an earlier owner, and differs at %s; to have the new values, delete it; to keep the old ones, annotate it with %s=disabled",
-		text.List(paths, len(paths)), fluxReconcile)
 }

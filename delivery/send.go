@@ -107,7 +107,7 @@ func (f *facts) protectionOf(it *item) diff.Patch {
 		return diff.Patch{}
 	}
 	wanted, has := prune.LiveOf(it.ref, it.object, f.Labels), prune.LiveOf(it.ref, it.live, f.Labels)
-	if has.Protected || !wanted.Protected && (has.Confirm || !wanted.Confirm) {
+	if has.Protected || !f.isKept(it.ref, it.object) && (has.Confirm || !wanted.Confirm) {
 		return diff.Patch{}
 	}
 	missing := map[string]string{}

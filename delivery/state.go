@@ -147,7 +147,7 @@ type Regression struct {
 // tool that restored the object under a new UID can have put it there.
 func (s *State) Adopt(owner types.UID) {
 	if was := s.header().Owner; was != "" && was != owner {
-		s.Owner, s.Adopted = owner, true
+		s.Owner, s.Adopted, s.Course.Restored = owner, true, s.Course.Content != ""
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/settle/settle"
 	"github.com/settle/settle/delay"
 	"github.com/settle/settle/drift/prune"
+	"github.com/settle/settle/internal/marks"
 	"github.com/settle/settle/internal/text"
 	"github.com/settle/settle/internal/times"
 )
@@ -75,6 +76,15 @@ func (in *inputs) listSources() {
 		}
 	}
 	in.stored.Prune.Inventory, in.stored.Course.Survey = inventory, survey
+	if slices.ContainsFunc(in.sources, in.hasBegunAfterRemoval) {
+		in.stored.Teardown.Stage, in.stored.Course.Delivered = TeardownRemoved, true
+	}
+}
+
+// hasBegunAfterRemoval reports whether an object is there as a post-delete hook of this owner.
+func (in *inputs) hasBegunAfterRemoval(s source) bool {
+	live := in.reads[s.ref].Object
+	return strings.HasSuffix(annotationOf(live, marks.Run), "/"+string(PostDelete)) && !in.isFromEarlierOwner(live)
 }
 
 // leaveAll lets a deleted owner go, and its objects stay.

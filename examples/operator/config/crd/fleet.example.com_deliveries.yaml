@@ -1387,6 +1387,13 @@ spec:
                     description: Presumed says that Installed rests on objects of
                       someone else, none of which has been taken on.
                     type: boolean
+                  restored:
+                    description: |-
+                      Restored says that this course was begun for an owner with another UID, and came with the state.
+                      Resumed says that it was taken over from a state that was lost.
+                    type: boolean
+                  resumed:
+                    type: boolean
                   since:
                     format: date-time
                     type: string

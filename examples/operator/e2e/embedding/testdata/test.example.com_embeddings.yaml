@@ -2090,6 +2090,10 @@ spec:
                         type: string
                       presumed:
                         type: boolean
+                      restored:
+                        type: boolean
+                      resumed:
+                        type: boolean
                       since:
                         format: date-time
                         type: string
