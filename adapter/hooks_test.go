@@ -394,3 +394,23 @@ func TestAJobThatCannotBeToldOfTheEndOfItsChangeIsNoFailure(t *testing.T) {
 		})
 	}
 }
+
+func TestAStrangerThatHasMadeWayIsNoFailureToAnswer(t *testing.T) {
+	for _, wait := range []time.Duration{time.Minute, time.Hour} {
+		for image, want := range map[string]string{"good": "[migrate]", "bad": "[migrate undo]"} {
+			t.Run(fmt.Sprint(wait, image), func(t *testing.T) {
+				r := newRig(t)
+				theirs := r.configMap("b", "theirs")
+				r.has(r.configMap("a", "1"))
+				r.add(theirs, "kubectl")
+				r.want(r.configMap("a", "2"), r.configMap("b", "ours"), delivery.AsHook(r.job("migrate", image, ""), delivery.PreUpgrade), r.hook("undo", delivery.OnFailure))
+				r.pass(wait)
+				r.says("Refused")
+				r.remove(theirs)
+				ran := r.runHooks(map[string]string{"good": "Ready=True", "bad": "BackoffLimitExceeded"}[image])
+				r.pass(time.Minute)
+				r.same("the hooks", append(ran, r.runHooks("Ready")...), want)
+			})
+		}
+	}
+}

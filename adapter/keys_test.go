@@ -130,3 +130,47 @@ func TestACreateOnlyKeyThatIsKeptIsWrittenOnceWhateverItsDeletePolicy(t *testing
 	}
 	r.same("the key", r.keyValue(), "old")
 }
+
+func TestAQuestionAboutAKeyIsNoFailureHoweverLongItWaits(t *testing.T) {
+	for _, child := range []bool{false, true} {
+		t.Run(fmt.Sprint("child=", child), func(t *testing.T) {
+			r := newRemovingRig(t)
+			r.has(r.key("old", delivery.PreInstall, delivery.PreUpgrade), r.configMap("a", "1"))
+			if r = r.successor(); child {
+				r.assign(delivery.Assignment{Revision: "v1", Attempt: 1})
+			}
+			r.want(r.key("new", delivery.PreInstall, delivery.PreUpgrade), r.configMap("a", "1"), r.hook("migrate", delivery.PreInstall), r.hook("undo", delivery.OnFailure))
+			r.pass(2 * time.Hour)
+			r.says("Ready=False Refused", "delete it")
+			r.remove(r.login(""))
+			r.same("the hooks", r.runHooks("Ready=True"), "[migrate]")
+			r.same("the key", r.keyValue(), "new")
+		})
+	}
+}
+
+func TestAKeptKeyIsGuardedInAnUpgradeThatIsResumed(t *testing.T) {
+	r := newRig(t)
+	key := func(value string) *unstructured.Unstructured {
+		return r.key(value, delivery.PreInstall, delivery.PreUpgrade)
+	}
+	migrate := r.hook("migrate", delivery.PreUpgrade)
+	r.has(key("old"), r.configMap("a", "1"), migrate)
+	r.want(key("old"), r.configMap("a", "2"), migrate)
+	r.finish(migrate, false)
+	r = r.successor()
+	r.want(key("new"), r.configMap("a", "2"), migrate)
+	r.pass(time.Minute)
+	r.same("the key", r.keyValue(), "old")
+}
+
+func TestARestoredOwnerLeavesAKeptKeyInItsTeardown(t *testing.T) {
+	r := newRig(t)
+	r.has(r.key("old", delivery.PreInstall, delivery.PreDelete), r.configMap("a", "1"))
+	r = r.restored(r.owner.Status.Delivery.DeepCopy(), r.key("new", delivery.PreInstall, delivery.PreDelete), r.configMap("a", "1"))
+	r.policy.OnDelete = delivery.RemoveOnDelete
+	r.has(r.objects...)
+	r.deleteOwner()
+	r.goes()
+	r.same("the key", r.keyValue(), "old")
+}

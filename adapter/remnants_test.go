@@ -114,3 +114,19 @@ func TestAFailureAfterTheBackupIsNotAnsweredAgainAfterTheRestore(t *testing.T) {
 	r.says("PhaseFailed")
 	r.same("the Job of the failure hook", r.field(undo, "metadata/uid"), first)
 }
+
+func TestAFailureIsAnsweredOnceThoughTheOwnerIsMadeAgain(t *testing.T) {
+	r := newRig(t)
+	r.runs(r.deployment("image: a", ""))
+	web, migrate, undo := r.deployment("image: b", ""), r.hook("migrate", delivery.PreUpgrade), r.hook("undo", delivery.OnFailure)
+	r.want(web, migrate, undo, r.hook("check", delivery.PostUpgrade))
+	r.runHooks("waits for phase 0")
+	r.report(web, `observedGeneration: 2, replicas: 1, updatedReplicas: 1, conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]`)
+	r.finish(undo, true)
+	first := r.field(undo, "metadata/uid")
+	again := r.successor()
+	again.want(r.objects...)
+	again.says("PhaseFailed")
+	again.pass(time.Hour)
+	again.same("the Job of the failure hook", r.field(undo, "metadata/uid"), first)
+}

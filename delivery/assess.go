@@ -33,7 +33,7 @@ func (f *facts) evidence(writeError string) delay.Evidence {
 			continue
 		}
 		switch p := f.problemWith(it); {
-		case p != nil && p.refused && (f.reads[it.ref].Err == nil || f.givesUpOnReads()):
+		case p != nil && p.refused && !it.disputed && (f.reads[it.ref].Err == nil || f.givesUpOnReads()):
 			return delay.Evidence{Status: delay.Failed, Message: p.message}
 		case writeError != "":
 			return delay.Evidence{Status: delay.Failed, Message: writeError}

@@ -68,6 +68,10 @@ type Course struct {
 	// +listType=atomic
 	InTheWay []string `json:"inTheWay,omitempty"`
 
+	// Obstructed says that the change has failed for nothing but those, so no failure hook is owed when they have gone.
+	// +optional
+	Obstructed bool `json:"obstructed,omitempty"`
+
 	// UnreadSecrets has a hash of the name of each Secret whose values may be all that is new in a child's
 	// assignment, and that has not been read since that came.
 	// +optional
@@ -155,7 +159,7 @@ func (f *facts) laterOccasion() Occasion {
 }
 
 // courseAfter returns [State.Course].
-func (f *facts) courseAfter(landed bool) Course {
+func (f *facts) courseAfter(evidence delay.Evidence) Course {
 	c := f.course
 	if f.turn.changed {
 		return c
@@ -163,8 +167,9 @@ func (f *facts) courseAfter(landed bool) Course {
 	c.Delivered = c.Delivered || !f.any(func(it *item) bool { return it.pending && it.phase.stage <= stageMain })
 	c.Installed = c.Installed || c.Delivered
 	c.InTheWay = f.inTheWay()
+	c.Obstructed = len(c.InTheWay) > 0 && f.gate.failure == "" || c.Obstructed && f.assessing() && evidence.Status == delay.Pending
 	c.Presumed = c.Presumed && !c.Delivered && (len(c.InTheWay) > 0 || c.Survey.isOpen()) && !f.any(f.isTakenOn)
-	c.OwesPostInstall = c.OwesPostInstall && !landed
+	c.OwesPostInstall = c.OwesPostInstall && evidence.Status != delay.Landed
 	c.Tried, c.Withheld = c.Tried || f.preflight.triedAll, f.preflight.withheld
 	c.Phase, c.Since, c.Failure = f.gate.waitsFor, f.gate.since, f.gate.failure
 	return c

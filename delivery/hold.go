@@ -29,7 +29,7 @@ func (f *facts) holdOf() (h hold) {
 	}
 	h.untried = f.any(f.isRefusedARead) && !f.any(func(it *item) bool { return isGrant(it.ref) && it.pending && it.obstacle == nil })
 	unsure := c.Survey.isOpen() || len(c.UnreadSecrets) > 0 || c.Presumed && obstructed
-	disputed := f.any(func(it *item) bool { return it.refusal != nil && f.isKeptKey(it) })
+	disputed := f.any(func(it *item) bool { return it.disputed })
 	if h.hooks = unsure || obstructed || disputed; !unsure {
 		return h
 	}

@@ -107,7 +107,8 @@ func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {
 	// The next change may bring the hooks under other names, after they have all ended.
 	runs := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(run JobRun) bool { return run.Moment != latest })
 	answered := i < 0 && !f.assessing() && len(runs) > 0 && !slices.ContainsFunc(runs, func(run JobRun) bool { return !run.ended() })
-	if failed := was.Evidence == delay.Failed || was.Verdict == assessment.Ineffective; failed && !answered && (i < 0 || stored[i].ended()) {
+	failed := (was.Evidence == delay.Failed || was.Verdict == assessment.Ineffective) && !f.stored.Course.Obstructed
+	if failed && !answered && (i < 0 || stored[i].ended()) {
 		return slot{stageAside, latest}, true
 	}
 	if i < 0 {

@@ -47,8 +47,7 @@ func judge(f *facts) (r rulings, err error) {
 		}
 		evidence := f.evidence(state.WriteError)
 		state.DriftAtLanding, seen = f.distrustEdits(evidence)
-		landed := evidence.Status == delay.Landed
-		state.Jobs, state.Course = f.runs(landed), f.courseAfter(landed)
+		state.Jobs, state.Course = f.runs(evidence.Status == delay.Landed), f.courseAfter(evidence)
 		// While a child waits for a turn it cannot tell an edit from what it last wrote, so it is not judged.
 		if !f.turn.changed {
 			if state.Assessment, assessed, err = f.assess(evidence, seen); err != nil {

@@ -14,9 +14,10 @@ import (
 // A chart may draw a key in a Secret that is a hook, and mark that to be kept. The data
 // that an earlier owner has left may need the old key, so a new owner never replaces it unasked.
 
-// isKeptKey reports whether an object is such a Secret. It is none in the change that wrote it, if we go on with that.
+// isKeptKey reports whether an object is such a Secret. It is none in the unfinished install that wrote it, if we go on with that.
 func (f *facts) isKeptKey(it *item) bool {
-	goesOn := (f.course.Restored || f.course.Resumed) && f.course.hasSlot(annotationOf(it.live, marks.Run))
+	c := &f.course
+	goesOn := (c.Restored || c.Resumed) && c.Occasion == Install && c.OwesPostInstall && !f.tearsDown() && c.hasSlot(annotationOf(it.live, marks.Run))
 	return is(it.ref, "Secret") && (it.runsOn(Install) || it.runsOn(Upgrade)) && f.isFromEarlierOwner(it.live) && f.isToBeKept(it) && !goesOn
 }
 

@@ -48,6 +48,8 @@ type item struct {
 	holding
 	// obstacle says why the object cannot be written, if it cannot.
 	obstacle *problem
+	// disputed says that the obstacle is a question to a person about a kept key. That is no failure, however long it waits.
+	disputed bool
 	// awaits is the Namespace, the CRD or the configuration that must be in place first, if any.
 	awaits *item
 	phase  phase
@@ -228,7 +230,7 @@ func (f *facts) itemOf(d desired, earlier []*item) *item {
 		var in stage
 		it.job, in = f.hookFactsOf(it)
 		if p := f.disputeOver(it); p != nil {
-			it.refusal, it.obstacle = p, p
+			it.obstacle, it.disputed = p, true
 		}
 		// A hook is written for each run, and never healed.
 		if it.phase, it.changes = phaseOf(it, in), nil; !it.job.due || it.job.run.Outcome != "" {

@@ -116,7 +116,25 @@ func (f *facts) resume(c Course, all []desired, s Survey) (Course, []JobRun) {
 	written := c.Occasion == Install && c.Installed || !s.Differs && slices.ContainsFunc(all, func(d desired) bool {
 		return d.isPartOfInstall() && annotationOf(f.reads[d.ref].Object, marks.Serial) == last.serial
 	})
-	return c, f.inherit(c, all, same && written)
+	runs := f.inherit(c, all, same && written)
+	if triesAgain := slices.ContainsFunc(runs, func(run JobRun) bool { return run.Outcome == "" }); same && !triesAgain {
+		runs = append(runs, f.answersTo(last.serial, all)...)
+	}
+	return c, runs
+}
+
+// answersTo returns the runs of the failure hooks for a change of the lost state, as runs for ours.
+func (f *facts) answersTo(serial string, all []desired) (runs []JobRun) {
+	for _, d := range all {
+		live := f.reads[d.ref].Object
+		if d.runsAt(OnFailure) && annotationOf(live, marks.Serial) == serial && strings.Contains(annotationOf(live, marks.Run), failureSlot) {
+			run := newRun(d)
+			run.Moment = failureSlot + strconv.Itoa(int(f.serial))
+			run.Outcome, run.Message = outcomeOf(d.ref, live)
+			runs = append(runs, run)
+		}
+	}
+	return runs
 }
 
 // inherit returns the runs that the lost state would have had, except that one which has failed is made again.

@@ -1368,6 +1368,10 @@ spec:
                       those of others.
                     format: int32
                     type: integer
+                  obstructed:
+                    description: Obstructed says that the change has failed for nothing
+                      but those, so no failure hook is owed when they have gone.
+                    type: boolean
                   occasion:
                     description: Occasion is empty if the content was there already.
                     enum:

@@ -2078,6 +2078,8 @@ spec:
                       number:
                         format: int32
                         type: integer
+                      obstructed:
+                        type: boolean
                       occasion:
                         enum:
                         - Install
