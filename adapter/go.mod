@@ -7,7 +7,7 @@ replace github.com/settle/settle => ../
 require (
 	github.com/go-logr/logr v1.4.3
 	github.com/prometheus/client_golang v1.23.2
-	github.com/settle/settle v0.0.0-20261231215759-7ff292c473e2
+	github.com/settle/settle v0.0.0-20270101000410-dcec4d7acacd
 	k8s.io/api v0.35.0
 	k8s.io/apiextensions-apiserver v0.35.0
 	k8s.io/apimachinery v0.35.0

@@ -12,7 +12,7 @@ require (
 	github.com/prometheus/client_golang v1.24.0
 	github.com/prometheus/client_model v0.6.2
 	github.com/prometheus/common v0.70.0
-	github.com/settle/settle v0.0.0-20261231215759-7ff292c473e2
+	github.com/settle/settle v0.0.0-20270101000410-dcec4d7acacd
 	github.com/settle/settle/adapter v0.0.0-00010101000000-000000000000
 	k8s.io/api v0.37.2
 	k8s.io/apimachinery v0.37.2
