@@ -95,15 +95,20 @@ func (f *facts) slotsOf(t *traits, stored []JobRun) (slots []slot) {
 
 const failureSlot = "failure/"
 
+// failureSlotName names the slot for the failure of the change with a serial.
+func failureSlotName(serial int32) string { return failureSlot + strconv.Itoa(int(serial)) }
+
+func (r JobRun) isForFailure() bool { return strings.HasPrefix(r.Moment, failureSlot) }
+
 // failureSlotOf returns the slot of a failure that has been stored. A run that has yet to end
 // keeps its slot, since the next change may come at once.
 func (f *facts) failureSlotOf(t *traits, stored []JobRun) (slot, bool) {
 	if !t.runsAt(OnFailure) || f.tearsDown() {
 		return slot{}, false
 	}
-	i := slices.IndexFunc(stored, func(run JobRun) bool { return strings.HasPrefix(run.Moment, failureSlot) })
+	i := slices.IndexFunc(stored, JobRun.isForFailure)
 	was := &f.stored.Assessment
-	latest := failureSlot + strconv.Itoa(int(f.stored.Serial))
+	latest := failureSlotName(f.stored.Serial)
 	// The next change may bring the hooks under other names, after they have all ended.
 	runs := slices.DeleteFunc(slices.Clone(f.stored.Jobs), func(run JobRun) bool { return run.Moment != latest })
 	answered := i < 0 && !f.assessing() && len(runs) > 0 && !slices.ContainsFunc(runs, func(run JobRun) bool { return !run.ended() })
@@ -123,7 +128,7 @@ func (f *facts) hookFactsOf(it *item) (facts jobFacts, in stage) {
 	base := newRun(it.desired)
 	stored := slices.DeleteFunc(slices.Concat(f.inherited, f.stored.Jobs), func(was JobRun) bool {
 		// A failure gets one run, even if the change that cures it has a new version of the hook.
-		answered := strings.HasPrefix(was.Moment, failureSlot) && (was.Outcome != "" || was.mark() == annotationOf(it.live, marks.Run))
+		answered := was.isForFailure() && (was.Outcome != "" || was.mark() == annotationOf(it.live, marks.Run))
 		return was.Job != base.Job || was.Spec != base.Spec && !answered || was.Moment == ""
 	})
 	follow := func(s slot) jobFacts {
@@ -171,9 +176,14 @@ func (f *facts) isRemnant(obj *unstructured.Unstructured, run JobRun) bool {
 // serves reports whether a live hook does for a run as it is. A create-only one that stays has done its
 // work for every run. A kept key is written only in a change, and only if upgrades write it.
 func (f *facts) serves(it *item, run JobRun) bool {
-	stays := !it.goesOnSuccess || holdsData(it.ref) || f.isToBeKept(it)
-	inChange := it.runsOn(Upgrade) && !f.tearsDown() && !strings.HasPrefix(run.Moment, failureSlot)
-	return it.live != nil && it.createOnly && !isRunnable(it.ref) && stays || f.isKeptKey(it) && !inChange
+	if it.live == nil || isRunnable(it.ref) {
+		return false
+	}
+	if it.createOnly && (!it.goesOnSuccess || holdsData(it.ref) || f.isToBeKept(it)) {
+		return true
+	}
+	inChange := it.runsOn(Upgrade) && !f.tearsDown() && !run.isForFailure()
+	return !inChange && f.isKeptKey(it)
 }
 
 // isSuperseded reports whether a new change makes a run again that it has taken over from an unfinished

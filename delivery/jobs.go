@@ -119,7 +119,7 @@ type jobFacts struct {
 // retries reports whether a person has asked for a failed run to be made again: with the manual
 // trigger of a lone target, or by a retry of the rollout.
 func (in *inputs) retries(run JobRun) bool {
-	if run.Outcome != JobFailed || strings.HasPrefix(run.Moment, failureSlot) {
+	if run.Outcome != JobFailed || run.isForFailure() {
 		return false
 	}
 	if was := in.stored.Assessment; !in.lone() && !in.tearsDown() {

@@ -71,7 +71,9 @@ type item struct {
 	// clearing removes the leftovers for which its apply has just been refused.
 	clearing diff.Patch
 	// protecting gives an object that is not written the marks against deletion that it was made without.
-	protecting  diff.Patch
+	protecting diff.Patch
+	// closing brings the course mark of a hook up to date, if that hook gets no other write.
+	closing     diff.Patch
 	replacement replacement
 	// ownsClaim and ownsDesired are worked out only if the object may be deleted. Owners may lie between.
 	ownsClaim, ownsDesired bool
@@ -168,6 +170,7 @@ func (f *facts) makeItems(all []desired) error {
 		if it.isHook() && it.job.outdated && it.obstacle == nil && !it.leaving() && !it.replacement.allowed {
 			it.obstacle = refuse(it.ref, "cannot make way for its next run, since %s; delete it", f.whyKeep(it))
 		}
+		it.closing = f.closingOf(it)
 		for _, write := range []Write{it.dryRun, it.replacement.dryRun} {
 			if write.Verb != "" {
 				needs.DryRuns = append(needs.DryRuns, write)

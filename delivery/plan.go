@@ -50,7 +50,7 @@ func plan(f *facts, r rulings) (Decision, error) {
 		if wanted && !disowning.Has(it.ref) {
 			unfinished = append(unfinished, it.ref)
 		}
-		if !f.closingOf(it).IsZero() {
+		if !it.closing.IsZero() {
 			closing = append(closing, it.ref)
 		}
 		var a action
@@ -150,7 +150,7 @@ func (f *facts) needsWrite(it *item, r rulings, hasSecret bool) (wanted, due boo
 		return true, r.healing.due.Has(it.ref) || f.failures.has(it.ref) || len(f.results[it.ref]) > 0
 	case f.isSpent(it), it.lacksTTL(), f.lacksOnlyOwner(it):
 		return true, true
-	case !f.closingOf(it).IsZero():
+	case !it.closing.IsZero():
 		return true, !f.failures.of(it.ref).Refused
 	}
 	// The mark of format 1 is a hash of all the objects, and so of the values of Secrets.
@@ -170,9 +170,8 @@ func (f *facts) write(it *item, r rulings) action {
 		return action{remove: it.deletion()}
 	case !it.clearing.IsZero():
 		return action{patch: it.clearing}
-	}
-	if patch := f.closingOf(it); !patch.IsZero() {
-		return action{patch: patch}
+	case !it.closing.IsZero():
+		return action{patch: it.closing}
 	}
 	sent, p := f.toSend(it)
 	if p != nil || it.live == nil {

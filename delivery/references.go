@@ -63,14 +63,15 @@ func (f *facts) mustOutliveOwner(d desired, kept sets.Set[prune.Ref]) bool {
 
 // isKept reports whether an object, which may be nil, is marked against deletion. The mark to leave it alone may be there for just an hour.
 func (f *facts) isKept(ref prune.Ref, obj *unstructured.Unstructured) bool {
-	if isLeftAlone(obj) {
-		obj = obj.DeepCopy()
-		for _, in := range []string{"labels", "annotations"} {
-			delete(entriesOf(obj, in), fluxReconcile)
-			delete(entriesOf(obj, in), fluxApply)
-		}
+	if !isLeftAlone(obj) {
+		return obj != nil && prune.LiveOf(ref, obj, f.Labels).Protected
 	}
-	return obj != nil && prune.LiveOf(ref, obj, f.Labels).Protected
+	rest := &metav1.ObjectMeta{Name: obj.GetName(), Namespace: obj.GetNamespace(), Labels: obj.GetLabels(), Annotations: obj.GetAnnotations()}
+	for _, copied := range []map[string]string{rest.Labels, rest.Annotations} {
+		delete(copied, fluxReconcile)
+		delete(copied, fluxApply)
+	}
+	return prune.LiveOf(ref, rest, f.Labels).Protected
 }
 
 // isToBeKept also counts a mark that has yet to reach the live object.

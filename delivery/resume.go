@@ -49,7 +49,7 @@ func (t *traits) isOutdatedBy(content, mark string) bool {
 	return t.runsAt(withTheRest, PostUpgrade) && mark != "" && !strings.HasPrefix(mark, content)
 }
 
-// closingOf returns the patch that brings the mark of a hook up to date, if it gets no other write.
+// closingOf returns [item.closing]. It needs all the items.
 func (f *facts) closingOf(it *item) (patch diff.Patch) {
 	if !it.isHook() || it.job.due || it.live == nil || it.held || it.leaving() || f.tearsDown() || it.lacksTTL() || !it.protecting.IsZero() {
 		return patch
@@ -129,7 +129,7 @@ func (f *facts) answersTo(serial string, all []desired) (runs []JobRun) {
 		live := f.reads[d.ref].Object
 		if d.runsAt(OnFailure) && annotationOf(live, marks.Serial) == serial && strings.Contains(annotationOf(live, marks.Run), failureSlot) {
 			run := newRun(d)
-			run.Moment = failureSlot + strconv.Itoa(int(f.serial))
+			run.Moment = failureSlotName(f.serial)
 			run.Outcome, run.Message = outcomeOf(d.ref, live)
 			runs = append(runs, run)
 		}
